@@ -1,0 +1,35 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+
+.PHONY: demo test test-browser lint bench
+
+demo: $(VENV)/.installed
+	$(BIN)/gradeck demo
+
+test: $(VENV)/.installed-test
+	$(BIN)/python -m pytest -q -n auto -m "not browser"
+
+# Needs Chromium on the PATH.
+test-browser: $(VENV)/.installed-test
+	$(BIN)/python -m pytest -q -m browser
+
+# Starters and references share their module names, so each folder is checked on its own.
+lint: $(VENV)/.installed-test $(VENV)/.installed-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy cards grader gradeck
+	$(BIN)/mypy exercises
+	MYPYPATH=solutions $(BIN)/mypy --explicit-package-bases solutions
+
+bench: $(VENV)/.installed-test
+	$(BIN)/python -m benchmarks
+
+$(VENV)/.installed: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install -q -e .
+	touch $@
+
+$(VENV)/.installed-%: $(VENV)/.installed
+	$(BIN)/python -m pip install -q -e ".[$*]"
+	touch $@

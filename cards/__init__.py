@@ -1,0 +1,1 @@
+"""Notes to Anki decks. Knows nothing of grading."""

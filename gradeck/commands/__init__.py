@@ -1,0 +1,1 @@
+"""One module per command, with `configure(parser)` and `run(args) -> exit status`."""

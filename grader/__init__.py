@@ -1,0 +1,1 @@
+"""Submissions to verdicts. Knows nothing of cards or of any one course."""

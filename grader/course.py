@@ -1,0 +1,94 @@
+"""A course folder and its `exercises/course.toml`. Reading it runs none of the course's code."""
+
+import hashlib
+import tomllib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+from grader.errors import CourseError, GraderError
+
+
+@dataclass(frozen=True)
+class Limits:
+    """What one of a student's functions may use, over all of its checks."""
+
+    cpu_seconds: float = 5
+    memory_mb: float = 1024
+    scratch_mb: float = 16
+    result_mb: float = 32
+
+
+@dataclass(frozen=True)
+class Course:
+    root: Path
+    id: str
+    title: str
+    exercises: tuple[str, ...]
+    limits: Limits
+    settings: Mapping[str, Any]
+    """The whole of course.toml, for the tables that others read."""
+
+    @property
+    def settings_file(self) -> Path:
+        return self.root / "exercises" / "course.toml"
+
+    def starter(self, exercise: str) -> Path:
+        return self.root / "exercises" / f"{exercise}.py"
+
+    def lesson(self, exercise: str) -> Path:
+        return self.root / "exercises" / f"{exercise}.md"
+
+    def reference(self, exercise: str) -> Path:
+        return self.root / "solutions" / f"{exercise}.py"
+
+    def select(self, names: Iterable[str] | None) -> tuple[str, ...]:
+        """The named exercises in the course's order, or all of them."""
+        wanted = set(names or self.exercises)
+        if unknown := sorted(wanted - set(self.exercises)):
+            raise GraderError(
+                f"There is no exercise {unknown[0]!r}. Choose from: {', '.join(self.exercises)}."
+            )
+        return tuple(name for name in self.exercises if name in wanted)
+
+    def fingerprint(self) -> str:
+        """Changes whenever a mark could."""
+        digest = hashlib.sha256(repr((self.exercises, self.limits)).encode())
+        for folder in ("exercises", "solutions"):
+            for path in sorted((self.root / folder).rglob("*.py")):
+                digest.update(path.relative_to(self.root).as_posix().encode() + path.read_bytes())
+        return digest.hexdigest()
+
+
+def load_course(root: Path) -> Course:
+    path = root / "exercises" / "course.toml"
+    if not path.is_file():
+        raise CourseError(
+            f"{root} is not a course: it has no exercises/course.toml. "
+            "`gradeck course new DIR` makes one."
+        )
+    try:
+        settings = tomllib.loads(path.read_text("utf-8-sig"))
+    except ValueError as error:
+        raise CourseError(f"{path}: {error}") from None
+    for key in ("id", "title"):
+        if not isinstance(settings.get(key), str):
+            raise CourseError(f'{path}: add a line such as {key} = "deep-learning".')
+    names = settings.get("exercises")
+    if not (isinstance(names, list) and names and all(str(n).isidentifier() for n in names)):
+        raise CourseError(f'{path}: list the module names, as in exercises = ["layer_norm"].')
+    if len(set(names)) < len(names):
+        raise CourseError(f"{path}: an exercise is listed twice.")
+    limits = _limits(settings.get("limits", {}), path)
+    return Course(root.resolve(), settings["id"], settings["title"], tuple(names), limits, settings)
+
+
+def _limits(table: Any, path: Path) -> Limits:
+    known = [field.name for field in fields(Limits)]
+    if not isinstance(table, dict) or set(table) - set(known):
+        raise CourseError(f"{path}: [limits] takes {', '.join(known)}.")
+    for name, value in table.items():
+        if type(value) not in (int, float) or not 0 < value < 1e9:
+            raise CourseError(f"{path}: limits.{name} must be a number above 0.")
+    return Limits(**table)
