@@ -1,3 +1,50 @@
-"""Study and grading toolkit."""
+"""Study and grading toolkit. Names load on first use, which keeps every command's start quick."""
+
+from importlib import import_module
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gradeck.notebook import check
+    from gradeck.notes import build_deck
+    from grader.authoring import (
+        CACHE,
+        Case,
+        Check,
+        Gradient,
+        Measure,
+        Task,
+        Tolerance,
+        built_on,
+        mistake,
+    )
+    from grader.gradcheck import GradientError, gradcheck
 
 __version__ = "0.1.0"
+__all__ = [
+    "CACHE",
+    "Case",
+    "Check",
+    "Gradient",
+    "GradientError",
+    "Measure",
+    "Task",
+    "Tolerance",
+    "build_deck",
+    "built_on",
+    "check",
+    "gradcheck",
+    "mistake",
+]
+_HOMES = {
+    "GradientError": "grader.gradcheck",
+    "build_deck": "gradeck.notes",
+    "check": "gradeck.notebook",
+    "gradcheck": "grader.gradcheck",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module 'gradeck' has no attribute {name!r}")
+        return getattr(import_module(_HOMES.get(name, "grader.authoring")), name)

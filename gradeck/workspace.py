@@ -1,0 +1,39 @@
+"""A student's folder: starters to fill in, lessons to read, and a marker that says so."""
+
+from pathlib import Path
+
+from gradeck.courses import STATE_FOLDER
+from grader.course import Course
+
+MARKER = Path(STATE_FOLDER, "workspace.toml")
+_MARKER_TEXT = "# This folder is a gradeck workspace.\nformat = 1\n"
+
+
+def find_workspace(path: Path) -> Path | None:
+    path = path.resolve()
+    return next((folder for folder in (path, *path.parents) if (folder / MARKER).is_file()), None)
+
+
+def workspace_files(course: Course) -> dict[Path, bytes]:
+    """What a new workspace holds, by relative path."""
+    source = course.settings_file.parent
+    files = {MARKER: _MARKER_TEXT.encode()}
+    for path in sorted(source.rglob("*")):
+        relative = path.relative_to(source)
+        private = any(part.startswith((".", "__pycache__")) for part in relative.parts)
+        if path.is_file() and path != course.settings_file and not private:
+            files[relative] = path.read_bytes()
+    return files
+
+
+def write_new(folder: Path, files: dict[Path, bytes]) -> list[Path]:
+    """Writes the files that are not there yet, and returns those that were."""
+    kept = []
+    for relative, content in files.items():
+        (folder / relative).parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with (folder / relative).open("xb") as file:
+                file.write(content)
+        except FileExistsError:
+            kept.append(relative)
+    return kept
