@@ -1,0 +1,142 @@
+"""The review log, in SQLite.
+
+There is one for each user, keyed by card id, so it does not matter where the notes lie, how much
+of them is studied, or from which folder. A card's schedule is its latest review.
+"""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import astuple, dataclass
+from pathlib import Path
+from typing import Any
+
+from fsrs import Rating, Scheduler, State
+from platformdirs import user_data_path
+
+from gradeck.errors import UserError
+from gradeck.study.schedule import Schedule, outcomes
+
+SCHEMA_VERSION = 1
+_SCHEMA = (
+    """CREATE TABLE reviews (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,  -- never used again, so it can name a card's version
+        card TEXT NOT NULL,
+        rating INTEGER NOT NULL,
+        seconds REAL NOT NULL,
+        state_before INTEGER,  -- NULL for a new card
+        reviewed_at REAL NOT NULL,
+        state INTEGER NOT NULL,
+        step INTEGER,
+        stability REAL NOT NULL,
+        difficulty REAL NOT NULL,
+        due REAL NOT NULL
+    )""",
+    "CREATE INDEX reviews_by_card ON reviews (card)",
+    "CREATE INDEX reviews_by_time ON reviews (reviewed_at)",
+    "CREATE TABLE suspended (card TEXT PRIMARY KEY) WITHOUT ROWID",
+    f"PRAGMA user_version = {SCHEMA_VERSION}",
+)
+
+
+@dataclass(frozen=True)
+class Review:
+    id: int
+    card: str
+    rating: Rating
+    seconds: float
+    state_before: State | None
+    schedule: Schedule
+
+
+class Database:
+    """One connection, for one thread at a time. Each write is on disk when it returns."""
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self.sql = connection
+
+    def latest(self, card: str) -> Review | None:
+        query = "SELECT * FROM reviews WHERE card = ? ORDER BY id DESC LIMIT 1"
+        return next(map(_review, self.sql.execute(query, [card]).fetchall()), None)
+
+    def history(self, card: str) -> list[Review]:
+        rows = self.sql.execute("SELECT * FROM reviews WHERE card = ? ORDER BY id", [card])
+        return list(map(_review, rows))
+
+    def suspended(self) -> set[str]:
+        return {card for (card,) in self.sql.execute("SELECT card FROM suspended")}
+
+    def answer(
+        self,
+        scheduler: Scheduler,
+        card: str,
+        version: int,
+        rating: Rating,
+        now: float,
+        seconds: float = 0,
+    ) -> Review | None:
+        """Adds a review, unless there has been one since `version`: the latest's id, or 0."""
+        with self.transaction():
+            last = self.latest(card)
+            if version != (last.id if last else 0):
+                return None
+            before = last.schedule if last else None
+            after = outcomes(scheduler, card, before, now)[rating]
+            self.sql.execute(
+                "INSERT INTO reviews VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                [card, rating, seconds, before and before.state, *astuple(after)],
+            )
+            return self.latest(card)
+
+    def undo(self, card: str, version: int) -> bool:
+        """Takes a review back, if it is still the card's latest."""
+        query = """DELETE FROM reviews
+            WHERE id = ? AND id = (SELECT max(id) FROM reviews WHERE card = ?)"""
+        return self.sql.execute(query, [version, card]).rowcount > 0
+
+    def set_suspended(self, card: str, suspended: bool) -> None:
+        add = "INSERT OR IGNORE INTO suspended VALUES (?)"
+        self.sql.execute(add if suspended else "DELETE FROM suspended WHERE card = ?", [card])
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Holds the write lock from the start, so what is read inside stays true."""
+        self.sql.execute("BEGIN IMMEDIATE")
+        with self.sql:
+            yield
+
+
+def database_path() -> Path:
+    return user_data_path("gradeck", appauthor=False) / "study.sqlite3"
+
+
+@contextmanager
+def open_database(path: Path | None = None) -> Iterator[Database]:
+    path = path or database_path()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with closing(sqlite3.connect(path, isolation_level=None, check_same_thread=False)) as sql:
+            database = Database(sql)
+            _prepare(database, path)
+            yield database
+    except sqlite3.DatabaseError as error:
+        raise UserError(f"The study database {path} cannot be used: {error}.") from None
+
+
+def _prepare(database: Database, path: Path) -> None:
+    # The default rollback journal keeps all reviews in the one file, and works on network homes.
+    database.sql.execute("PRAGMA synchronous = EXTRA")
+    database.sql.execute("PRAGMA temp_store = MEMORY")
+    with database.transaction():
+        [version] = database.sql.execute("PRAGMA user_version").fetchone()
+        if version > SCHEMA_VERSION:
+            raise UserError(f"{path} was written by a newer gradeck. Upgrade to use it.")
+        if version == 0:
+            for statement in _SCHEMA:
+                database.sql.execute(statement)
+
+
+def _review(row: tuple[Any, ...]) -> Review:
+    number, card, rating, seconds, before, reviewed_at, state, *memory = row
+    schedule = Schedule(reviewed_at, State(state), *memory)
+    return Review(number, card, Rating(rating), seconds, before and State(before), schedule)

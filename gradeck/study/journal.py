@@ -1,0 +1,143 @@
+"""What `check` has seen in a workspace: the mistakes made and the exercises solved.
+
+It is written after every check, so this module imports nothing heavy.
+"""
+
+import ast
+import json
+import os
+import time
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+
+from gradeck import terminal
+from gradeck.courses import STATE_FOLDER
+from gradeck.errors import UserError
+from grader.course import Course
+from grader.results import Result, TaskResult
+
+JOURNAL = Path(STATE_FOLDER, "journal.json")
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Mistake:
+    """A named mistake in one function, with the case that first showed it."""
+
+    exercise: str
+    function: str
+    name: str
+    message: str
+    hint: str
+    lesson_card: str | None
+    inputs: str
+    expected: str
+    actual: str
+    made_at: float
+    times: int = 1
+    fixed: bool = False
+
+
+@dataclass
+class Journal:
+    """One course's part of the file."""
+
+    mistakes: list[Mistake] = field(default_factory=list)
+    solved: dict[str, float] = field(default_factory=dict)
+    """When each exercise first passed."""
+
+
+def read(workspace: Path, course: Course) -> Journal:
+    return _read_all(workspace / JOURNAL).get(course.id, Journal())
+
+
+def record(workspace: Path, course: Course, result: Result) -> None:
+    """Remembers a check. A journal that cannot be kept costs a warning, never the verdict."""
+    try:
+        journals = _read_all(workspace / JOURNAL)
+        before = journals.get(course.id, Journal())
+        after = _updated(before, course, result, time.time())
+        if after != before:
+            _write_all(workspace / JOURNAL, {**journals, course.id: after})
+    except (UserError, OSError) as error:
+        terminal.warn(f"This check is not remembered for studying. {error}")
+
+
+def _updated(journal: Journal, course: Course, result: Result, now: float) -> Journal:
+    passed = {(task.exercise, task.name) for task in result.tasks if task.status == "passed"}
+    mistakes = {
+        (m.exercise, m.function, m.name): replace(m, fixed=True)
+        if (m.exercise, m.function) in passed
+        else m
+        for m in journal.mistakes
+    }
+    for made in filter(None, (_mistake(task, now) for task in result.tasks)):
+        key = (made.exercise, made.function, made.name)
+        known = mistakes.setdefault(key, made)
+        if known.fixed:  # only a relapse counts again
+            mistakes[key] = replace(known, made_at=now, times=known.times + 1, fixed=False)
+    unsolved = {task.exercise for task in result.tasks} - set(journal.solved)
+    solved = {name: now for name in sorted(unsolved) if solves(result, course, name)}
+    return Journal(list(mistakes.values()), {**journal.solved, **solved})
+
+
+def _mistake(task: TaskResult, now: float) -> Mistake | None:
+    """Only a recognised cause makes a card: half-written code has no lesson in it."""
+    if task.status == "passed" or task.helper or not task.mistake or not task.example:
+        return None
+    return Mistake(
+        exercise=task.exercise,
+        function=task.name,
+        name=task.mistake,
+        message=task.message,
+        hint=task.hint,
+        lesson_card=task.card,
+        inputs=task.example.inputs,
+        expected=task.example.expected,
+        actual=task.example.actual,
+        made_at=now,
+    )
+
+
+def solves(result: Result, course: Course, exercise: str) -> bool:
+    """Whether every function of the exercise is in the result, and passed."""
+    verdicts = {task.name: task.status for task in result.tasks if task.exercise == exercise}
+    return set(verdicts.values()) == {"passed"} and _stubs(course, exercise) <= set(verdicts)
+
+
+def _stubs(course: Course, exercise: str) -> set[str]:
+    """The starter's functions that return nothing yet. Any others are given to the student."""
+    return {
+        node.name
+        for node in ast.parse(course.starter(exercise).read_bytes()).body
+        if isinstance(node, ast.FunctionDef)
+        and isinstance(node.body[-1], ast.Raise | ast.Pass)
+        and not any(isinstance(inner, ast.Return) for inner in ast.walk(node))
+    }
+
+
+def _read_all(path: Path) -> dict[str, Journal]:
+    if not path.exists():
+        return {}
+    try:
+        stored = json.loads(path.read_bytes())
+        if stored["format"] > FORMAT:
+            raise UserError(f"{path} was written by a newer gradeck. Upgrade to use it.")
+        return {
+            course: Journal([Mistake(**m) for m in part["mistakes"]], dict(part["solved"]))
+            for course, part in stored["courses"].items()
+        }
+    except (ValueError, LookupError, TypeError, AttributeError):
+        raise UserError(
+            f"{path} is damaged. Restore it, or delete it to forget the mistakes that it lists."
+        ) from None
+
+
+def _write_all(path: Path, journals: dict[str, Journal]) -> None:
+    courses = {course: asdict(journal) for course, journal in journals.items()}
+    draft = path.with_suffix(f".{os.getpid()}.tmp")
+    try:
+        draft.write_text(json.dumps({"format": FORMAT, "courses": courses}, indent=1), "utf-8")
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
