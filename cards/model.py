@@ -1,0 +1,87 @@
+"""What a build hands on: finished notes, reports, and the progress that a package can carry."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Literal
+
+Kind = Literal["basic", "reversed", "cloze"]
+State = Literal["new", "learning", "review", "relearning"]
+
+
+@dataclass(frozen=True, slots=True)
+class Media:
+    name: str
+    """What the fields call the file: safe in a URL, and unique to the file's content."""
+    path: Path
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    """One Anki note. `front`, `back` and `trail` are its fields: safe HTML with TeX maths."""
+
+    guid: str
+    kind: Kind
+    front: str
+    back: str
+    trail: str
+    deck: str
+    tags: tuple[str, ...]
+    mod: int
+    """When the content last changed, in seconds since 1970."""
+    path: Path | None = None
+    line: int = 0
+    block_id: str = ""
+    media: tuple[Media, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Card:
+    """One thing to review. Both sides are whole HTML fragments that need no network."""
+
+    guid: str
+    ordinal: int
+    front: str
+    back: str
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    """Something in a note that its author should look at."""
+
+    path: Path
+    line: int
+    message: str
+
+    def __str__(self) -> str:
+        here = Path.cwd()
+        path = self.path.relative_to(here) if self.path.is_relative_to(here) else self.path
+        return f"{path}:{self.line}: {self.message}"
+
+
+@dataclass(frozen=True, slots=True)
+class Review:
+    at: datetime
+    rating: int
+    """1 (again) to 4 (easy)."""
+    state: State
+    """The card's state before this answer."""
+    next_due: datetime
+    milliseconds: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Schedule:
+    """Where one card stands. Its interval, repetitions and lapses follow from `reviews`."""
+
+    state: State
+    due: datetime
+    reviews: tuple[Review, ...] = ()
+    stability: float | None = None
+    difficulty: float | None = None
+    suspended: bool = False
+
+
+Progress = Mapping[tuple[str, int], Schedule]
+"""Schedules by guid and ordinal."""
