@@ -1,0 +1,4 @@
+"""Pictures of a student's own network as it learns.
+
+Each picture's module has `run`, which trains, and `table`, `warnings` and `draw` for its result.
+"""
