@@ -59,6 +59,19 @@ class Database:
         query = "SELECT * FROM reviews WHERE card = ? ORDER BY id DESC LIMIT 1"
         return next(map(_review, self.sql.execute(query, [card]).fetchall()), None)
 
+    def all_latest(self) -> dict[str, Review]:
+        query = "SELECT * FROM reviews WHERE id IN (SELECT max(id) FROM reviews GROUP BY card)"
+        return {review.card: review for review in map(_review, self.sql.execute(query))}
+
+    def since(self, moment: float) -> list[tuple[str, float, int, int | None]]:
+        """Each review's card, time, rating and earlier state. Plain rows, as a year holds many."""
+        query = "SELECT card, reviewed_at, rating, state_before FROM reviews WHERE reviewed_at >= ?"
+        return self.sql.execute(query, [moment]).fetchall()
+
+    def outside_changes(self) -> int:
+        """A number that moves when another process writes."""
+        return int(self.sql.execute("PRAGMA data_version").fetchone()[0])
+
     def history(self, card: str) -> list[Review]:
         rows = self.sql.execute("SELECT * FROM reviews WHERE card = ? ORDER BY id", [card])
         return list(map(_review, rows))
@@ -126,7 +139,6 @@ def open_database(path: Path | None = None) -> Iterator[Database]:
 def _prepare(database: Database, path: Path) -> None:
     # The default rollback journal keeps all reviews in the one file, and works on network homes.
     database.sql.execute("PRAGMA synchronous = EXTRA")
-    database.sql.execute("PRAGMA temp_store = MEMORY")
     with database.transaction():
         [version] = database.sql.execute("PRAGMA user_version").fetchone()
         if version > SCHEMA_VERSION:

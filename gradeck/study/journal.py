@@ -33,6 +33,7 @@ class Mistake:
     inputs: str
     expected: str
     actual: str
+    first_made_at: float
     made_at: float
     times: int = 1
     fixed: bool = False
@@ -95,6 +96,7 @@ def _mistake(task: TaskResult, now: float) -> Mistake | None:
         inputs=task.example.inputs,
         expected=task.example.expected,
         actual=task.example.actual,
+        first_made_at=now,
         made_at=now,
     )
 

@@ -1,0 +1,67 @@
+"""`gradeck study`: review in the browser."""
+
+import argparse
+import logging
+import socket
+import threading
+import time
+import webbrowser
+from contextlib import suppress
+
+import waitress
+
+from gradeck import terminal
+from gradeck.errors import UserError
+from gradeck.notes import add_notes_options, load_notes
+from gradeck.study.database import database_path, open_database
+from gradeck.study.material import find_coursework
+from gradeck.study.server import create_app
+from gradeck.study.session import Session
+
+LOOPBACK = "127.0.0.1"
+USUAL_PORT = 8462
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_notes_options(parser)
+    parser.add_argument(
+        "--port", type=int, metavar="N", help=f"default: {USUAL_PORT} or, if it is taken, any"
+    )
+    parser.add_argument("--no-browser", action="store_true", help="only print the address")
+    parser.add_argument(
+        "--new-per-day", type=int, default=20, metavar="N", help="new cards a day (default: 20)"
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.new_per_day < 0:
+        raise UserError("--new-per-day takes 0 or more.")
+    with _listen(args.port) as listener, open_database() as database:
+        build = load_notes(args.notes, args.tag, args.course)
+        for report in build.reports:
+            terminal.warn(str(report))
+        coursework = find_coursework(args.notes, args.course, build.notes)
+        session = Session(database, build.notes, coursework, args.new_per_day, time.time)
+        # With one thread, requests wait their turn. That is no cause for a warning.
+        logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+        server = waitress.create_server(create_app(session), sockets=[listener], threads=1)
+        address = f"http://{LOOPBACK}:{listener.getsockname()[1]}/"
+        cards = terminal.count(len(session.material.decks), "card")
+        terminal.say(f"Studying {cards} at ", (address, "cyan"), " (Ctrl+C stops)")
+        terminal.say((f"Each answer is saved at once, in {database_path()}", "dim"))
+        if not args.no_browser:  # opening a browser may not return until it is closed
+            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+        server.run()
+    return 0
+
+
+def _listen(port: int | None) -> socket.socket:
+    if port is None:
+        with suppress(OSError):
+            return socket.create_server((LOOPBACK, USUAL_PORT))
+    if not 0 <= (port or 0) < 2**16:
+        raise UserError("--port takes a number up to 65535.")
+    try:
+        return socket.create_server((LOOPBACK, port or 0))
+    except OSError:
+        raise UserError(f"Port {port} is taken or not allowed. Choose another --port.") from None

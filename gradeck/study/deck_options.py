@@ -1,0 +1,31 @@
+"""What studying adds to `gradeck deck`. With neither option, nothing more is imported."""
+
+import argparse
+from collections.abc import Sequence
+
+from cards.model import Note, Progress
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--mistakes",
+        action="store_true",
+        help="only your mistakes in this workspace, and the lesson cards that teach them",
+    )
+    parser.add_argument(
+        "--with-progress",
+        action="store_true",
+        help="carry the schedules and reviews of `gradeck study` into Anki",
+    )
+
+
+def apply(
+    args: argparse.Namespace, notes: Sequence[Note]
+) -> tuple[Sequence[Note], Progress | None]:
+    if not (args.mistakes or args.with_progress):
+        return notes, None
+    from gradeck.study import export
+
+    if args.mistakes:
+        notes = export.personal_deck(args, notes)
+    return notes, export.progress_of(notes) if args.with_progress else None

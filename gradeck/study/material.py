@@ -1,0 +1,79 @@
+"""What is being studied: the cards of some notes and, in a workspace, its mistakes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from cards.faces import cards_of
+from cards.model import Card, Note
+from cards.notetypes import ordinals
+from gradeck.courses import find_course
+from gradeck.notes import load_notes
+from gradeck.study import journal
+from gradeck.study.mistake_cards import mistake_notes
+from gradeck.workspace import find_workspace
+from grader.course import Course
+
+MEDIA_PREFIX = "/media/"
+# One side of a note gives away the other, so new siblings come this many notes apart.
+SIBLING_GAP = 7
+
+
+def card_key(guid: str, ordinal: int) -> str:
+    return f"{guid} {ordinal}"
+
+
+@dataclass(frozen=True)
+class Coursework:
+    workspace: Path
+    course: Course
+    lessons: Sequence[Note]
+
+    def read_journal(self) -> journal.Journal:
+        return journal.read(self.workspace, self.course)
+
+    def notes_for(self, entries: journal.Journal) -> list[tuple[Note, float]]:
+        return mistake_notes(self.course, entries.mistakes, self.lessons)
+
+
+def find_coursework(
+    paths: Sequence[Path], course: Path | None, notes: Sequence[Note]
+) -> Coursework | None:
+    """The workspace around the named notes or, where `notes` are the lessons, around here."""
+    workspace = next(filter(None, map(find_workspace, paths or [Path.cwd()])), None)
+    if workspace is None:
+        return None
+    found = find_course(course, workspace)
+    return Coursework(workspace, found, load_notes(course=found.root).notes if paths else notes)
+
+
+class Material:
+    def __init__(self, notes: Sequence[Note], mistakes: Sequence[tuple[Note, float]] = ()) -> None:
+        unique = {note.guid: note for note in (*notes, *(note for note, _ in mistakes))}.values()
+        placed = [
+            (position + sibling * SIBLING_GAP, note, ordinal)
+            for position, note in enumerate(unique)
+            for sibling, ordinal in enumerate(ordinals(note))
+        ]
+        placed.sort(key=lambda entry: entry[0])
+        self._cards = {card_key(note.guid, ordinal): (note, ordinal) for _, note, ordinal in placed}
+        self.decks = {key: note.deck for key, (note, _) in self._cards.items()}
+        """Each card's deck, in the order in which new cards come."""
+        self.urgent = {
+            card_key(note.guid, ordinal): made_at
+            for note, made_at in mistakes
+            for ordinal in ordinals(note)
+        }
+        self.media = {media.name: media.path for note in unique for media in note.media}
+        paths = {tuple(deck.split("::")) for deck in set(self.decks.values())}
+        tree = {path[: depth + 1] for path in paths for depth in range(len(path))}
+        self.deck_names = ["::".join(path) for path in sorted(tree)]
+        """Every deck and those above it, each before its subdecks."""
+
+    def card(self, key: str) -> Card:
+        note, ordinal = self._cards[key]
+        return next(card for card in cards_of(note, MEDIA_PREFIX) if card.ordinal == ordinal)
+
+    def question(self, key: str) -> str:
+        """The note's own front, without the trail. It is cheap: no maths is rendered."""
+        return self._cards[key][0].front

@@ -1,0 +1,101 @@
+"""The figures of the progress page."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+from fsrs import Rating, State
+
+from gradeck.study.database import Review
+from gradeck.study.days import day_of, describe_due, start_of
+from gradeck.study.journal import Journal
+from gradeck.study.queue import Queue
+from gradeck.study.schedule import Schedule, recall
+
+FORECAST_DAYS = 30
+CALENDAR_WEEKS = 52
+RETENTION_DAYS = 30
+MATURE_DAYS = 21
+
+
+@dataclass(frozen=True)
+class Progress:
+    today: date
+    stages: dict[str, int]
+    forecast: dict[date, int]
+    """Cards due on each day. Today's include the overdue."""
+    calendar: dict[date, int]
+    """Answers on each day, from a Monday to today."""
+    recalled: int
+    tested: int
+    """Answers to cards that were past their learning steps, in the last RETENTION_DAYS."""
+
+    @property
+    def streak(self) -> int:
+        """Days in a row with an answer. Today does not break it before it is over."""
+        *earlier, today = self.calendar.values()
+        return bool(today) + [*reversed(earlier), 0].index(0)
+
+
+@dataclass(frozen=True)
+class Mastery:
+    exercise: str
+    stage: str
+    share: float
+    """From 0 to 1: how near the memory is to lasting MATURE_DAYS."""
+    recall: float | None
+    due: str | None
+    mistakes: int
+
+
+def card_progress(queue: Queue, cards: Collection[str], now: float) -> Progress:
+    today = day_of(now)
+    stages = dict.fromkeys(("new", "learning", "young", "mature", "suspended"), 0)
+    due: Counter[date] = Counter()
+    for card in cards:
+        if card in queue.suspended:
+            stages["suspended"] += 1
+        elif last := queue.latest.get(card):
+            stages[_stage(last.schedule)] += 1
+            due[max(today, day_of(last.schedule.due))] += 1
+        else:
+            stages["new"] += 1
+    first = today - timedelta(today.weekday(), weeks=CALENDAR_WEEKS - 1)
+    answers = [row for row in queue.database.since(start_of(first)) if row[0] in cards]
+    answered = Counter(day_of(moment) for _, moment, _, _ in answers)
+    recent = start_of(today - timedelta(RETENTION_DAYS - 1))
+    tests = [rating for _, at, rating, before in answers if at >= recent and before == State.Review]
+    return Progress(
+        today,
+        stages,
+        forecast={day: due[day] for day in _days(today, FORECAST_DAYS)},
+        calendar={day: answered[day] for day in _days(first, (today - first).days + 1)},
+        recalled=len(tests) - tests.count(Rating.Again),
+        tested=len(tests),
+    )
+
+
+def exercise_mastery(exercise: str, last: Review | None, journal: Journal, now: float) -> Mastery:
+    mistakes = sum(made.times for made in journal.mistakes if made.exercise == exercise)
+    if last is None:
+        return Mastery(exercise, "not solved", 0, None, None, mistakes)
+    share = min(1, last.schedule.stability / MATURE_DAYS)
+    if last.rating == Rating.Again:
+        stage = "missed"
+    elif last.state_before is None:
+        stage = "solved"
+    else:
+        stage = "mastered" if share == 1 else "practised"
+    due = describe_due(last.schedule.due, now)
+    return Mastery(exercise, stage, share, recall(last.schedule, now), due, mistakes)
+
+
+def _stage(schedule: Schedule) -> str:
+    if schedule.state != State.Review:
+        return "learning"
+    return "mature" if schedule.days >= MATURE_DAYS else "young"
+
+
+def _days(first: date, number: int) -> Iterable[date]:
+    return (first + timedelta(offset) for offset in range(number))

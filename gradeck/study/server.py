@@ -1,0 +1,133 @@
+"""The pages, and the requests that they make."""
+
+import sqlite3
+from typing import Any, TypeVar
+
+from flask import Flask, Response, abort, render_template, request, send_file
+from fsrs import Rating
+from werkzeug.exceptions import HTTPException
+
+from cards.notetypes import CSS
+from gradeck import terminal
+from gradeck.errors import UserError
+from gradeck.study.guard import guard
+from gradeck.study.progress import card_progress
+from gradeck.study.session import Session
+
+# As in Anki: beyond this, the student was away.
+MAX_ANSWER_SECONDS = 60
+MAX_SUSPENDED_SHOWN = 200
+
+Reply = dict[str, Any]
+T = TypeVar("T")
+
+
+def create_app(session: Session) -> Flask:
+    """The session is not thread-safe: serve one request at a time."""
+    app = Flask(__name__)
+    guard(app)
+    app.jinja_env.filters.update(count=terminal.count, number="{:,}".format)
+    app.before_request(session.refresh)
+    _add_pages(app, session)
+    _add_actions(app, session)
+
+    @app.errorhandler(UserError)
+    @app.errorhandler(sqlite3.Error)
+    @app.errorhandler(HTTPException)
+    def explain(error: Exception) -> tuple[Reply, int]:
+        if isinstance(error, HTTPException):
+            return {"problem": error.description}, error.code or 500
+        return {"problem": f"Nothing was saved: {error}"}, 503
+
+    return app
+
+
+def _add_pages(app: Flask, session: Session) -> None:
+    def chosen_deck() -> str:
+        deck = request.args.get("deck", "")
+        return deck if deck in session.material.deck_names else ""
+
+    @app.context_processor
+    def deck_filter() -> Reply:
+        return {"deck": chosen_deck(), "decks": session.material.deck_names}
+
+    @app.get("/")
+    def review() -> str:
+        return render_template("review.html")
+
+    @app.get("/progress")
+    def progress() -> str:
+        cards = session.cards_in(chosen_deck())
+        suspended = sorted(cards & session.queue.suspended)[:MAX_SUSPENDED_SHOWN]
+        return render_template(
+            "progress.html",
+            progress=card_progress(session.queue, cards, session.clock()),
+            mastery=session.mastery(),
+            suspended={card: session.material.question(card) for card in suspended},
+        )
+
+    @app.get("/card.css")
+    def card_styles() -> Response:
+        return Response(CSS, mimetype="text/css")
+
+    @app.get("/media/<name>")
+    def media(name: str) -> Response:
+        path = session.material.media.get(name)
+        if path is None or not path.is_file():
+            abort(404)
+        response = send_file(path.absolute(), download_name=name)
+        # An SVG that is opened by itself could otherwise run scripts as this site.
+        response.headers["Content-Security-Policy"] = "sandbox"
+        return response
+
+
+def _add_actions(app: Flask, session: Session) -> None:
+    queue = session.queue
+
+    def named_card() -> str:
+        if (card := _field("card", str)) not in session.material.decks:
+            abort(404, "That card is no longer in these notes. Reload the page.")
+        return card
+
+    @app.post("/api/next")
+    def next_card() -> Reply:
+        return session.next(_field("deck", str))
+
+    @app.post("/api/answer")
+    def answer() -> Reply:
+        deck, card, version = _field("deck", str), named_card(), _field("version", int)
+        rating, seconds = _field("rating", int), _field("milliseconds", int) / 1000
+        if rating not in list(Rating):
+            abort(400, "A rating is 1, 2, 3 or 4.")
+        seconds = min(seconds, MAX_ANSWER_SECONDS)
+        saved = queue.answer(card, version, Rating(rating), session.clock(), seconds)
+        undo = saved and {"action": "undo", "card": card, "version": saved.id}
+        return {**session.next(deck), "undo": undo}
+
+    @app.post("/api/undo")
+    def undo() -> Reply:
+        deck, card = _field("deck", str), _field("card", str)
+        if queue.undo(card, _field("version", int)):
+            return session.next(deck, preferred=card)
+        return {**session.next(deck), "problem": "That answer is no longer its card's latest."}
+
+    @app.post("/api/suspend")
+    def suspend() -> Reply:
+        deck, card = _field("deck", str), named_card()
+        queue.set_suspended(card, True)
+        return {**session.next(deck), "undo": {"action": "unsuspend", "card": card}}
+
+    @app.post("/api/unsuspend")
+    def unsuspend() -> Reply:
+        deck, card = _field("deck", str), _field("card", str)
+        queue.set_suspended(card, False)
+        return session.next(deck, preferred=card)
+
+
+def _field(name: str, kind: type[T]) -> T:
+    """A value of the JSON body, which is a type that no other site's form can send."""
+    body = request.get_json()
+    value = body.get(name) if isinstance(body, dict) else None
+    if not isinstance(value, kind) or (isinstance(value, int) and not 0 <= value < 2**63):
+        abort(400, f"The request has no valid {name!r}.")
+    return value

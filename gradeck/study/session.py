@@ -1,0 +1,91 @@
+"""One run of `study`: the material, its queue and the workspace, kept in step."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from cards.model import Note
+from gradeck.study.database import Database, Review
+from gradeck.study.days import day_start, describe_due
+from gradeck.study.drills import exercise_reviews
+from gradeck.study.journal import Journal
+from gradeck.study.material import Coursework, Material
+from gradeck.study.progress import Mastery, exercise_mastery
+from gradeck.study.queue import Queue, Turn, in_deck
+from gradeck.study.schedule import CARDS, outcomes
+
+
+class Session:
+    def __init__(
+        self,
+        database: Database,
+        notes: Sequence[Note],
+        coursework: Coursework | None,
+        new_per_day: int,
+        clock: Callable[[], float],
+    ) -> None:
+        self.queue = Queue(database, new_per_day)
+        self.clock = clock
+        self._notes, self._coursework = notes, coursework
+        self._journal = Journal()
+        self._exercises: dict[str, Review] = {}
+        self._use(Material(notes))
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Takes in what `check`, `drill` or another `study` has done meanwhile."""
+        self.queue.refresh()
+        if work := self._coursework:
+            journal = work.read_journal()
+            if journal.mistakes != self._journal.mistakes:
+                self._use(Material(self._notes, work.notes_for(journal)))
+            self._journal = journal
+            self._exercises = exercise_reviews(self.queue.database, work.course, journal)
+
+    def cards_in(self, deck: str) -> set[str]:
+        return {card for card, its in self.material.decks.items() if in_deck(its, deck)}
+
+    def next(self, deck: str, preferred: str | None = None) -> dict[str, Any]:
+        """All that the review page shows."""
+        now = self.clock()
+        turn = self.queue.next(deck, now, preferred)
+        tomorrow = day_start(now, 1)
+        return {
+            "card": self._card(turn, now),
+            "counts": turn.counts,
+            "drills": [name for name, r in self._exercises.items() if r.schedule.due < tomorrow],
+            "outlook": "" if turn.card else self._outlook(deck, now),
+        }
+
+    def mastery(self) -> list[Mastery]:
+        names = self._coursework.course.exercises if self._coursework else ()
+        return [
+            exercise_mastery(name, self._exercises.get(name), self._journal, self.clock())
+            for name in names
+        ]
+
+    def _use(self, material: Material) -> None:
+        self.material = material
+        self.queue.set_cards(material.decks, material.urgent)
+
+    def _card(self, turn: Turn, now: float) -> dict[str, Any] | None:
+        if turn.card is None:
+            return None
+        card, last = self.material.card(turn.card), self.queue.latest.get(turn.card)
+        after = outcomes(CARDS, turn.card, last.schedule if last else None, now)
+        return {
+            "key": turn.card,
+            "version": last.id if last else 0,
+            "kind": turn.kind,
+            "front": card.front,
+            "back": card.back,
+            "intervals": [schedule.interval for schedule in after.values()],
+        }
+
+    def _outlook(self, deck: str, now: float) -> str:
+        cards, latest = self.cards_in(deck) - self.queue.suspended, self.queue.latest
+        dues = [latest[card].schedule.due for card in cards if card in latest]
+        sentences = [f"The next review is due {describe_due(min(dues), now)}."] if dues else []
+        if waiting := len(cards) - len(dues):
+            limit = self.queue.new_per_day
+            sentences.append(f"New cards waiting: {waiting:,}. The limit is {limit:,} a day.")
+        return " ".join(sentences) or "All cards here are suspended."
