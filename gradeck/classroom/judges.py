@@ -1,0 +1,159 @@
+"""A pool of judge processes, each with one open Grader."""
+
+import os
+import pickle
+import subprocess
+import sys
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from queue import LifoQueue
+from typing import TYPE_CHECKING, Self
+
+from grader.course import Course
+from grader.errors import GraderError, SubmissionError
+from grader.results import Result
+from grader.submission import Submission
+
+if TYPE_CHECKING:
+    from grader.engine import Isolation
+
+ATTEMPTS = 3
+_ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+class JudgeError(SubmissionError):
+    """Judges kept failing on one submission. That is no verdict on the student's work."""
+
+
+@dataclass(frozen=True)
+class Setup:
+    """The arguments of each judge's Grader."""
+
+    course: Course
+    isolation: "Isolation" = "required"
+    hidden: tuple[Path, ...] = ()
+
+
+@dataclass(frozen=True)
+class Job:
+    submission: Submission
+    seed: int | None
+    """The secret seed, or None for marks from the public cases."""
+    exercises: tuple[str, ...] | None = None
+
+
+def cores() -> int:
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+class Judge:
+    """One process. If it dies, a new one takes over the job that it had."""
+
+    def __init__(self, setup: Setup) -> None:
+        self._setup = setup
+        self._closed = False
+        self._start()
+
+    def grade(self, job: Job) -> Result:
+        result = self.ask(job)
+        assert isinstance(result, Result)
+        return result
+
+    def ask(self, job: Job | None) -> object:
+        """The reply to a job. With None, it only waits until the Grader is open."""
+        for _ in range(ATTEMPTS):
+            reply = self._exchange(job)
+            if isinstance(reply, GraderError):
+                raise reply
+            if not isinstance(reply, str):
+                return reply
+            self._stop()
+            if self._closed:
+                break
+            self._start()
+        raise JudgeError(f"The grader failed {ATTEMPTS} times in a row: {reply}")
+
+    def interrupt(self) -> None:
+        self._closed = True
+        self._process.terminate()
+
+    def close(self) -> None:
+        self._closed = True
+        self._stop()
+
+    def _start(self) -> None:
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "gradeck.classroom.judge_process"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env={**os.environ, **_ONE_THREAD},
+        )
+        self._send(self._setup)
+
+    def _send(self, message: object) -> None:
+        assert self._process.stdin
+        with suppress(OSError):  # it has died, which the missing reply will show
+            pickle.dump(message, self._process.stdin)
+            self._process.stdin.flush()
+
+    def _exchange(self, job: Job | None) -> object:
+        """The judge's reply, or text that says how it failed."""
+        assert self._process.stdout
+        self._send(job)
+        try:
+            return pickle.load(self._process.stdout)
+        except (EOFError, pickle.UnpicklingError):
+            return f"its process ended with status {self._process.wait()}."
+
+    def _stop(self) -> None:
+        with suppress(OSError), self._process:
+            pass  # leaving closes its input, which tells it to end, and waits for it
+
+
+class Judges:
+    """Entering raises GraderError where the isolation asked for cannot be had.
+
+    A future raises SubmissionError (or JudgeError) for one submission's sake, and any other
+    GraderError for a fault of the course or the machine.
+    """
+
+    def __init__(self, setup: Setup, size: int | None = None) -> None:
+        self._setup = setup
+        self.size = size or cores()
+
+    def __enter__(self) -> Self:
+        self._threads = ThreadPoolExecutor(self.size)
+        self._judges = [Judge(self._setup) for _ in range(self.size)]
+        self._idle = LifoQueue[Judge]()
+        try:
+            for judge in self._judges:
+                judge.ask(None)
+                self._idle.put(judge)
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        """Jobs that have not finished are abandoned."""
+        self._threads.shutdown(wait=False, cancel_futures=True)
+        for judge in self._judges:
+            if judge not in self._idle.queue:
+                judge.interrupt()
+        self._threads.shutdown()
+        with ThreadPoolExecutor(self.size) as closers:
+            list(closers.map(Judge.close, self._judges))
+
+    def submit(self, job: Job) -> Future[Result]:
+        return self._threads.submit(self._grade, job)
+
+    def _grade(self, job: Job) -> Result:
+        judge = self._idle.get()
+        try:
+            return judge.grade(job)
+        finally:
+            self._idle.put(judge)

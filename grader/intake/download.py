@@ -1,0 +1,166 @@
+"""A class's folder or zip. It is listed at once, and each student's files are read on demand."""
+
+import os
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePosixPath
+
+from grader.errors import GraderError, SubmissionError
+from grader.intake import platforms
+from grader.intake.archives import MAX_ZIP_BYTES, Item, clean_name, is_zip, open_zip, zip_items
+from grader.intake.students import OTHER_ARCHIVES, Labelled, Student, gather, is_work
+from grader.submission import ENVIRONMENT_MARKERS, is_code, is_ignored
+
+MAX_FOLDER_DEPTH = 24
+_MAX_WRAPPERS = 4
+_PLATFORM_FILES = {"index.html", "desktop.ini", "thumbs.db"}
+
+Level = dict[str, list[Item]]
+"""The entries of one folder. A sub-folder's name ends in a slash, and its items are relative."""
+
+
+@dataclass(frozen=True)
+class Download:
+    students: list[Student]
+    strays: list[str]
+    """Entries that are no student's work, each with the reason."""
+
+
+@contextmanager
+def open_download(
+    path: Path, exercises: Collection[str] = (), skip: Collection[Path] = ()
+) -> Iterator[Download]:
+    """`exercises` tell one student's folder from a class's; the folders in `skip` are left out."""
+    if not path.exists():
+        raise GraderError(f"{path} does not exist.")
+    if is_code(path.name) and path.is_file():
+        raise GraderError(f"{path} is one file, not a class. `gradeck check` grades one file.")
+    with ExitStack() as stack:
+        if path.is_dir():
+            items = _folder_items(str(path.resolve()), {str(folder.resolve()) for folder in skip})
+        else:
+            items = zip_items(stack.enter_context(open_zip(path, str(path))))
+        level, strays = _level(items), list[str]()
+        level = _unwrapped(level, exercises, path.is_file(), strays) or level
+        yield Download(gather(_labelled(level, strays)), strays)
+
+
+def _folder_items(folder: str, skip: set[str], prefix: str = "") -> Iterator[Item]:
+    try:
+        found = sorted(os.scandir(folder), key=lambda entry: entry.name)
+    except OSError as error:
+        if not prefix:
+            raise
+        yield Item(prefix, 0, bytes, refusal=f"{prefix} cannot be read: {error.strerror}.")
+        return
+    if prefix.count("/") > 1 and ENVIRONMENT_MARKERS & {entry.name for entry in found}:
+        return
+    for entry in found:
+        path = prefix + clean_name(entry.name)
+        if is_ignored(entry.name) or entry.path in skip:
+            continue
+        if entry.is_file(follow_symlinks=False):
+            yield Item(path, entry.stat().st_size, Path(entry).read_bytes)
+        elif not entry.is_dir(follow_symlinks=False):
+            yield Item(path, 0, bytes, omission="is a link or a special file, and was not read")
+        elif path.count("/") >= MAX_FOLDER_DEPTH:
+            yield Item(path, 0, bytes, omission=f"lies {MAX_FOLDER_DEPTH} folders deep")
+        else:
+            yield Item(f"{path}/", 0, bytes)
+            yield from _folder_items(entry.path, skip, f"{path}/")
+
+
+def _level(items: Iterable[Item]) -> Level:
+    level: Level = defaultdict(list)
+    for item in items:
+        name, slash, rest = item.path.partition("/")
+        if name == ".." or not is_ignored(name):
+            inside = level[name + slash]
+            if rest or not slash or item.refusal:
+                inside.append(replace(item, path=rest) if slash else item)
+    return level
+
+
+def _unwrapped(
+    level: Level, exercises: Collection[str], zipped: bool, strays: list[str]
+) -> Level | None:
+    """The class inside a lone folder or zip, unless that is one student's work."""
+    beside: list[str] = []
+    for _ in range(_MAX_WRAPPERS):
+        names = _with_work(level)
+        if len(names) != 1 or any(map(_label, level)):
+            return None
+        name, items = names[0], level[names[0]]
+        beside += [other for other in level if other != name]
+        if not name.endswith("/"):
+            items, zipped = _inner_zip(items[0]), True
+        level = _level(items)
+        if _is_class(level, exercises, zipped):
+            if any(other.endswith("/") for other in beside) and not any(map(_label, level)):
+                return None  # one student among others who handed in no code
+            strays += [f"{other} lies outside the class's folder." for other in beside]
+            return level
+    return None
+
+
+def _inner_zip(item: Item) -> list[Item]:
+    if is_zip(item.path) and item.size <= MAX_ZIP_BYTES and not (item.refusal or item.omission):
+        with suppress(SubmissionError):  # it is refused, with the reason, as one student's
+            return list(zip_items(open_zip(item.read(), item.path)))
+    return []
+
+
+def _is_class(level: Level, exercises: Collection[str], zipped: bool) -> bool:
+    names = _with_work(level)
+    files = [name for name in names if is_code(name)]
+    if any(PurePosixPath(name).stem in exercises for name in files):
+        return False
+    if any(_label(name) or _team(name, level[name]) for name in names):
+        return True
+    return len(names) - (0 if zipped else len(files)) > 1
+
+
+def _with_work(level: Level) -> list[str]:
+    return [
+        name
+        for name, items in level.items()
+        if _is_inside(name) and any(is_work(item.path) for item in items)
+    ]
+
+
+def _is_inside(name: str) -> bool:
+    return name not in ("/", "..", "../") and name[1:] != ":/"
+
+
+def _label(name: str) -> platforms.Label | None:
+    return platforms.recognise(name.removesuffix("/"), name.endswith("/"))
+
+
+def _team(name: str, items: list[Item]) -> Level:
+    """The members' folders, if this is an ILIAS team's."""
+    if not (name.endswith("/") and name[:-1].rpartition(" ")[2].isdigit()):
+        return {}
+    members = _level(items)
+    labels = [_label(member) for member in members]
+    return members if all(label and label.platform == "ILIAS" for label in labels) else {}
+
+
+def _labelled(level: Level, strays: list[str]) -> Iterator[Labelled]:
+    for name, items in level.items():
+        is_folder = name.endswith("/")
+        if not _is_inside(name):
+            strays += [item.refusal for item in items]
+        elif label := _label(name):
+            own = [replace(item, path=label.file or "receipt.txt") for item in items[-1:]]
+            yield label, items if is_folder else own
+        elif members := _team(name, items):
+            yield from _labelled(members, strays)
+        elif is_folder or is_work(name):
+            if not any(item.path == "pyvenv.cfg" for item in items):
+                yield platforms.plain(name.removesuffix("/"), is_folder), items
+        elif name.lower().endswith(OTHER_ARCHIVES):
+            strays.append(f"{name} was not opened: only zip archives are read.")
+        elif name.lower() not in _PLATFORM_FILES:
+            strays.append(f"{name} {items[0].omission or 'is not code, a zip or a folder'}.")
