@@ -11,6 +11,7 @@ from pathlib import Path
 from gradeck.errors import UserError
 
 MAX_SHEET_BYTES = 50 * 2**20
+_ENCODINGS = ("utf-8", "cp1252", "latin-1")  # for a file with no byte order mark
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 # Excel starts a cell after a semicolon too, where that is the list separator.
 _FORMULA = re.compile(r"(^|[;\t\r\n])(?=[\s\"]*[=+\-@＝＋－＠])")
@@ -42,17 +43,15 @@ class Sheet:
 
 
 def read_sheet(path: Path) -> Sheet:
-    from charset_normalizer import from_bytes
+    from bs4.dammit import UnicodeDammit
 
     if path.stat().st_size > MAX_SHEET_BYTES:
         raise UserError(f"{path} is larger than {MAX_SHEET_BYTES >> 20} MB.")
     content = path.read_bytes()
-    match = from_bytes(
-        content, cp_isolation=["utf_8", "utf_16_le", "utf_16_be", "cp1252"], threshold=10
-    ).best()
-    if match is None or content.startswith(_WORKBOOK_SIGNATURES):
+    encoding = UnicodeDammit(content, user_encodings=_ENCODINGS).original_encoding or "utf-8"
+    text = content.decode(encoding)
+    if content.startswith(_WORKBOOK_SIGNATURES) or "\0" in text:
         raise UserError(f'{path} is not a CSV file. Save it as "CSV UTF-8".')
-    text = content.decode(match.encoding)
     start = re.match(r'\ufeff*(?:"?sep=(.)"?[,;\t]*(?:\r\n?|\n))?', text)
     assert start
     body = text[start.end() :]
@@ -63,7 +62,7 @@ def read_sheet(path: Path) -> Sheet:
     delimiter = max(tables, key=lambda mark: _regularity(tables[mark]))
     newline = re.search(r"\r\n?|\n", body)
     return Sheet(
-        tables[delimiter], delimiter, match.encoding, newline[0] if newline else "\r\n", start[0]
+        tables[delimiter], delimiter, encoding, newline[0] if newline else "\r\n", start[0]
     )
 
 

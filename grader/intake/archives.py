@@ -41,7 +41,7 @@ def is_zip(path: str) -> bool:
 
 
 def is_clutter(path: str) -> bool:
-    return any(is_ignored(part) and part != ".." for part in path.split("/"))
+    return any(map(is_ignored, path.split("/"))) and not _ESCAPE.search(path)
 
 
 def read_zip(source: Path | bytes) -> Submission:

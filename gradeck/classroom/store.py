@@ -1,0 +1,76 @@
+"""What an output folder remembers between runs: the seed, the results and the pages."""
+
+import json
+import secrets
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from gradeck.errors import UserError
+from grader.results import Result
+
+STORE_NAME = ".grading.sqlite"
+FORMAT = 1
+SEED_BITS = 52  # whole in every JSON reader
+
+_SCHEMA = f"""
+CREATE TABLE IF NOT EXISTS settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS results (key TEXT PRIMARY KEY, result TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS written (path TEXT PRIMARY KEY);
+PRAGMA user_version = {FORMAT};
+"""
+
+
+class Store:
+    """Each result is committed as it comes, so a killed run loses only what was under way."""
+
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._database = database
+
+    def seed(self, chosen: int | None) -> int:
+        """The chosen seed, else the last run's, else a new random one."""
+        last = self._database.execute("SELECT value FROM settings WHERE name = 'seed'").fetchone()
+        if chosen is None:
+            chosen = int(last[0]) if last else secrets.randbits(SEED_BITS)
+        self._database.execute("REPLACE INTO settings VALUES ('seed', ?)", (str(chosen),))
+        return chosen
+
+    def result(self, key: str) -> Result | None:
+        row = self._database.execute("SELECT result FROM results WHERE key = ?", (key,)).fetchone()
+        return Result.from_json(json.loads(row[0])) if row else None
+
+    def keep(self, key: str, result: Result) -> None:
+        text = json.dumps(result, default=vars)
+        self._database.execute("REPLACE INTO results VALUES (?, ?)", (key, text))
+
+    def written(self) -> set[str]:
+        """The reports that earlier runs wrote, by relative path."""
+        return {path for (path,) in self._database.execute("SELECT path FROM written")}
+
+    def set_written(self, paths: set[str]) -> None:
+        with self._database:
+            self._database.execute("BEGIN")
+            self._database.execute("DELETE FROM written")
+            self._database.executemany("INSERT INTO written VALUES (?)", zip(paths))
+
+
+@contextmanager
+def open_store(folder: Path) -> Iterator[Store]:
+    folder.mkdir(parents=True, exist_ok=True)
+    path = folder / STORE_NAME
+    path.touch(mode=0o600)
+    try:
+        with closing(sqlite3.connect(path, isolation_level=None, timeout=1)) as database:
+            # The lock keeps a second run out, and lets the log work on a network drive.
+            database.execute("PRAGMA locking_mode = EXCLUSIVE")
+            if database.execute("PRAGMA user_version").fetchone()[0] > FORMAT:
+                raise UserError(f"A newer gradeck wrote {path}. Upgrade, or choose another -o.")
+            database.executescript(
+                f"PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; {_SCHEMA}"
+            )
+            yield Store(database)
+    except sqlite3.Error as error:
+        if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
+            raise UserError(f"Another `gradeck grade` is writing to {folder}.") from None
+        raise UserError(f"{path}: {error}. Delete it to grade everyone afresh.") from None

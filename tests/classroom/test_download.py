@@ -1,0 +1,248 @@
+import os
+import sys
+from datetime import datetime
+
+import pytest
+
+from grader.errors import GraderError
+from grader.intake.download import open_download
+from tests.classroom.classes import write, zipped
+
+
+@pytest.fixture(params=["class", "class.zip"])
+def read(request, tmp_path):
+    """Each student's work by name and id. A folder and a zip must give the same."""
+
+    def read(files):
+        path = write(tmp_path / request.param, files)
+        with open_download(path, ["neuron", "activations"]) as download:
+            read.strays = download.strays
+            return {(s.name, s.id): s.read(["neuron", "activations"]) for s in download.students}
+
+    return read
+
+
+def files(works):
+    return {
+        who: work.submission
+        and {path: text.decode() for path, text in work.submission.files.items()}
+        for who, work in works.items()
+    }
+
+
+def test_each_plain_entry_is_a_student(read):
+    works = read(
+        {
+            "alice.py": "a",
+            "bob.ipynb": "b",
+            "carol.zip": zipped({"hw/neuron.py": "c"}),
+            "dave/neuron.py": "d",
+            "dave/lib/util.py": "u",
+            "Zoe\u0308/neuron.py": "z",
+        }
+    )
+    assert files(works) == {
+        ("alice", ""): {"alice.py": "a"},
+        ("bob", ""): {"bob.ipynb": "b"},
+        ("carol", ""): {"hw/neuron.py": "c"},
+        ("dave", ""): {"neuron.py": "d", "lib/util.py": "u"},
+        ("Zoë", ""): {"neuron.py": "z"},
+    }
+
+
+def test_entries_with_one_stem_stay_apart(read):
+    assert list(read({"kim.py": "1", "kim.ipynb": "2"})) == [("kim.ipynb", ""), ("kim.py", "")]
+
+
+def test_clutter_and_course_files_are_ignored(read):
+    clutter = [
+        "__MACOSX/a/._neuron.py",
+        ".DS_Store",
+        "a/.ipynb_checkpoints/hw-checkpoint.ipynb",
+        "a/.gradeck/course/solutions/neuron.py",
+        "a/drills/neuron.py",
+        "a/myenv/pyvenv.cfg",
+        "a/myenv/bin/tool.py",
+        "a/ml/conda-meta/history",
+        "a/ml/lib/os.py",
+    ]
+    works = read({"a/neuron.py": "a", "b.py": "b", **dict.fromkeys(clutter, "x")})
+    assert files(works) == {("a", ""): {"neuron.py": "a"}, ("b", ""): {"b.py": "b"}}
+    assert not read.strays
+
+
+def test_what_is_not_graded_has_a_reason(read):
+    works = read({"a.py": "", "b/essay.pdf": "", "c/": "", "d.rar": "", "e.pdf": "", "f/x.7z": ""})
+    assert "only essay.pdf" in works["b", ""].problem
+    assert "no .py file" in works["c", ""].problem
+    assert "x.7z was not opened" in works["f", ""].problem
+    assert [stray.split()[0] for stray in read.strays] == ["d.rar", "e.pdf"]
+
+
+@pytest.mark.parametrize(
+    ("download", "names"),
+    [
+        ({"hw/a/neuron.py": "", "hw/b/x.py": ""}, ["a", "b"]),
+        ({"term/hw/a.zip": "", "term/hw/b/x.py": "", "notes.txt": ""}, ["a", "b"]),
+        ({"all.zip": zipped({"a.py": "", "b.py": ""})}, ["a", "b"]),
+        ({"hw/doe_1_2_neuron.py": ""}, ["doe"]),
+        ({"a/neuron.py": "", "a/util.py": ""}, ["a"]),
+        ({"a/hw/neuron.py": ""}, ["a"]),
+        ({"a.zip": zipped({"neuron.py": "", "util.py": ""})}, ["a"]),
+        ({"a/src/x.py": "", "a/tests/y.py": "", "b/essay.pdf": ""}, ["a", "b"]),
+    ],
+)
+def test_a_lone_folder_is_the_class_unless_it_is_one_students(read, download, names):
+    assert [name for name, _ in read(download)] == names
+
+
+def test_canvas(read):
+    works = read(
+        {
+            "doejane_123_4567_neuron.py": "old",
+            "doejane_LATE_123_4999_neuron-1.py": "new",
+            "doejane_123_4568_my_helpers-2.py": "helpers",
+            "doejane_124_4570_hw (1)-1.ipynb": "namesake",
+            "núñezjosé_7_8_work-1.zip": zipped({"neuron.py": "zipped"}),
+            "LATE_anon_aB3x9_55_neuron.py": "anonymous",
+            "roerick_9_text.html": "",
+        }
+    )
+    assert files(works) == {
+        ("doejane", "123"): {"neuron.py": "new", "my_helpers.py": "helpers"},
+        ("doejane", "124"): {"hw.ipynb": "namesake"},
+        ("núñezjosé", "7"): {"neuron.py": "zipped"},
+        ("anon", "aB3x9"): {"neuron.py": "anonymous"},
+        ("roerick", "9"): None,
+    }
+    assert [number for (_, number), work in works.items() if work.late] == ["aB3x9", "123"]
+    assert works["doejane", "123"].notes == ("neuron.py was replaced by a newer upload.",)
+
+
+def test_numbered_parts_are_not_versions_of_one_file(read):
+    works = read(
+        {
+            "a_1_10_part-1.py": "def relu(): 1",
+            "a_1_11_part-2.py": "def neuron(): 2",
+            "b_2_9_hw-9.py": "def neuron(): 1",
+            "b_2_10_hw-10.py": "def neuron(): 2",
+            "c_3_12_hw.py": "open('data-1.csv'), open('table.csv')",
+            "c_3_13_data-1.csv": "",
+            "c_3_14_table-1.csv": "",
+        }
+    )
+    assert list(files(works)["a", "1"]) == ["part-1.py", "part-2.py"]
+    assert files(works)["b", "2"] == {"hw.py": "def neuron(): 2"}
+    assert set(files(works)["c", "3"]) == {"hw.py", "data-1.csv", "table.csv"}
+
+
+def test_moodle(read):
+    works = read(
+        {
+            "Jane Doe_123_assignsubmission_file/neuron.py": "1",
+            "Jane Doe_123_assignsubmission_onlinetext/onlinetext.html": "",
+            "Jane Doe_124_assignsubmission_file_/src/neuron.py": "2",
+            "Jürgen Groß_5_assignsubmission_file_neuron.py": "3",
+            "Jürgen Groß_5_assignsubmission_file_my_util.py": "4",
+        }
+    )
+    assert files(works) == {
+        ("Jane Doe", "123"): {"neuron.py": "1"},
+        ("Jane Doe", "124"): {"src/neuron.py": "2"},
+        ("Jürgen Groß", "5"): {"neuron.py": "3", "my_util.py": "4"},
+    }
+
+
+def test_blackboard(read):
+    works = read(
+        {
+            "HW_1_jdoe_attempt_2026-01-30-08-00-00_first.py": "old",
+            "HW_1_jdoe_attempt_2026-01-31-23-59-01_neuron(1).py": "new",
+            "HW_1_jdoe_attempt_2026-01-31-23-59-01.txt": "Name: Jane Doe (jdoe)\r\nAssignment: HW",
+            "HW_1_jdoe_attempt_2026-02-01-09-00-00_essay.pdf": "",
+            "HW_1_r_roe_attempt_2026-01-31-10-00-00_neuron.py": "rick",
+        }
+    )
+    assert files(works) == {
+        ("Jane Doe", "jdoe"): {"neuron.py": "new"},
+        ("r_roe", "r_roe"): {"neuron.py": "rick"},
+    }
+    assert works["Jane Doe", "jdoe"].time == datetime(2026, 1, 31, 23, 59, 1)
+    assert len(works["Jane Doe", "jdoe"].notes) == 2
+
+
+@pytest.mark.parametrize(
+    ("older", "newer"),
+    [
+        ("Sep 24, 2026 926 PM", "Sep 24, 2026 1005 PM"),
+        ("Sep 24, 2026 1259 PM", "Sep 24, 2026 101 PM"),
+        ("Sep 30, 2026 1159 PM", "Oct 1, 2026 1200 AM"),
+        ("9 September 2026 2126", "10 September 2026 0815"),
+    ],
+)
+def test_brightspace(read, older, newer):
+    works = read(
+        {
+            f"397063-2557369 - Jane Doe - {older}/first.py": "old",
+            f"397063-2557369 - Jane Doe - {newer}/neuron.py": "new",
+            f"397064-2557369 - Jane Doe - {older} - a - b.py": "flat",
+            "index.html": "",
+        }
+    )
+    assert files(works) == {
+        ("Jane Doe", "397063"): {"neuron.py": "new"},
+        ("Jane Doe", "397064"): {"a - b.py": "flat"},
+    }
+    assert not read.strays
+
+
+def test_attempts_whose_order_is_unknown_are_not_guessed(read):
+    works = read({f"1-2 - Ana - {day} okt. 2026 926/x.py": "" for day in (9, 10)})
+    assert "newest attempt is unknown" in works["Ana", "1"].problem
+
+
+def test_ilias(read):
+    works = read(
+        {
+            "Blatt 1/Blatt 1.xlsx": "",
+            "Blatt 1/Abgaben/Team 7/Doe_Jane_jdoe_123/neuron.py": "old",
+            "Blatt 1/Abgaben/Team 7/Doe_Jane_jdoe_123/Late Submission - neuron (2).py": "new",
+            "Blatt 1/Abgaben/Team 7/Roe_Rick_r_roe_124/neuron.py": "rick",
+            "Blatt 1/Abgaben/van Dam_Eva_4711_125/neuron.py": "eva",
+        }
+    )
+    assert files(works) == {
+        ("Jane Doe", "123"): {"neuron.py": "new"},
+        ("Rick Roe", "124"): {"neuron.py": "rick"},
+        ("Eva van Dam", "125"): {"neuron.py": "eva"},
+    }
+    assert [who for who, work in works.items() if work.late] == [("Jane Doe", "123")]
+
+
+def test_a_file_name_cannot_claim_to_be_another_students(read):
+    works = read({"a_1_2_b_3_4_x.py": "a", "b_3_4_x.py": "b", "c/b_3_9_x.py": "c"})
+    assert files(works)["b", "3"] == {"x.py": "b"}
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs links and named pipes")
+def test_links_and_pipes_in_a_folder_are_not_read(tmp_path):
+    folder = write(tmp_path / "class", {"a/util.py": "a"})
+    (tmp_path / "secret.py").write_text("secret")
+    (folder / "a" / "neuron.py").symlink_to(tmp_path / "secret.py")
+    (folder / "b").symlink_to(tmp_path)
+    os.mkfifo(folder / "a" / "pipe.py")
+    with open_download(folder) as download:
+        (work,) = [student.read() for student in download.students]
+    assert work.submission.files == {"util.py": b"a"}
+    assert [note.split()[0] for note in work.notes] == ["neuron.py", "pipe.py"]
+    assert download.strays[0].startswith("b is a link")
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [("missing", "does not exist"), ("one.py", "gradeck check"), ("x.tar", "not a zip")],
+)
+def test_what_is_no_class(tmp_path, name, message):
+    write(tmp_path, {"one.py": "", "x.tar": "junk"})
+    with pytest.raises(GraderError, match=message), open_download(tmp_path / name):
+        pass
