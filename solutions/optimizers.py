@@ -9,7 +9,8 @@ def minibatches(n: int, batch_size: int, rng: np.random.Generator) -> list[np.nd
 
 
 def sgd_step(theta: np.ndarray, grad: np.ndarray, lr: float) -> np.ndarray:
-    return theta - lr * grad
+    stepped: np.ndarray = theta - lr * grad
+    return stepped
 
 
 def momentum_step(

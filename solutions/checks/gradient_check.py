@@ -1,0 +1,55 @@
+"""h is large, so that one-sided differences show, and a power of 2, so that nudges undo exactly."""
+
+from functools import partial
+
+import numpy as np
+
+from checks.helpers import Array, Case, Rng, eighths, numbers
+from gradeck import Check, Task
+
+
+def cubes_plus_squared_sums(x: Array) -> float:
+    """Its entries interact, so a nudge that is left in place spoils the others' slopes."""
+    return float(np.sum(np.power(x, 3)) + np.sum(np.square(np.sum(x, axis=0))))
+
+
+def point(rng: Rng, shape: tuple[int, ...], h: float = 0.125) -> Case:
+    return {"f": cubes_plus_squared_sums, "x": eighths(rng, *shape), "h": h}
+
+
+def integer_point(rng: Rng) -> Case:
+    return {"f": cubes_plus_squared_sums, "x": rng.permutation(6)[:3] + 1, "h": 0.25}
+
+
+def pair(rng: Rng, shape: tuple[int, ...], scale: float = 1) -> Case:
+    return {"a": scale * numbers(rng, *shape), "b": scale * numbers(rng, *shape, low=1.3, high=2)}
+
+
+def zeros(rng: Rng) -> Case:
+    size = rng.integers(2, 5)
+    return {"a": np.zeros(size), "b": np.zeros(size)}
+
+
+TASKS = [
+    Task(
+        "numerical_gradient",
+        5,
+        [
+            Check("a vector", partial(point, shape=(3,)), weight=3),
+            Check("a matrix", partial(point, shape=(2, 3), h=0.25), repeat=2, weight=2),
+            Check("one row", partial(point, shape=(1, 3)), repeat=2),
+            Check("one entry", partial(point, shape=(1,))),
+            Check("x holds integers", integer_point, repeat=2, weight=2),
+        ],
+    ),
+    Task(
+        "relative_error",
+        2,
+        [
+            Check("vectors", partial(pair, shape=(3,)), weight=6),
+            Check("matrices", partial(pair, shape=(2, 3)), weight=6),
+            Check("small entries", partial(pair, shape=(4,), scale=0.01), weight=6),
+            Check("both are zero", zeros, repeat=1),
+        ],
+    ),
+]

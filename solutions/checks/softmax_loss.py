@@ -1,0 +1,44 @@
+"""A row's logits lie within 3 of each other, so -log(softmax(Z)) is a right way to the loss."""
+
+from functools import partial
+
+import numpy as np
+
+from checks.helpers import Case, Rng, eighths
+from gradeck import Check, Gradient, Task, Tolerance
+
+
+def batch(rng: Rng, labels: list[int], classes: int, near: float | list[float] = 0) -> Case:
+    Z = eighths(rng, len(labels), classes) + np.reshape(near, (-1, 1))
+    return {"Z": Z, "y": rng.permutation(labels)}
+
+
+CHECKS = [
+    Check(
+        "more examples than classes", partial(batch, labels=[0, 1, 1, 2, 2], classes=3), weight=3
+    ),
+    Check("as many examples as classes", partial(batch, labels=[0, 2, 2], classes=3)),
+    Check("one row", partial(batch, labels=[2], classes=4)),
+    Check("logits near 1000", partial(batch, labels=[1, 2], classes=3, near=1000), weight=2),
+    Check(
+        "rows near 1000 and -1000",
+        partial(batch, labels=[0, 1, 3], classes=4, near=[1000, -1000, 0]),
+        repeat=2,
+        weight=2,
+    ),
+]
+# Near 1000, float32 resolves only 6e-5.
+TOLERANCE = Tolerance(rtol=5e-4)
+
+TASKS = [
+    Task("softmax", 4, CHECKS, batch="Z", tolerance=TOLERANCE),
+    Task("softmax_loss", 4, CHECKS, batch="Z", tolerance=TOLERANCE),
+    Task(
+        "softmax_loss_gradient",
+        4,
+        CHECKS,
+        gradient=Gradient("softmax_loss", "Z"),
+        batch="Z",
+        tolerance=TOLERANCE,
+    ),
+]
