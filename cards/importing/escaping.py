@@ -1,0 +1,92 @@
+"""Keeping a field's text as text, whatever it looks like to Markdown or to the card syntax.
+
+What needs escaping depends on its neighbours, so that is done last, line by line. Until then
+control characters, which fields are rid of first, stand in for the markup.
+"""
+
+import re
+
+CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\x85\u2028\u2029]")
+OPEN_GAP, HINT, CLOSE_GAP = "\x01\x02\x03"
+TEXT = "\x04"
+"""Goes before each run of text. Whatever precedes a line's first one is markup."""
+_OPEN_TAG, _CLOSE_TAG, _OPEN_KEPT, _CLOSE_KEPT = "\x05\x06\x07\x08"
+
+_SPECIAL = re.compile(
+    rf"""
+      [\\*`$]
+    | (?<![^\W_])_ | _(?![^\W_])                   # inside a word it is no emphasis
+    | \#(?!\s|$)                                   # a tag
+    | <(?![\s=]|$)
+    | &(?=\#?\w+;)
+    | \[(?=[\[^!{_OPEN_KEPT}]|sound:) | \](?=[(\[:])
+    | \((?=\([\da-f]{{8}}-)                        # a block reference
+    | ([=~%:{{}}])(?=\1) | (?<==)= | (?<=~)~ | (?<=%)% | (?<=:):
+    | \{{(?=[{OPEN_GAP}:]) | (?<={CLOSE_GAP})\}} | \}}(?={CLOSE_GAP}) | :(?={HINT})
+    | (?<!\w)\^ | \^(?=\[)                         # a block id or a footnote
+    | !(?={_OPEN_KEPT})                            # would turn a link into an image
+    """,
+    re.VERBOSE,
+)
+_BLOCK_START = re.compile(r"\d+[.)](?=\s|$)|[-+>#|\[•:=]")
+# A backslash before a bracket would open maths, and one before a bullet would be shown.
+_ENTITIES = {"[": "&#91;", "(": "&#40;", "•": "&#8226;"}
+_PLAIN_EMPHASIS = re.compile(
+    rf"(?<![^\s(]){_OPEN_TAG}([bis]){_CLOSE_TAG}(?=[^\W_])([^{_OPEN_TAG}\n]*[^\W_])"
+    rf"{_OPEN_TAG}/\1{_CLOSE_TAG}(?=[\s.,;:?!)]|$)"
+)
+_DELIMITERS = {"b": "**", "i": "*", "s": "~~"}
+_KEPT = re.compile(rf"{_OPEN_KEPT}(\d+){_CLOSE_KEPT}")
+_STAND_INS = str.maketrans(
+    {OPEN_GAP: "{{", HINT: "::", CLOSE_GAP: "}}", _OPEN_TAG: "<", _CLOSE_TAG: ">", TEXT: ""}
+)
+
+
+def tag(name: str) -> str:
+    return f"{_OPEN_TAG}{name}{_CLOSE_TAG}"
+
+
+class Markup:
+    """Holds finished Markdown, such as code and links, out of the way of the escaping."""
+
+    def __init__(self) -> None:
+        self._kept: list[str] = []
+
+    def keep(self, markdown: str) -> str:
+        self._kept.append(markdown)
+        return f"{_OPEN_KEPT}{len(self._kept) - 1}{_CLOSE_KEPT}"
+
+    def finish(self, draft: str) -> str:
+        text = "\n".join(map(_escape_line, draft.split("\n")))
+        text = re.sub(r"\n{3,}", "\n\n", text).strip("\n")
+        text = _PLAIN_EMPHASIS.sub(lambda m: m[2].join([_DELIMITERS[m[1]]] * 2), text)
+        return _KEPT.sub(self._restore, text).translate(_STAND_INS)
+
+    def _restore(self, match: re.Match[str]) -> str:
+        kept = self._kept[int(match[1])]
+        before = match.string[max(match.start() - 1, 0) : match.start()]
+        after = match.string[match.end() : match.end() + 1]
+        # Dollars are what editors render, but they are not maths beside a word or another dollar.
+        crowded = re.search(rf"[\w$\\{_OPEN_KEPT}{_CLOSE_KEPT}]", before + after)
+        if kept.startswith(("\\(", "\\[")) and not crowded and "$" not in kept:
+            dollars = "$" if kept[1] == "(" else "$$"
+            if not kept[2:-2].endswith("\\"):
+                return f"{dollars}{kept[2:-2]}{dollars}"
+        return kept
+
+
+def _escape_line(line: str) -> str:
+    markup, _, text = line.partition(TEXT)
+    text = re.sub(r" {2,}", " ", text.replace(TEXT, "")).rstrip()
+    text = _SPECIAL.sub(lambda match: _escape(match[0]), text)
+    if _CLOSE_TAG not in markup and _CLOSE_KEPT not in markup:
+        text = text.lstrip(" ")
+        indent = len(text) - len(text := text.lstrip())
+        if start := _BLOCK_START.match(text):
+            text = text[: start.end() - 1] + _escape(start[0][-1]) + text[start.end() :]
+        text = "&nbsp;" * indent + text
+    return (markup + text.replace("\xa0", " ")).rstrip()
+
+
+def _escape(character: str) -> str:
+    return _ENTITIES.get(character, f"\\{character}")

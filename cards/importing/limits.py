@@ -1,0 +1,14 @@
+"""How much a package may ask of us. A small one can unpack to any size."""
+
+MB = 2**20
+
+COLLECTION_BYTES = 1024 * MB
+CARDS = 1_000_000
+TEXT_CHARACTERS = 500_000_000
+
+MEDIA_LIST_BYTES = 64 * MB
+MEDIA_FILE_BYTES = 100 * MB
+MEDIA_BYTES = 16 * 1024 * MB
+
+SIDE_CHARACTERS = 1_000_000
+SIDE_ELEMENTS = 20_000

@@ -1,0 +1,156 @@
+"""A side of an Anki card as Markdown that can neither end its card nor start another."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from urllib.parse import quote
+
+from cards.importing import blocks
+from cards.importing.blocks import block
+from cards.importing.elements import Element, parse
+from cards.importing.escaping import CLOSE_GAP, OPEN_GAP, TEXT, Markup, tag
+from cards.importing.tidying import tidy
+
+Link = Callable[[str], str | None]
+"""Where the notes find the media file that a field names, if they can."""
+
+_SPACE = re.compile(r"[ \t\r\n]+")
+_LINE = re.compile(rf"^((?:[^\S\n]|{TEXT})*+)(.*[^\s{TEXT}])", re.MULTILINE)
+_BLOCKS = ("ul", "ol", "pre", "table", "blockquote", "hr")
+_SYNONYMS = {"strong": "b", "em": "i", "del": "s", "strike": "s"}
+
+
+def to_markdown(html: str, link: Link, gaps: bool = False) -> str:
+    markup = Markup()
+    draft = _Writer(markup.keep, link).content(parse(tidy(html, gaps)))
+    return markup.finish(_join_gaps(draft) if gaps else draft)
+
+
+def _join_gaps(draft: str) -> str:
+    """A gap cannot reach across paragraphs, so its line breaks are written as elements."""
+    pieces, depth = re.split(f"([{OPEN_GAP}{CLOSE_GAP}])", draft), 0
+    for index, piece in enumerate(pieces):
+        depth += (piece == OPEN_GAP) - (piece == CLOSE_GAP)
+        if depth > 0:
+            pieces[index] = piece.replace("\n", tag("br"))
+    return "".join(pieces)
+
+
+@dataclass(frozen=True, slots=True)
+class _Writer:
+    keep: Callable[[str], str]
+    link: Link
+    in_table: bool = False
+
+    def content(self, element: Element) -> str:
+        return "".join(map(self._node, element.children))
+
+    def _node(self, node: Element | str) -> str:
+        if isinstance(node, str):
+            text = TEXT + _SPACE.sub(" ", node)
+            return text.replace("|", self.keep("\\|")) if self.in_table else text
+        match name := _SYNONYMS.get(node.name, node.name):
+            case "br":
+                return "\n"
+            case "b" | "i" | "u" | "s" | "mark" | "sub" | "sup" | "kbd" | "ruby" | "rt":
+                return self._around_lines(node, tag(name), tag(f"/{name}"))
+            case "h1" | "h2" | "h3" | "h4" | "h5" | "h6":  # a heading would end the card
+                return block(self._around_lines(node, tag("b"), tag("/b")))
+            case "hr":  # and so would a rule
+                return block(tag("hr"))
+            case "a":
+                return self._anchor(node)
+            case "img" | "audio" | "video" | "source":
+                return self._media(node)
+            case "tex":
+                return self._maths(node)
+            case "code" | "pre":
+                return self._code(node)
+            case "ul" | "ol":
+                return block(self._list(node))
+            case "blockquote":
+                return block(blocks.quoted(blocks.trimmed(self.content(node))))
+            case "table" if not self.in_table:
+                return self._table(node)
+        return block(self.content(node))
+
+    def _around_lines(self, element: Element, opening: str, closing: str) -> str:
+        """Inline markup goes around each line's text, inside its white space."""
+        text = self.content(element)
+        if "\n\n" in text and element.holds(*_BLOCKS, "code"):
+            return text
+        return _LINE.sub(lambda line: line[1] + opening + line[2] + closing, text)
+
+    def _anchor(self, element: Element) -> str:
+        target = element.attributes.get("href", "")
+        if not target.lower().startswith(("http:", "https:", "mailto:")):
+            return self.content(element)
+        text = self._around_lines(element, self.keep("["), self.keep(f"]({_address(target)})"))
+        return text.replace("[", self.keep("&#91;")).replace("]", self.keep("&#93;"))
+
+    def _media(self, element: Element) -> str:
+        source, width = element.attributes.get("src"), element.attributes.get("width", "")
+        if not source:
+            return self.content(element)
+        label = " ".join(re.findall(r"[^\W_]+[.,?'-]?", element.attributes.get("alt", "")))
+        if width.isdecimal():
+            label += f"\\|{width}" if self.in_table else f"|{width}"
+        if source.lower().startswith(("http:", "https:", "data:")):
+            return self.keep(f"![{label}]({_address(source)})")
+        if path := self.link(source):
+            return self.keep(f"![{label}]({quote(path)})")
+        return self._node(f"(missing: {source})")
+
+    def _maths(self, element: Element) -> str:
+        tex = element.text()
+        if self.in_table:
+            tex = tex.replace("\\|", "\\Vert ").replace("|", "\\vert ").strip()
+        return self.keep(f"\\[{tex}\\]" if "display" in element.attributes else f"\\({tex}\\)")
+
+    def _code(self, element: Element) -> str:
+        code = element.text().rstrip().lstrip("\n")
+        ticks = "`" * (1 + max(map(len, re.findall("`+", code)), default=0))
+        if not code:
+            return ""
+        if self.in_table or not (element.name == "pre" or element.holds("br")):
+            code = code.replace("|", "\\|") if self.in_table else code
+            padding = " " * ("`" in code)
+            return self.keep(f"{ticks}{padding}{' '.join(code.split())}{padding}{ticks}")
+        classes = " ".join(inner.attributes.get("class", "") for inner in element.named("code"))
+        language = "".join(re.findall(r"language-([\w+-]+)", classes)[:1])
+        fence = ticks.ljust(3, "`")
+        return block("\n".join(map(self.keep, [fence + language, *code.split("\n"), fence])))
+
+    def _list(self, element: Element) -> str:
+        items = [""]
+        for child in element.children:  # Anki's editor nests a list beside its item, not in it
+            if isinstance(child, Element) and child.name == "li":
+                items.append(self.content(child))
+            else:
+                items[-1] += self._node(child)
+        start = _number(element, "start") if element.name == "ol" else None
+        return blocks.listed(items, start)
+
+    def _table(self, element: Element) -> str:
+        writer = replace(self, in_table=True)
+        rows = [row.named("td", "th") for row in element.named("tr")]
+        cells = [
+            [text for cell in row for text in (writer.content(cell), *_spanned(cell))]
+            for row in rows
+        ]
+        has_header = any(cell.name == "th" for row in rows[:1] for cell in row)
+        captions = "".join(map(self._node, element.named("caption")))
+        return captions + block(blocks.table(cells, has_header))
+
+
+def _spanned(cell: Element) -> list[str]:
+    return [""] * (min(_number(cell, "colspan"), 20) - 1)
+
+
+def _number(element: Element, attribute: str) -> int:
+    value = element.attributes.get(attribute, "")
+    return int(value) if re.fullmatch(r"[0-9]{1,6}", value) else 1
+
+
+def _address(url: str) -> str:
+    return quote(url, safe="%/:?#&=+@,;~!")
