@@ -9,7 +9,7 @@ from gradeck.errors import UserError
 _CANVAS_ASSIGNMENT = re.compile(r".+ \(\d+\)")
 _PARTICIPANT = re.compile(r"[^\d,@]*[^\d,@.'-](\d+)")
 _NUMBER = re.compile(r"(\d[\d.,' ]*?)(?:([.,])(\d{1,2}|\d{4,}))?")
-_GROUP_HEADERS = {"group", "groupe", "gruppe", "gruppo", "grupo", "groep"}
+_GROUP_HEADERS = ("group", "groupe", "gruppe", "gruppo", "grupo", "groep")
 _CANVAS_NAMES = {"student", "sis user id", "sis login id", "firstname", "lastname"}
 
 
@@ -61,45 +61,52 @@ def _canvas(sheet: Sheet, header: list[str], below: list[int], column: str | Non
         return None
     grade = _chosen(header, assignments, column)
     ids = {row: sheet.cell(row, keys.index("id")) for row in below}
-    first = next((row for row in below if ids[row]), len(sheet.rows))
-    above = [sheet.cell(row, grade) for row in below if row < first]
-    maximum = next((text for text in above if number(text) is not None), "")
     known = [at for at, key in enumerate(keys) if key in _CANVAS_NAMES]
     names = sorted(known, key=lambda at: keys[at] != "student") or [0]
+    first = next((row for row in below if ids[row]), len(sheet.rows))
+    # Above the students stand "Manual Posting", in a row with no title, and "Points Possible".
+    titled = [row for row in below if row < first and sheet.cell(row, names[0])]
+    maximum = _maximum({sheet.cell(row, grade) for row in titled[-1:]}) if titled else ""
     ids = {row: _whole(text) for row, text in ids.items() if text}
     return Layout("Canvas", ids, header[grade], grade, maximum, names)
 
 
 def _moodle(sheet: Sheet, header: list[str], below: list[int], column: str | None) -> Layout | None:
-    """The headers are translated, so outside English the columns are known by their contents."""
+    """The headers are translated, so in other languages the columns are known by their contents."""
     keys = _keys(header)
-    columns = list(range(len(header)))
-    if not below:
-        return None
-    candidates = [keys.index("identifier")] if "identifier" in keys else columns[:1]
-    identifier = next((at for at in candidates if _participant(sheet, below[0], at)), None)
-    if identifier is None:
-        return None
+    identifier = _find(keys, "identifier", "id") or 0
     ids = {row: found for row in below if (found := _participant(sheet, row, identifier))}
-
-    def is_maximum(at: int) -> bool:
-        values = {number(sheet.cell(row, at)) for row in ids}
-        return len(values) == 1 and None not in values
-
-    english = "maximum grade" in keys
-    maxima = [keys.index("maximum grade")] if english else list(filter(is_maximum, columns[2:]))
-    if not maxima:
+    if not ids:
+        return None
+    cells = [{sheet.cell(row, at) for row in ids} for at in range(len(header))]
+    constant = [at for at, own in enumerate(cells) if len(own) == 1 and number(min(own))]
+    maximum = _find(keys, "maximum grade", "bestwertung")
+    if maximum is None and not constant:
         raise UserError("it has no maximum grade. A Moodle scale cannot be filled in with points.")
-    grade = keys.index("grade") if "grade" in keys else maxima[-1] - 1
-    if column:
-        grade = _chosen(header, columns, column)
-    elif any(number(text) is None for row in ids if (text := sheet.cell(row, grade).strip("-"))):
-        raise UserError(f"{header[grade]!r} does not hold grades. Name the column with --column.")
-    group = next((at for at, key in enumerate(keys) if key in _GROUP_HEADERS), None)
-    name = keys.index("full name") if "full name" in keys else identifier + 1
-    others = [at for at in columns if at not in (name, grade, maxima[-1], group)]
-    maximum = sheet.cell(below[0], maxima[-1])
-    return Layout("Moodle", ids, header[grade], grade, maximum, [name, *others], group)
+    maximum = constant[-1] if maximum is None else maximum
+    columns = list(range(len(header)))
+    grade = _chosen(header, columns, column) if column else _find(keys, "grade", "bewertung")
+    if grade is None:
+        grade = maximum - 1
+        if identifier or any(number(text) is None for text in cells[grade] - {"", "-"}):
+            raise UserError("say with --column which column holds the grades.")
+    group = _find(keys, *_GROUP_HEADERS)
+    name = _find(keys, "full name") or identifier + 1
+    names = [name, *(at for at in columns if at not in (name, grade, maximum, group))]
+    return Layout("Moodle", ids, header[grade], grade, _maximum(cells[maximum]), names, group)
+
+
+def _maximum(cells: set[str]) -> str:
+    """Canvas writes 0 for an assignment that has no points."""
+    values = set(map(number, cells))
+    if len(values) > 1 or None in values:
+        found = " and ".join(map(repr, sorted(cells)))
+        raise UserError(f"the assignment's maximum should be one number, but is {found}.")
+    return min(cells) if values != {0} else ""
+
+
+def _find(keys: list[str], *titles: str) -> int | None:
+    return next((keys.index(title) for title in titles if title in keys), None)
 
 
 def _participant(sheet: Sheet, row: int, column: int) -> str:

@@ -39,7 +39,7 @@ class Sheet:
             line = io.StringIO()
             csv.writer(line, delimiter=self.delimiter).writerow(row)
             text.write(line.getvalue().removesuffix("\r\n") + self.newline)
-        return (self.preamble + text.getvalue()).encode(self.encoding)
+        return (self.preamble + text.getvalue()).encode(self.encoding, "replace")
 
 
 def read_sheet(path: Path) -> Sheet:

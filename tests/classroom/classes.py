@@ -3,6 +3,7 @@
 import io
 import json
 import stat
+import time
 import zipfile
 
 RIGHT = "def neuron(X, w, b, phi):\n    return phi(X @ w + b)\n"
@@ -45,3 +46,24 @@ def notebook(*cells):
 def results(folder):
     students = json.loads((folder / "results.json").read_text("utf-8"))["students"]
     return {student["student"]: student for student in students}
+
+
+def doubling(answer="2 * x", seconds=0):
+    """Work for the `course` fixture."""
+    return f"import time\ndef double(x):\n    time.sleep({seconds})\n    return {answer}\n"
+
+
+def slow_class(size):
+    """All different, and every second one right."""
+    return {f"s{n:02}.py": doubling(f"2 * x + {n % 2} # {n}", 0.03) for n in range(size)}
+
+
+def scores(folder):
+    return {name: student["score"] for name, student in results(folder).items()}
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)

@@ -69,9 +69,11 @@ def test_moodle(fill):
 
 
 @pytest.mark.parametrize("before", ["", "12,00"])
-def test_a_translated_worksheet_with_decimal_commas(fill, before):
-    filled = fill(GERMAN.format(*[before] * 3), student("Jörg Groß", "123", "Moodle", 2.5))
-    assert filled.content.decode() == GERMAN.format("7,5", before, before)
+@pytest.mark.parametrize("titles", ["Bewertung;Bestwertung", "Cijfer;Maximum"])
+def test_a_translated_worksheet_with_decimal_commas(fill, before, titles):
+    sheet = GERMAN.replace("Bewertung;Bestwertung", titles)
+    filled = fill(sheet.format(*[before] * 3), student("Jörg Groß", "123", "Moodle", 2.5))
+    assert filled.content.decode() == sheet.format("7,5", before, before)
 
 
 def test_a_groups_id_is_not_taken_for_a_participants(fill):
@@ -104,6 +106,8 @@ def test_among_several_assignments_the_instructor_chooses(fill):
     ("content", "message"),
     [
         (b"", "neither"),
+        (CANVAS.replace("10.00", "10 kg"), "one number, but is '10 kg'"),
+        (MOODLE.replace("100.00", "50.00", 1), "one number, but is '100.00' and '50.00'"),
         (b"a,b,c\n1,2,3\n", "neither"),
         (b"PK\x03\x04workbook", "CSV UTF-8"),
         (b"Identifier,Full name,Grade,Scale\nParticipant 1,Al,,pass fail\n", "scale"),
