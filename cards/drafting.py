@@ -1,0 +1,134 @@
+"""From one note's text to its rendered cards."""
+
+import posixpath
+from collections.abc import Sequence
+
+from cards import limits
+from cards.draft import Draft, Drafted
+from cards.model import Kind
+from cards.render.card import CardRenderer
+from cards.render.links import Library
+from cards.render.trail import Trails, note_title
+from cards.syntax import cloze
+from cards.syntax.blocks import Block, walk
+from cards.syntax.cut import Cut, Cutter
+from cards.syntax.document import Document, parse
+from cards.syntax.front_matter import read_front_matter
+from cards.vault import digest, nfc
+
+_HEAD, _TAIL = 160, 80
+
+
+def draft_file(library: Library, name: str, text: str, check_maths: bool = False) -> Drafted:
+    try:
+        document = parse(text, library.tag)
+    except limits.Refused as reason:
+        return Drafted([], [(reason.line, str(reason))], refused=True)
+    library.asked = {}
+    drafter = Drafter(library, name, document, check_maths)
+    cutter = Cutter(document, library.tag)
+    drafts, refused = [], False
+    for cut in cutter.cuts():
+        try:
+            if draft := drafter.draft(cut):
+                drafts.append(draft)
+        except limits.Refused as reason:
+            drafter.problems.append((cut.line, f"no card: {reason}"))
+            refused = True
+    problems = drafter.problems
+    problems += [(line, "no card: the tag is in a table") for line in cutter.table_lines]
+    front_matter = read_front_matter(document.front_matter if drafts else "")
+    if front_matter.problem:
+        problems.append((front_matter.line, front_matter.problem))
+    asked = tuple(library.asked.items())
+    return Drafted(drafts, sorted(set(problems)), front_matter.deck, asked, refused)
+
+
+class Drafter:
+    def __init__(self, library: Library, name: str, document: Document, check_maths: bool) -> None:
+        self.problems: list[tuple[int, str]] = []
+        self._renderer = lambda: CardRenderer(library, name, document, check_maths)
+        self._file = nfc(name)
+        self._title = note_title(self._file)
+        self._trails = Trails()
+
+    def draft(self, cut: Cut) -> Draft | None:
+        modes = cut.mark.modes
+        if not cut.question:
+            self.problems.append((cut.line, "no card: the tag has no question"))
+            return None
+        front, back, gaps = _find_gaps(cut)
+        if "spaced" in modes:
+            back = []
+        elif not back and not gaps:
+            self.problems.append((cut.line, "no card: the question has no answer"))
+            return None
+        kind: Kind = "cloze" if gaps else "reversed" if "reverse" in modes and back else "basic"
+        question, answer = cloze.without_signs(source_text(front)), source_text(back)
+        if "cloze" in modes and not gaps:
+            self.problems.append((cut.line, "the cloze card has no ==gap==, so it is a plain card"))
+        if answer.rstrip("*_").endswith(":"):
+            self.problems.append((cut.line, "the answer ends in a colon: is a picture missing?"))
+
+        renderer = self._renderer()
+        renderer.is_cloze = bool(gaps)
+        if len(front) == 1 and front[0].kind == "heading":
+            front = [front[0]._replace(kind="paragraph")]
+        front_html, back_html = renderer.side(front), renderer.side(back, footnotes=True)
+        self.problems += renderer.problems
+        crumbs = [crumb.text for crumb in cut.trail]
+        if gaps:
+            front_html = cloze.to_anki(front_html)
+            trail = self._trails.html([self._title, *crumbs], "", [gap.text for gap in gaps])
+            answer = " | ".join(gap.text for gap in gaps)
+        elif kind == "reversed":
+            trail = self._trails.html([self._title, *crumbs], "", [question, answer])
+        else:
+            trail = self._trails.html([self._title, *crumbs], question, [answer])
+        question, answer = " ".join(question.split()), " ".join(answer.split())
+        tags = tuple(dict.fromkeys(cut.mark.tags))
+        source = posixpath.basename(self._file)
+        return Draft(
+            kind,
+            front_html,
+            back_html,
+            trail,
+            tags,
+            tuple(renderer.media.values()),
+            tuple((gap.number, _shorten(gap.text)) for gap in gaps),
+            cut.line,
+            cut.block_id,
+            self._file,
+            _shorten(nfc(" > ".join(crumbs))),
+            _shorten(nfc(question)),
+            _shorten(nfc(answer)),
+            digest("cloze" if gaps else "basic", nfc(question), nfc(answer), size=6),
+            digest(kind, front_html, back_html, trail, source, *tags, size=6),
+        )
+
+
+def source_text(blocks: Sequence[Block]) -> str:
+    return "\n".join([b.text for b in walk(blocks) if b.kind not in ("id", "quote") and b.text])
+
+
+def _find_gaps(cut: Cut) -> tuple[Sequence[Block], Sequence[Block], list[cloze.Gap]]:
+    wanted = "cloze" in cut.mark.modes
+    text = source_text(cut.question)
+    if not wanted and "{{c" not in text and "==" not in text:
+        return cut.question, cut.answer, []
+    highlights = wanted or not (cut.answer or "spaced" in cut.mark.modes)
+    finder = cloze.GapFinder(highlights=highlights, in_code=wanted)
+    front = finder.mark(cut.question)
+    if wanted and not finder.gaps:
+        # The tag is on a title, and the gaps are in the text below it.
+        below = finder.mark(cut.answer)
+        if finder.gaps:
+            return [*front, *below], [], finder.gaps
+    return front, cut.answer, finder.gaps
+
+
+def _shorten(text: str) -> str:
+    if len(text) <= _HEAD + _TAIL:
+        return text
+    head, tail = text[:_HEAD], text[-_TAIL:]
+    return f"{head.rpartition(' ')[0] or head} … {tail.partition(' ')[2] or tail}"

@@ -1,0 +1,1 @@
+"""Recognises each card again after an edit, so that it keeps its reviews."""

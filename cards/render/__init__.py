@@ -1,0 +1,1 @@
+"""Turns a card's blocks into safe HTML."""

@@ -1,0 +1,1 @@
+"""Reads a note: its blocks, its tags, and where each card starts and ends."""

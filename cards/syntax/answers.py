@@ -1,0 +1,78 @@
+"""Where an answer ends, for each place that a tag can stand in."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from cards.syntax.blocks import Block
+from cards.syntax.document import Document
+from cards.syntax.questions import Piece, Question, holds_card
+
+_ANSWER_CALLOUTS = {"answer", "solution", "proof", "success", "check", "done"}
+_FIGURE = re.compile(r"\$\$|\\\[|\\begin\{|!\[|<img|<table|\$[^$]+\$[.,]?$")
+
+
+def until_next_question(following: Iterable[Piece]) -> Iterator[Block]:
+    for piece in following:
+        if isinstance(piece, Question):
+            return
+        yield piece
+
+
+def until_next_card(following: Iterable[Piece], tag: re.Pattern[str]) -> Iterator[Block]:
+    for block in until_next_question(following):
+        if not holds_card(block, tag):
+            yield block
+            continue
+        if block.kind in ("list", "item") and (kept := list(until_next_card(block.children, tag))):
+            yield block._replace(children=kept)
+        return
+
+
+def section(heading: Block, following: Iterable[Block]) -> Iterator[Block]:
+    for block in following:
+        if block.kind == "heading" and block.info <= heading.info:
+            return
+        yield block
+
+
+def attached(document: Document, following: Iterable[Block]) -> Iterator[Block]:
+    """What belongs to the paragraph above: lists, maths, code, tables and images."""
+    for block in following:
+        if block.kind == "paragraph":
+            belongs = document.follows_directly(block) or bool(_FIGURE.match(block.text))
+        elif block.kind == "quote":
+            belongs = document.follows_directly(block) and not block.info
+        else:
+            belongs = block.kind in ("list", "fence", "table", "id")
+        if not belongs:
+            return
+        yield block
+
+
+def passage(following: Iterable[Block]) -> Iterator[Block]:
+    """Everything up to the next heading, rule or callout, unless that callout is the answer."""
+    for index, block in enumerate(following):
+        if block.kind in ("heading", "hr"):
+            return
+        if block.kind == "quote" and block.info:
+            if index == 0 and (block.text == "-" or block.info.lower() in _ANSWER_CALLOUTS):
+                yield block
+            return
+        yield block
+
+
+def close(rest: Iterable[Block], following: Iterable[Block]) -> tuple[list[Block], str]:
+    """The answer up to a block id, and that id."""
+    answer, block_id = list(rest), ""
+    for block in following:
+        if block.kind != "id":
+            answer.append(block)
+            continue
+        block_id = block_id or block.text
+        if answer:
+            break
+    while answer and answer[-1].kind in ("hr", "heading"):  # these lead in to what comes next
+        answer.pop()
+    while answer and answer[0].kind == "hr":
+        answer.pop(0)
+    return answer, block_id

@@ -1,0 +1,47 @@
+"""One parsed note."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from markdown_it.token import Token
+
+from cards.syntax import flattened
+from cards.syntax.block_rules import block_parser
+from cards.syntax.blocks import Block, TreeBuilder
+from cards.syntax.front_matter import split_front_matter
+
+# Control characters, and the signs that stand for cloze gaps while a card is rendered.
+_RESERVED = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ufeff\u2e00-\u2e03]")
+_ODD_SPACE = re.compile("[\xa0\u2000-\u200a\u202f\u205f]")
+
+
+@dataclass(frozen=True)
+class Document:
+    blocks: Sequence[Block]
+    lines: Sequence[str]
+    front_matter: str
+    footnotes: Mapping[str, Block]
+    references: Mapping[str, Any]
+    flattened: bool
+
+    def follows_directly(self, block: Block) -> bool:
+        """Whether no blank line stands above the block."""
+        return block.line > 1 and bool(self.lines[block.line - 2].strip("> \t"))
+
+
+def parse(text: str, tag: re.Pattern[str]) -> Document:
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    front_matter, text = split_front_matter(_ODD_SPACE.sub(" ", _RESERVED.sub("", text)))
+    text = flattened.with_markdown_bullets(text)
+    parser = block_parser()
+    env: dict[str, Any] = {"tag": tag, "references": {}}
+    tokens: list[Token] = []
+    parser.block.parse(text, parser, env, tokens)
+    lines = text.split("\n")
+    builder = TreeBuilder(lines, tag)
+    blocks = builder.build(iter(tokens))
+    if is_flattened := flattened.is_flattened(blocks):
+        blocks = flattened.restore(blocks, tag)
+    return Document(blocks, lines, front_matter, builder.footnotes, env["references"], is_flattened)

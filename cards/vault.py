@@ -1,0 +1,179 @@
+"""A folder of notes: where its root is, what is in it, and what a link in it points to."""
+
+import os
+import posixpath
+import re
+import tempfile
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+from hashlib import blake2b
+from pathlib import Path
+
+from cards import limits
+
+STATE_FOLDER = ".gradeck"
+NOTE_SUFFIXES = (".md", ".markdown", ".txt")
+_SKIPPED = ("/logseq/bak", "/logseq/version-files", "/node_modules", "/__MACOSX")
+_LOGSEQ_ID = re.compile(r"\bid:: ([0-9a-f-]{36})")
+
+Lookup = tuple[str, str, str]
+"""What a note asked its vault for: a kind (media, note or block), the asker and the target."""
+
+
+def is_shared(folder: Path) -> bool:
+    """Whether the folder holds all sorts of things, and so is no vault for what is below it."""
+    return folder in (folder.parent, Path.home().resolve(), Path(tempfile.gettempdir()).resolve())
+
+
+def is_app_vault(folder: Path) -> bool:
+    return (folder / ".obsidian").is_dir() or (folder / "logseq" / "config.edn").is_file()
+
+
+def find_root(path: Path) -> Path:
+    start = path if path.is_dir() else path.parent
+    for folder in (start, *start.parents):
+        if is_shared(folder):
+            break
+        if (folder / STATE_FOLDER).is_dir() or is_app_vault(folder):
+            return folder
+    return start
+
+
+def is_note(name: str) -> bool:
+    return name.lower().endswith(NOTE_SUFFIXES) and not name.endswith(".excalidraw.md")
+
+
+def read_note(path: Path) -> str:
+    try:
+        if not path.is_file():
+            raise limits.Refused("the note cannot be read: it is not a file")
+        if path.stat().st_size > limits.NOTE_BYTES:
+            raise limits.Refused(f"the note is over {limits.NOTE_BYTES // 10**6} MB")
+        text = path.read_text("utf-8-sig")
+    except OSError as error:
+        raise limits.Refused(f"the note cannot be read: {error.strerror}") from None
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise limits.Refused("the note is not UTF-8 text; save it as UTF-8", line) from None
+    if "\0" in text:
+        raise limits.Refused("the note is not UTF-8 text; save it as UTF-8")
+    return text
+
+
+def digest(*parts: str, size: int = 8) -> str:
+    return blake2b("\0".join(parts).encode(errors="replace"), digest_size=size).hexdigest()
+
+
+def nfc(text: str) -> str:
+    """The same name on every system. Bytes that are not text become `?`."""
+    return text if text.isascii() else unicodedata.normalize("NFC", text.encode(errors="replace").decode())
+
+
+class Vault:
+    """Files are named by their POSIX path below `root`."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.inner_ledgers: set[str] = set()
+        """Folders seen by `walk` that were once built by themselves."""
+        self.inner_vaults: set[Path] = set()
+        self.unreadable: dict[str, str] = {}
+        self._states: dict[Lookup, str] = {}
+
+    def name_of(self, path: Path) -> str:
+        return "" if path == self.root else path.relative_to(self.root).as_posix()
+
+    def walk(self, folder: str = "") -> Iterator[str]:
+        def unreadable(error: OSError) -> None:
+            self.unreadable[self.name_of(Path(error.filename))] = error.strerror or ""
+
+        for place, folders, files in os.walk(self.root / folder, onerror=unreadable):
+            name = self.name_of(Path(place))
+            if name and (".obsidian" in folders or "logseq" in folders) and is_app_vault(Path(place)):
+                self.inner_vaults.add(Path(place))
+                folders.clear()
+                continue
+            if "pyvenv.cfg" in files:
+                folders.clear()
+                continue
+            if name and STATE_FOLDER in folders:
+                self.inner_ledgers.add(name)
+            prefix = f"{name}/" if name else ""
+            folders[:] = sorted(
+                f for f in folders if f[0] != "." and not f"/{prefix}{f}".endswith(_SKIPPED)
+            )
+            yield from (prefix + file for file in sorted(files) if file[0] != ".")
+
+    def find(self, lookup: Lookup) -> str | None:
+        """The file that a link means, if it is inside the vault."""
+        kind, asker, target = lookup
+        if kind == "block":
+            return self._files_by_block.get(target)
+        if kind == "media":
+            return self._find_file(asker, target)
+        names = [f"{target}.md", f"{target}.markdown", f"{target.replace('/', '___')}.md"]
+        if target.lower().endswith((".md", ".markdown")):
+            names.insert(0, target)
+        return next(filter(None, (self._find_file(asker, name) for name in names)), None)
+
+    def state(self, lookup: Lookup) -> str:
+        """Changes whenever the answer to a lookup, or that file's content, may have."""
+        if lookup not in self._states:
+            found = self.find(lookup)
+            try:
+                if found and lookup[0] == "media":
+                    stat = (self.root / found).stat()
+                    found += f" {stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
+                elif found:
+                    found += digest(read_note(self.root / found))
+            except (OSError, limits.Refused):
+                found = None
+            self._states[lookup] = found or ""
+        return self._states[lookup]
+
+    def _find_file(self, asker: str, target: str) -> str | None:
+        """As Obsidian does: beside the note, from the root, then by name anywhere."""
+        target = target.replace("\\", "/")
+        folder = posixpath.dirname(asker)
+        for base in (folder, ""):
+            name = posixpath.normpath(posixpath.join(base, target)).lstrip("/")
+            if self._is_inside(name):
+                return name
+        wanted = re.sub(r"^(\.{0,2}/)+", "", nfc(target).casefold())
+        named = self._files_by_name.get(posixpath.basename(wanted), [])
+        fitting = [name for name in named if f"/{nfc(name).casefold()}".endswith(f"/{wanted}")]
+        if not fitting and len(named) == 1 and not target.startswith(("/", "..")):
+            fitting = named
+        nearest = sorted(
+            fitting, key=lambda n: (-len(posixpath.commonpath([n, folder])), n.count("/"), n)
+        )
+        return next(filter(self._is_inside, nearest), None)
+
+    def _is_inside(self, name: str) -> bool:
+        path = os.path.join(self.root, name)
+        return os.path.isfile(path) and Path(os.path.realpath(path)).is_relative_to(self.root)
+
+    @cached_property
+    def _files(self) -> list[str]:
+        return sorted(os.listdir(self.root)) if is_shared(self.root) else list(Vault(self.root).walk())
+
+    @cached_property
+    def _files_by_name(self) -> dict[str, list[str]]:
+        files = defaultdict(list)
+        for name in self._files:
+            files[nfc(posixpath.basename(name)).casefold()].append(name)
+        return files
+
+    @cached_property
+    def _files_by_block(self) -> dict[str, str]:
+        files: dict[str, str] = {}
+        for name in self._files:
+            if name.lower().endswith((".md", ".markdown")) and self._is_inside(name):
+                try:
+                    for block_id in _LOGSEQ_ID.findall(read_note(self.root / name)):
+                        files.setdefault(block_id, name)
+                except limits.Refused:
+                    continue
+        return files
