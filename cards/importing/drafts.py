@@ -13,7 +13,7 @@ from cards.importing.templates import Sides
 from cards.importing.tidying import plain_text, without_invisible
 from cards.model import Kind
 
-_STYLED = re.compile(r"<font\b|<[^<>]*\sstyle=[^<>]*(?:color|font|text-align)", re.IGNORECASE)
+_STYLED = re.compile(r"font-(?:family|size)\s*:|text-align\s*:|<font (?:face|size)", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)

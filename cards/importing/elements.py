@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from html import unescape
 
-TAG = re.compile(r'<(/?)(\w+)((?:[^<>"]|"[^"]*")*+)>')
+ATTRIBUTES = r'(?:[^<>"]|"[^"]*")*+'
+TAG = re.compile(rf"<(/?)(\w+)({ATTRIBUTES})>")
 VOID = {"br", "hr", "img", "source"}
 _ATTRIBUTE = re.compile(r'([\w-]+)="([^"]*)"')
 

@@ -6,23 +6,26 @@ control characters, which fields are rid of first, stand in for the markup.
 
 import re
 
+from cards.syntax.spans import URL
+
 CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\x85\u2028\u2029]")
-OPEN_GAP, HINT, CLOSE_GAP = "\x01\x02\x03"
+OPEN_GAP, NUMBERED, HINT, CLOSE_GAP = "\x00\x01\x02\x03"
 TEXT = "\x04"
 """Goes before each run of text. Whatever precedes a line's first one is markup."""
 _OPEN_TAG, _CLOSE_TAG, _OPEN_KEPT, _CLOSE_KEPT = "\x05\x06\x07\x08"
 
 _SPECIAL = re.compile(
     rf"""
-      [\\*`$]
+      (?P<address> https?:(?=//)\S*+ )
+    | [\\*`${{}}]
     | (?<![^\W_])_ | _(?![^\W_])                   # inside a word it is no emphasis
     | \#(?!\s|$)                                   # a tag
     | <(?![\s=]|$)
     | &(?=\#?\w+;)
     | \[(?=[\[^!{_OPEN_KEPT}]|sound:) | \](?=[(\[:])
     | \((?=\([\da-f]{{8}}-)                        # a block reference
-    | ([=~%:{{}}])(?=\1) | (?<==)= | (?<=~)~ | (?<=%)% | (?<=:):
-    | \{{(?=[{OPEN_GAP}:]) | (?<={CLOSE_GAP})\}} | \}}(?={CLOSE_GAP}) | :(?={HINT})
+    | ([=~%:])(?=\1) | (?<==)= | (?<=~)~ | (?<=%)% | (?<=:):
+    | :(?={HINT}|\ <) | (?<={NUMBERED}):
     | (?<!\w)\^ | \^(?=\[)                         # a block id or a footnote
     | !(?={_OPEN_KEPT})                            # would turn a link into an image
     """,
@@ -35,15 +38,28 @@ _PLAIN_EMPHASIS = re.compile(
     rf"(?<![^\s(]){_OPEN_TAG}([bis]){_CLOSE_TAG}(?=[^\W_])([^{_OPEN_TAG}\n]*[^\W_])"
     rf"{_OPEN_TAG}/\1{_CLOSE_TAG}(?=[\s.,;:?!)]|$)"
 )
+_NO_ADDRESS = re.compile(rf"{CONTROL.pattern}|[\\\\{{}}|]|::")
 _DELIMITERS = {"b": "**", "i": "*", "s": "~~"}
+_HINTS = re.compile(f"{HINT}[^{CLOSE_GAP}]*")
 _KEPT = re.compile(rf"{_OPEN_KEPT}(\d+){_CLOSE_KEPT}")
 _STAND_INS = str.maketrans(
-    {OPEN_GAP: "{{", HINT: "::", CLOSE_GAP: "}}", _OPEN_TAG: "<", _CLOSE_TAG: ">", TEXT: ""}
+    {OPEN_GAP: "{{", NUMBERED: "::", HINT: "::", CLOSE_GAP: "}}"}
+    | {_OPEN_TAG: "<", _CLOSE_TAG: ">", TEXT: ""}
 )
 
 
 def tag(name: str) -> str:
     return f"{_OPEN_TAG}{name}{_CLOSE_TAG}"
+
+
+def join_gaps(draft: str) -> str:
+    """A gap cannot reach across paragraphs, so its line breaks are written as elements."""
+    pieces, depth = re.split(f"([{OPEN_GAP}{CLOSE_GAP}])", draft), 0
+    for index, piece in enumerate(pieces):
+        depth += (piece == OPEN_GAP) - (piece == CLOSE_GAP)
+        if depth > 0:
+            pieces[index] = re.sub("\n{3,}", "\n\n", piece).replace("\n", tag("br"))
+    return "".join(pieces)
 
 
 class Markup:
@@ -53,7 +69,7 @@ class Markup:
         self._kept: list[str] = []
 
     def keep(self, markdown: str) -> str:
-        self._kept.append(markdown)
+        self._kept.append(_HINTS.sub("", markdown))  # code and maths cannot hold a hint
         return f"{_OPEN_KEPT}{len(self._kept) - 1}{_CLOSE_KEPT}"
 
     def finish(self, draft: str) -> str:
@@ -78,7 +94,7 @@ class Markup:
 def _escape_line(line: str) -> str:
     markup, _, text = line.partition(TEXT)
     text = re.sub(r" {2,}", " ", text.replace(TEXT, "")).rstrip()
-    text = _SPECIAL.sub(lambda match: _escape(match[0]), text)
+    text = _SPECIAL.sub(_escape_match, text)
     if _CLOSE_TAG not in markup and _CLOSE_KEPT not in markup:
         text = text.lstrip(" ")
         indent = len(text) - len(text := text.lstrip())
@@ -86,6 +102,17 @@ def _escape_line(line: str) -> str:
             text = text[: start.end() - 1] + _escape(start[0][-1]) + text[start.end() :]
         text = "&nbsp;" * indent + text
     return (markup + text.replace("\xa0", " ")).rstrip()
+
+
+def _escape_match(match: re.Match[str]) -> str:
+    if not (address := match["address"]):
+        return _escape(match[0])
+    # An address is read as it stands, backslashes and all, up to the next space.
+    if URL.fullmatch(address.rstrip(".,;?)")) and not _NO_ADDRESS.search(address):
+        return address
+    return _SPECIAL.sub(_escape_match, address.replace("://", f"{TEXT}://")).replace(
+        f"{TEXT}:", "\\:"
+    )
 
 
 def _escape(character: str) -> str:

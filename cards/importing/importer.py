@@ -16,6 +16,7 @@ from cards.importing.media import MediaCopier
 from cards.importing.templates import OversizedError
 
 CARDS_PER_FILE = 1000
+CHARACTERS_PER_FILE = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -62,11 +63,23 @@ def _convert(notes: list[Note], link: Link, losses: Losses) -> dict[str, list[st
     return decks
 
 
+def _parts(cards: list[str]) -> list[list[str]]:
+    """Files small enough for an editor."""
+    parts: list[list[str]] = [[]]
+    size = 0
+    for card in cards:
+        if len(parts[-1]) == CARDS_PER_FILE or size > CHARACTERS_PER_FILE:
+            parts, size = [*parts, []], 0
+        parts[-1].append(card)
+        size += len(card)
+    return parts
+
+
 def _write(folder: Folder, deck: str, cards: list[str]) -> None:
     stem = safe_stem(deck.replace("::", " - "))
-    for start in range(0, len(cards), CARDS_PER_FILE):
+    for part in _parts(cards):
         name = folder.new_name(stem, ".md")
-        text = layout.file_text(deck, cards[start : start + CARDS_PER_FILE])
+        text = layout.file_text(deck, part)
         if not folder.add(name, text.encode()):
             raise CardsError(
                 f"{folder.root / name} already exists with other content, so nothing was "

@@ -7,29 +7,47 @@ from cards.importing.blocks import quoted
 from cards.importing.drafts import Draft
 from cards.importing.losses import Loss, Losses
 from cards.importing.markdown import Link, to_markdown
+from cards.importing.templates import OversizedError
+from cards.limits import CARD_CHARACTERS
+from cards.syntax.document import parse
+from cards.syntax.tags import tag_pattern
 
-# More than one paragraph, or a list, quote, table, code block or rule.
-_BLOCKS = re.compile(r"\n\n|^(?:[->|]|\d+\. |```|<hr>|\$\$|\\\[)", re.MULTILINE)
-_GAP = re.compile(r"\{\{c\d")
-_CARD_TAG = re.compile(r"(?:flash)?card(?![^\W_])", re.IGNORECASE)
+_BLOCK = re.compile(r"^(?:[->|]|\d+\. |```|<hr>)", re.MULTILINE)
+_GAP = re.compile(r"\{\{c\d+::")
+_PLAIN_TAG = re.compile(r"(?!\d+$)\w[\w/-]*")
 
 
 def card_text(draft: Draft, link: Link, losses: Losses) -> str | None:
     """None if the card has no question."""
     question = to_markdown(draft.sides.question, link, gaps=draft.kind == "cloze")
-    answer = to_markdown(draft.sides.answer, link)
     if not question:
         return None
-    if not answer and not (draft.kind == "cloze" and _GAP.search(question)):
+    answer = to_markdown(draft.sides.answer, link)
+    if draft.kind == "cloze" and _GAP.search(question):
+        marker = "#card-cloze"
+    elif not answer:
         marker = "#card-spaced"
     else:
         marker = "#card-reverse" if draft.kind == "reversed" else "#card"
-    tags = " ".join([marker, *dict.fromkeys(f"#{_tag(tag, losses)}" for tag in draft.tags)])
-    if _BLOCKS.search(question):  # only a quote holds a question of several blocks
-        text = quoted(f"{question}\n\n{tags}\n\n{answer}".rstrip())
-    else:
-        text = f"{question} {tags}\n\n{answer}".rstrip()
-    return "\n\n".join([text, *(_comment(f"{name}: {value}") for name, value in draft.unshown)])
+    tags = " ".join([marker, *dict.fromkeys(_tag(name, losses) for name in draft.tags)])
+    comments = [_comment(f"{name}: {value}") for name, value in draft.unshown]
+    text = "\n\n".join([_arranged(question, tags, answer).rstrip(), *comments])
+    if len(text) > CARD_CHARACTERS:
+        raise OversizedError
+    return text
+
+
+def _arranged(question: str, tags: str, answer: str) -> str:
+    """The plainest form in which the card syntax takes all of the question, and only that."""
+    if not _BLOCK.search(question):
+        paragraph = question.replace("\n\n", "<br><br>\n")
+        return f"{paragraph} {tags}\n\n{answer}"
+    text = f"{question}\n\n{tags}\n\n{answer}"
+    kinds = [block.kind for block in parse(question, tag_pattern()).blocks]
+    has_lead = kinds[:1] == ["paragraph"]
+    if kinds[has_lead:] in (["list"], ["fence"], ["table"]):
+        return text
+    return quoted(text.rstrip())
 
 
 def file_text(deck: str, cards: list[str]) -> str:
@@ -38,13 +56,12 @@ def file_text(deck: str, cards: list[str]) -> str:
 
 
 def _tag(name: str, losses: Losses) -> str:
-    levels = [re.sub(r"[^\w-]+", "_", level) for level in name.split("::") if level]
-    tag = "/".join(levels)
-    if not re.search(r"[^\d/]", tag) or _CARD_TAG.match(tag):
-        tag = f"_{tag}"
+    tag = "/".join(re.sub(r"[\[\]/`\x00-\x1f]", "_", level) for level in name.split("::") if level)
+    if not tag or tag_pattern().search(f"#{tag}"):
+        tag = f"_{tag.replace('#', '_')}"
     if tag.replace("/", "::") != name:
         losses.add_once(Loss.TAG, name)
-    return tag
+    return f"#{tag}" if _PLAIN_TAG.fullmatch(tag) else f"#[[{tag}]]"
 
 
 def _comment(text: str) -> str:

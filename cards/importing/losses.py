@@ -23,7 +23,7 @@ class Loss(Enum):
     SPEECH = "note type", "used text-to-speech, which was left out"
     SCRIPT = "note type", "used scripts, which were left out"
     LATEX = "note", "used [latex], now maths that may need correcting"
-    STYLE = "note", "lost colours, fonts or alignment"
+    STYLE = "note", "lost fonts, sizes or alignment"
 
 
 class Losses:

@@ -5,10 +5,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from urllib.parse import quote
 
-from cards.importing import blocks
+from cards.importing import blocks, limits
 from cards.importing.blocks import block
 from cards.importing.elements import Element, parse
-from cards.importing.escaping import CLOSE_GAP, OPEN_GAP, TEXT, Markup, tag
+from cards.importing.escaping import CLOSE_GAP, OPEN_GAP, TEXT, Markup, join_gaps, tag
+from cards.importing.styles import styled_as
+from cards.importing.templates import OversizedError
 from cards.importing.tidying import tidy
 
 Link = Callable[[str], str | None]
@@ -23,39 +25,34 @@ _SYNONYMS = {"strong": "b", "em": "i", "del": "s", "strike": "s"}
 def to_markdown(html: str, link: Link, gaps: bool = False) -> str:
     markup = Markup()
     draft = _Writer(markup.keep, link).content(parse(tidy(html, gaps)))
-    return markup.finish(_join_gaps(draft) if gaps else draft)
+    return markup.finish(join_gaps(draft) if gaps else draft)
 
 
-def _join_gaps(draft: str) -> str:
-    """A gap cannot reach across paragraphs, so its line breaks are written as elements."""
-    pieces, depth = re.split(f"([{OPEN_GAP}{CLOSE_GAP}])", draft), 0
-    for index, piece in enumerate(pieces):
-        depth += (piece == OPEN_GAP) - (piece == CLOSE_GAP)
-        if depth > 0:
-            pieces[index] = piece.replace("\n", tag("br"))
-    return "".join(pieces)
-
-
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class _Writer:
     keep: Callable[[str], str]
     link: Link
     in_table: bool = False
+    open_gaps: int = 0
+    depth: int = 0
 
     def content(self, element: Element) -> str:
         return "".join(map(self._node, element.children))
 
     def _node(self, node: Element | str) -> str:
         if isinstance(node, str):
+            self.open_gaps += node.count(OPEN_GAP) - node.count(CLOSE_GAP)
             text = TEXT + _SPACE.sub(" ", node)
             return text.replace("|", self.keep("\\|")) if self.in_table else text
         match name := _SYNONYMS.get(node.name, node.name):
             case "br":
                 return "\n"
             case "b" | "i" | "u" | "s" | "mark" | "sub" | "sup" | "kbd" | "ruby" | "rt":
-                return self._around_lines(node, tag(name), tag(f"/{name}"))
+                return self._tagged(node, [name])
+            case "span" | "font":
+                return self._tagged(node, styled_as(node))
             case "h1" | "h2" | "h3" | "h4" | "h5" | "h6":  # a heading would end the card
-                return block(self._around_lines(node, tag("b"), tag("/b")))
+                return block(self._tagged(node, ["b"]))
             case "hr":  # and so would a rule
                 return block(tag("hr"))
             case "a":
@@ -66,18 +63,22 @@ class _Writer:
                 return self._maths(node)
             case "code" | "pre":
                 return self._code(node)
-            case "ul" | "ol":
-                return block(self._list(node))
-            case "blockquote":
-                return block(blocks.quoted(blocks.trimmed(self.content(node))))
-            case "table" if not self.in_table:
+            case "ul" | "ol" | "blockquote":
+                return block(self._nested(node))
+            case "table" if not (self.in_table or self.open_gaps):
                 return self._table(node)
+            case "td" | "th":
+                return f"{self.content(node)} "
         return block(self.content(node))
+
+    def _tagged(self, element: Element, tags: list[str]) -> str:
+        closing = "".join(tag(f"/{name.split()[0]}") for name in reversed(tags))
+        return self._around_lines(element, "".join(map(tag, tags)), closing)
 
     def _around_lines(self, element: Element, opening: str, closing: str) -> str:
         """Inline markup goes around each line's text, inside its white space."""
         text = self.content(element)
-        if "\n\n" in text and element.holds(*_BLOCKS, "code"):
+        if not opening or ("\n\n" in text and element.holds(*_BLOCKS, "code")):
             return text
         return _LINE.sub(lambda line: line[1] + opening + line[2] + closing, text)
 
@@ -108,18 +109,36 @@ class _Writer:
         return self.keep(f"\\[{tex}\\]" if "display" in element.attributes else f"\\({tex}\\)")
 
     def _code(self, element: Element) -> str:
-        code = element.text().rstrip().lstrip("\n")
+        code = element.text()
         ticks = "`" * (1 + max(map(len, re.findall("`+", code)), default=0))
-        if not code:
-            return ""
-        if self.in_table or not (element.name == "pre" or element.holds("br")):
+        is_block = element.name == "pre" or element.holds("br")
+        lines = code.rstrip().lstrip("\n").split("\n") if is_block else [code.replace("\n", " ")]
+        if is_block and code.strip() and not (self.in_table or self.open_gaps):
+            classes = " ".join(inner.attributes.get("class", "") for inner in element.named("code"))
+            language = "".join(re.findall(r"language-([\w+-]+)", classes)[:1])
+            fence = ticks.ljust(3, "`")
+            return block("\n".join(map(self.keep, [fence + language, *lines, fence])))
+        text = "\n".join(self._code_span(line, ticks) for line in lines)
+        return block(text) if is_block else text
+
+    def _code_span(self, line: str, ticks: str) -> str:
+        before, code, after = line.partition(line.strip() or " ")
+        if code.strip():
             code = code.replace("|", "\\|") if self.in_table else code
-            padding = " " * ("`" in code)
-            return self.keep(f"{ticks}{padding}{' '.join(code.split())}{padding}{ticks}")
-        classes = " ".join(inner.attributes.get("class", "") for inner in element.named("code"))
-        language = "".join(re.findall(r"language-([\w+-]+)", classes)[:1])
-        fence = ticks.ljust(3, "`")
-        return block("\n".join(map(self.keep, [fence + language, *code.split("\n"), fence])))
+            padding = " " * (len(ticks) > 1)
+            code = self.keep(f"{ticks}{padding}{code}{padding}{ticks}")
+        return f"{TEXT}{before}{code}{after}"
+
+    def _nested(self, element: Element) -> str:
+        self.depth += 1
+        if self.depth > limits.NESTING:
+            raise OversizedError
+        if element.name == "blockquote":
+            text = blocks.quoted(blocks.trimmed(self.content(element)))
+        else:
+            text = self._list(element)
+        self.depth -= 1
+        return text
 
     def _list(self, element: Element) -> str:
         items = [""]

@@ -4,12 +4,11 @@ import unicodedata
 from pathlib import PurePosixPath
 from urllib.parse import unquote
 
-from cards.importing import limits
 from cards.importing.archive import Archive
 from cards.importing.folder import Folder, safe_stem
 from cards.importing.losses import Loss, Losses
-
-MEDIA_SUFFIXES = {".png", ".jpg", ".mp3"}
+from cards.limits import MEDIA_BYTES
+from cards.render.media import SUFFIXES
 
 
 class MediaCopier:
@@ -27,9 +26,9 @@ class MediaCopier:
         file = self._archive.media.get(name)
         if file is None:
             self._losses.add_once(Loss.MISSING_MEDIA, name)
-        elif path.suffix.lower() not in MEDIA_SUFFIXES:
+        elif path.suffix.lower() not in SUFFIXES:
             self._losses.add_once(Loss.FOREIGN_MEDIA, name)
-        elif file.size > limits.MEDIA_FILE_BYTES:
+        elif file.size > MEDIA_BYTES:
             self._losses.add_once(Loss.LARGE_MEDIA, name)
         else:
             self.copies[name] = self._copy(path, self._archive.read_media(file))

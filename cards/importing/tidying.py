@@ -2,44 +2,43 @@
 
 import re
 from html import escape, unescape
-from itertools import chain
 
 import nh3
 
 from cards.importing import limits
-from cards.importing.elements import TAG, VOID
-from cards.importing.escaping import CLOSE_GAP, CONTROL, HINT, OPEN_GAP
+from cards.importing.elements import ATTRIBUTES, TAG, VOID
+from cards.importing.escaping import CLOSE_GAP, CONTROL, HINT, NUMBERED, OPEN_GAP
 from cards.importing.templates import OversizedError
 
-_ELEMENTS = {
-    *("a", "b", "strong", "i", "em", "u", "s", "del", "strike", "mark", "sub", "sup", "kbd"),
-    *("ruby", "rt", "code", "pre", "img", "audio", "video", "source", "br", "hr", "p", "div"),
-    *("h1", "h2", "h3", "h4", "h5", "h6", "blockquote", "ul", "ol", "li", "dt", "dd"),
-    *("table", "tr", "td", "th", "caption", "details", "summary", "center", "section"),
-    *("article", "header", "footer", "figure", "figcaption"),
-}
-_UNSEEN = {"script", "style", "button", "rp", "title", "iframe", "noscript"}
-_ATTRIBUTES = {
-    "*": set(),
-    "a": {"href"},
-    "code": {"class"},
-    "img": {"src", "alt", "width"},
-    "ol": {"start"},
-    **{name: {"src"} for name in ("audio", "video", "source")},
-    **{name: {"colspan"} for name in ("td", "th")},
-}
-_SCHEMES = {"http", "https", "mailto", "data"}
-_STYLE_KEEPER = nh3.Cleaner(
-    tags=_ELEMENTS | {"span", "font"},
-    clean_content_tags=_UNSEEN,
-    attributes={"*": {"style", *chain(*_ATTRIBUTES.values())}},
-    url_schemes=_SCHEMES,
-)
+_LINES = [
+    "div",
+    "dt",
+    "dd",
+    "details",
+    "summary",
+    "center",
+    "section",
+    "article",
+    "header",
+    "footer",
+    "figure",
+    "figcaption",
+]
 _CLEANER = nh3.Cleaner(
-    tags=_ELEMENTS, clean_content_tags=_UNSEEN, attributes=_ATTRIBUTES, url_schemes=_SCHEMES
+    tags={
+        *("a", "b", "strong", "i", "em", "u", "s", "del", "strike", "mark", "sub", "sup", "kbd"),
+        *("span", "font", "ruby", "rt", "code", "pre", "img", "audio", "video", "source", "br"),
+        *("p", "hr", "h1", "h2", "h3", "h4", "h5", "h6", "blockquote", "ul", "ol", "li"),
+        *("table", "tr", "td", "th", "caption", *_LINES),
+    },
+    clean_content_tags={"script", "style", "button", "rp", "title", "iframe", "noscript"},
+    attributes={
+        "*": {"style", "color", "class", "href", "src", "alt", "width", "start", "colspan"}
+    },
+    url_schemes={"http", "https", "mailto", "data"},
+    link_rel=None,
 )
-_LINE_ELEMENTS = "div|dt|dd|details|summary|center|section|article|header|footer|figure|figcaption"
-_LINE_EDGE = re.compile(rf"(?:<br>\s*)?(?:</?(?:{_LINE_ELEMENTS})>\s*)+")
+_LINE_EDGE = re.compile(rf"(?:<br>\s*+)?(?:</?(?:{'|'.join(_LINES)})\b{ATTRIBUTES}>\s*)+")
 _INVISIBLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _NOTATION = re.compile(
     r"""
@@ -57,7 +56,7 @@ _TAG = re.compile(r"<[^<>]*>")
 
 def tidy(html: str, gaps: bool) -> str:
     if "<" in html.replace("<br>", "") or "&" in html:
-        html = _clean(html, _CLEANER).replace("</code><code>", "")
+        html = _clean(html).replace("</code><code>", "")
         html = _LINE_EDGE.sub("<br>", html)
     html = CONTROL.sub(" ", html)
     if gaps:
@@ -69,7 +68,7 @@ def without_invisible(html: str) -> str:
     """What a front hides may be the answer."""
     if not _INVISIBLE.search(html):
         return html
-    html = _clean(html, _STYLE_KEEPER)
+    html = _clean(html)
     visible, position, depth = [], 0, 0
     for tag in TAG.finditer(html):
         closing, name, attributes = tag.groups()
@@ -82,10 +81,10 @@ def without_invisible(html: str) -> str:
     return "".join(visible) + html[position:]
 
 
-def _clean(html: str, cleaner: nh3.Cleaner) -> str:
+def _clean(html: str) -> str:
     if html.count("<") > limits.SIDE_ELEMENTS:
         raise OversizedError
-    return cleaner.clean(html)
+    return _CLEANER.clean(html)
 
 
 def plain_text(html: str) -> str:
@@ -103,9 +102,10 @@ def _mark_gaps(html: str) -> str:
             open_gaps[-1].append(token)
         elif open_gaps:
             opening, *hints = open_gaps.pop()
-            marks[opening.start()] = OPEN_GAP + opening[0][2:-2] + HINT
+            numbers = re.findall(r"\d+", opening[0])  # {{c1,2::x}} is a gap inside a gap
+            marks[opening.start()] = "".join(f"{OPEN_GAP}c{n}{NUMBERED}" for n in numbers)
             marks.update({hint.start(): HINT for hint in hints[:1]})
-            marks[token.start()] = CLOSE_GAP
+            marks[token.start()] = CLOSE_GAP * len(numbers)
     return _GAP_TOKEN.sub(lambda token: marks.get(token.start(), token[0]), html)
 
 

@@ -43,8 +43,8 @@ def test_stock_note_types(anki, imported):
             "Q3 #card-reverse\n\nA3",
             "Q4 #card\n\nA4",
             "Q5 #card\n\nA5",
-            "{{c1::a::hint}} and {{c3::b}} #card\n\nExtra",
-            "{{c1::alone}} #card",
+            "{{c1::a::hint}} and {{c3::b}} #card-cloze\n\nExtra",
+            "{{c1::alone}} #card-cloze",
             "No answer #card-spaced",
         ],
         {Loss.OCCLUSION: 1, Loss.TYPING: 1},
@@ -104,11 +104,11 @@ def test_a_custom_cloze_type(anki, imported):
     front = "<div>{{Topic}}</div>{{cloze:Text}}"
     anki.note_type("Gaps", ["Text", "Topic", "More"], (front, front + "<p>{{More}}"), cloze=True)
     anki.add("{{c1::a {{c2::b}}}}", "Letters", "c", kind="Gaps")
-    assert imported()[0] == ["Letters\n{{c1::a {{c2::b}}}} #card\n\nc"]
+    assert imported()[0] == ["Letters\n{{c1::a {{c2::b}}}} #card-cloze\n\nc"]
 
 
 def test_progress_is_reported_and_a_filtered_deck_gives_its_cards_back(anki, imported):
-    reviewed, suspended = (anki.add(q, '<font color="red">A</font>').cards()[0] for q in "12")
+    reviewed, suspended = (anki.add(q, '<font size="7">A</font>').cards()[0] for q in "12")
     scheduler = anki.collection.sched
     reviewed.start_timer()
     scheduler.answerCard(reviewed, 3)
@@ -131,7 +131,7 @@ def test_a_large_deck_is_split_into_files(tmp_path, out):
     notes = [(f"{{{{c1::{number}}}}}", "") for number in range(CARDS_PER_FILE + 1)]
     import_package(generated(tmp_path / "deck.apkg", *notes, model=CLOZE), out)
     assert len(cards_in(out / "Deck.md")) == CARDS_PER_FILE
-    assert cards_in(out / "Deck 2.md") == ["{{c1::1000}} #card"]
+    assert cards_in(out / "Deck 2.md") == ["{{c1::1000}} #card-cloze"]
 
 
 def test_the_command_says_what_it_wrote_and_what_it_lost(anki, gradeck):
