@@ -1,0 +1,92 @@
+import json
+import re
+import subprocess
+import sys
+from http.client import HTTPConnection
+from urllib.parse import urlsplit
+
+import pytest
+
+from gradeck.study.database import open_database
+
+NOTES = """\
+What is the capital of France? #card
+Paris
+
+What is the derivative of $x^2$? #card
+$2x$
+
+How many legs has a spider? #card
+Eight
+"""
+
+
+class Study:
+    """A running `gradeck study`, asked as its own page would ask."""
+
+    def __init__(self, args, cwd):
+        command = [sys.executable, "-P", "-m", "gradeck", "study", "--no-browser", "--port", "0"]
+        self.process = subprocess.Popen(
+            [*command, *map(str, args)], cwd=cwd, stdout=subprocess.PIPE, encoding="utf-8"
+        )
+        self.url = re.search(r"http://\S+", self.process.stdout.readline())[0]
+        self.port = urlsplit(self.url).port
+
+    def request(self, path, body=None, headers=None):
+        connection = HTTPConnection("127.0.0.1", self.port, timeout=30)
+        headers = {"Content-Type": "application/json", **(headers or {})}
+        method, payload = ("GET", None) if body is None else ("POST", json.dumps(body))
+        connection.request(method, path, payload, headers)
+        response = connection.getresponse()
+        response.content = response.read()
+        connection.close()
+        return response
+
+    def post(self, action, **body):
+        response = self.request(f"/api/{action}", {"deck": "", **body})
+        assert response.status == 200, response.content
+        return json.loads(response.content)
+
+    def rate(self, card, rating):
+        fields = {"card": card["key"], "version": card["version"], "milliseconds": 1500}
+        return self.post("answer", **fields, rating=rating)
+
+    def next(self):
+        return self.post("next")["card"]
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+        self.process.stdout.close()
+
+
+@pytest.fixture
+def study(tmp_path):
+    started = []
+
+    def start(*args, cwd=tmp_path):
+        started.append(Study(args, cwd))
+        return started[-1]
+
+    yield start
+    for server in started:
+        server.kill()
+
+
+@pytest.fixture
+def vault(tmp_path):
+    folder = tmp_path / "vault"
+    folder.mkdir()
+    (folder / "facts.md").write_text(NOTES, "utf-8")
+    return folder
+
+
+@pytest.fixture
+def ratings():
+    """Every rating on disk, oldest first."""
+
+    def read():
+        with open_database() as database:
+            return [rating for _, _, rating, _ in database.since(0)]
+
+    return read

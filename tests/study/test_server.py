@@ -1,0 +1,90 @@
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+from gradeck.study.database import database_path
+
+
+def test_an_answer_outlives_a_kill_an_edit_a_move_and_another_way_of_starting(
+    study, vault, tmp_path, ratings
+):
+    server = study(vault)
+    card = server.next()
+    assert "France" in card["front"] and "Paris" not in card["front"] and "Paris" in card["back"]
+    server.rate(card, 4)
+    server.kill()
+    moved = vault.rename(tmp_path / "moved")
+    note = moved / "facts.md"
+    note.write_text(note.read_text().replace("What is the capital", "Which city is the capital"))
+    for args, cwd in [([moved], tmp_path), (["facts.md"], moved)]:
+        reply = study(*args, cwd=cwd).post("next")
+        assert "derivative" in reply["card"]["front"] and reply["counts"]["new"] == 2
+    assert ratings() == [4]
+
+
+def test_the_same_answer_sent_at_once_to_two_servers_counts_once(study, vault, ratings):
+    servers = [study(vault), study(vault)]
+    card = servers[0].next()
+    with ThreadPoolExecutor(8) as pool:
+        replies = list(pool.map(lambda server: server.rate(card, 3), servers * 4))
+    assert ratings() == [3]
+    assert sum(bool(reply["undo"]) for reply in replies) == 1
+    assert all("derivative" in reply["card"]["front"] for reply in replies)
+
+
+def test_foreign_and_malformed_requests_change_and_show_nothing(study, vault, ratings):
+    server = study(vault)
+    answer = {"deck": "", "card": server.next()["key"], "version": 0, "rating": 3}
+    answer["milliseconds"] = 10**15
+    foreign = [
+        {"Host": "notes.example"},
+        {"Origin": "https://notes.example"},
+        {"Origin": "null"},
+        {"Origin": f"http://127.0.0.1:{server.port + 1}"},
+        {"Sec-Fetch-Site": "same-site"},
+    ]
+    for headers in foreign:
+        for path, body in [("/api/answer", answer), ("/api/next", answer), ("/progress", None)]:
+            response = server.request(path, body, headers)
+            assert response.status in (400, 403) and b"France" not in response.content
+    assert server.request("/api/answer", answer, {"Content-Type": "text/plain"}).status == 415
+    for fault in [{"rating": 5}, {"rating": "3"}, {"version": 2**70}, {"deck": None}]:
+        assert server.request("/api/answer", {**answer, **fault}).status == 400
+    assert server.request("/api/answer", []).status == 400
+    assert server.request("/api/answer", {**answer, "card": "gone"}).status == 404
+    assert server.request("/media/..%2Ffacts.md").status == 404
+    assert server.request("/media/facts.md").status == 404
+    assert ratings() == []
+    assert server.request("/api/answer", answer).status == 200
+    assert ratings() == [3]
+
+
+def test_a_failed_write_is_reported_and_can_be_tried_again(study, vault, ratings):
+    server = study(vault)
+    card = server.next()
+    answer = {"deck": "", "card": card["key"], "version": 0, "rating": 3, "milliseconds": 1}
+    with closing(sqlite3.connect(database_path())) as sql:
+        sql.execute(
+            "CREATE TRIGGER full BEFORE INSERT ON reviews BEGIN SELECT raise(FAIL, 'no room'); END"
+        )
+        response = server.request("/api/answer", answer)
+        assert response.status == 503 and b"no room" in response.content
+        sql.execute("DROP TRIGGER full")
+    assert server.next() == card
+    server.rate(card, 3)
+    assert ratings() == [3]
+
+
+def test_the_end_of_the_day_says_what_is_left(study, vault):
+    server = study(vault, "--new-per-day", 1)
+    card = server.next()
+    reply = server.rate(card, 4)
+    assert reply["card"] is None
+    assert f"due in {card['intervals'][3].removesuffix('d')} days" in reply["outlook"]
+    assert "New cards waiting: 2" in reply["outlook"]
+
+
+def test_what_cannot_start_says_why(gradeck, study, vault):
+    assert "taken" in gradeck("study", vault, "--port", study(vault).port, status=2).stderr
+    assert "65535" in gradeck("study", vault, "--port", 70000, status=2).stderr
+    assert "missing" in gradeck("study", "missing", "--port", 0, status=2).stderr
