@@ -1,0 +1,127 @@
+"""Compares a result with the expected one, part by part and entry by entry."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from grader.authoring import Tolerance
+
+Where = tuple[int | str, ...]
+"""The indices and keys that lead to one part of a nested value."""
+
+
+@dataclass(frozen=True)
+class Part:
+    """An array, or a number, of the right shape."""
+
+    where: Where
+    actual: np.ndarray
+    expected: np.ndarray
+
+
+@dataclass(frozen=True)
+class Misfit:
+    """Something of the wrong shape, length or type."""
+
+    where: Where
+    actual: Any
+    expected: Any
+
+
+def children(value: Any) -> list[tuple[int | str, Any]] | None:
+    if isinstance(value, dict):
+        return list(value.items())
+    return list(enumerate(value)) if isinstance(value, tuple | list) else None
+
+
+def leaves(value: Any, where: Where = ()) -> Iterator[tuple[Where, np.ndarray]]:
+    if (parts := children(value)) is not None:
+        for key, part in parts:
+            yield from leaves(part, (*where, key))
+    elif (array := as_array(value)) is not None:
+        yield where, array
+
+
+def replaced(value: Any, where: Where, new: Any) -> Any:
+    """A copy of a nested value with one part exchanged."""
+    if not where:
+        return new
+    key, rest = where[0], where[1:]
+    if isinstance(value, dict):
+        return {**value, key: replaced(value[key], rest, new)}
+    parts = [replaced(part, rest, new) if i == key else part for i, part in enumerate(value)]
+    return tuple(parts) if isinstance(value, tuple) else parts
+
+
+def as_array(value: Any) -> np.ndarray | None:
+    try:
+        array = np.asarray(value)
+    except ValueError:
+        return None
+    return array.astype(float, copy=False) if array.dtype.kind in "biuf" else None
+
+
+def align(actual: Any, expected: Any, where: Where = ()) -> Iterator[Part | Misfit]:
+    if (parts := children(expected)) is not None:
+        if _has_the_parts(actual, expected):
+            for key, part in parts:
+                yield from align(actual[key], part, (*where, key))
+        else:
+            yield Misfit(where, actual, expected)
+    elif (wanted := as_array(expected)) is not None:
+        given = as_array(actual)
+        if given is not None and _fits(given, wanted, isinstance(actual, np.matrix)):
+            yield Part(where, given.reshape(wanted.shape), wanted)
+        else:
+            yield Misfit(where, actual, expected)
+    elif type(actual) is not type(expected) or actual != expected:
+        yield Misfit(where, actual, expected)
+
+
+def _has_the_parts(actual: Any, expected: Any) -> bool:
+    if isinstance(expected, dict):
+        return isinstance(actual, dict) and actual.keys() == expected.keys()
+    if isinstance(actual, np.ndarray):  # equal parts may come stacked
+        stacked = as_array(expected)
+        return stacked is not None and stacked.shape == actual.shape
+    return isinstance(actual, tuple | list) and len(actual) == len(expected)
+
+
+def _fits(given: np.ndarray, wanted: np.ndarray, is_matrix: bool) -> bool:
+    if given.shape == wanted.shape or given.size == wanted.size == 1:
+        return True
+    return is_matrix and wanted.ndim == 1 and given.shape in ((1, wanted.size), (wanted.size, 1))
+
+
+class Ruler:
+    """A tolerance, scaled to the values that one check expects."""
+
+    def __init__(self, tolerance: Tolerance, expected: Iterable[Any]) -> None:
+        self.tolerance = tolerance
+        self._scales: dict[Where, float] = {}
+        for value in expected:
+            for where, array in leaves(value):
+                largest = float(np.abs(array[np.isfinite(array)]).max(initial=0))
+                self._scales[where] = max(self._scales.get(where, 0), largest)
+
+    def allowance(self, part: Part) -> np.ndarray:
+        floor = self.tolerance.floor * self._scales.get(part.where, 0) + self.tolerance.atol
+        size = np.where(np.isfinite(part.expected), np.abs(part.expected), 0)
+        return np.asarray(self.tolerance.rtol * size + floor)
+
+    def wrong(self, part: Part) -> np.ndarray:
+        """Which entries are wrong. Written so that NaN is."""
+        with np.errstate(all="ignore"):
+            near = np.abs(part.actual - part.expected) <= self.allowance(part)
+        return np.asarray(~(near | (part.actual == part.expected)))
+
+    def faults(self, actual: Any, expected: Any) -> list[Part | Misfit]:
+        found = align(actual, expected)
+        return [part for part in found if isinstance(part, Misfit) or self.wrong(part).any()]
+
+    def worst_entry(self, part: Part) -> tuple[int, ...]:
+        with np.errstate(all="ignore"):
+            error = np.where(self.wrong(part), np.abs(part.actual - part.expected), -1)
+        return tuple(map(int, np.unravel_index(error.argmax(), error.shape)))

@@ -1,0 +1,1 @@
+"""Names the mistake behind failed public cases, from behaviour alone."""

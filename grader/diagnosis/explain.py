@@ -1,0 +1,139 @@
+"""Puts the diagnoses in order: the first that fits all the evidence is told."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from grader.attempts import Attempt
+from grader.authoring import Task
+from grader.compare import leaves
+from grader.diagnosis import confined, form, probes, values
+from grader.diagnosis.findings import Evidence, Finding, Sample
+from grader.diagnosis.forward import cross_check
+from grader.diagnosis.known import closest
+from grader.display import listing, show_arguments, show_result
+from grader.keys import Key
+from grader.results import Example
+from grader.subjects import Student
+from grader.worker.messages import Fault
+
+Rule = Callable[[Evidence], Finding | None]
+EXACT_RULES: list[Rule] = [form.missing_return, form.swapped_results, form.transposed]
+"""These account for the whole result, so they come before a search for another convention."""
+VALUE_RULES: list[Rule] = [form.wrong_form, form.not_finite, values.simple_relation]
+PLACE_RULES: list[Rule] = [confined.some_entries, confined.some_parts]
+
+
+def first_finding(rules: list[Rule], evidence: Evidence) -> Finding | None:
+    with np.errstate(all="ignore"):
+        return next(filter(None, (rule(evidence) for rule in rules if evidence.failing)), None)
+
+
+def explain(key: Key, task: Task, attempts: list[Attempt], student: Student) -> tuple[Finding, str]:
+    """The finding, and what differences of the student's own forward pass add to it."""
+    ordered = most_telling_first(attempts)
+    failed = [attempt for attempt in ordered if not attempt.passed]
+    samples = [
+        Sample(a.trial.call.arguments, a.value, a.trial.expected, a.trial.ruler)
+        for a in ordered
+        if a.trial.call and not a.fault
+    ]
+    evidence = Evidence(samples, task.returns, task.batch)
+    known = closest(attempts, key.lookalikes(task))
+    student.begin()
+    crossed = cross_check(key.syllabus, task, failed, student)
+    if not failed:
+        finding = _changed_arguments(task, attempts)
+    elif known:
+        finding = first_finding(EXACT_RULES + VALUE_RULES, evidence) or _plainly(evidence, failed)
+    else:
+        finding = _general(key, task, ordered, evidence, student)
+    if known and finding.id != "missing-return":
+        finding = Finding(known.id, finding.seen, known.cause, known.hint, known.card)
+    elif crossed and crossed.consistent and finding.id in (None, "one-part-wrong"):
+        finding = replace(finding, id="matches-wrong-forward")
+    return finding, crossed.sentence if crossed else ""
+
+
+def _general(
+    key: Key, task: Task, attempts: list[Attempt], evidence: Evidence, student: Student
+) -> Finding:
+    failed = [attempt for attempt in attempts if not attempt.passed]
+    if all(a.value is None and not a.fault for a in attempts):
+        return form.NOTHING_RETURNED
+    raises = any(attempt.fault for attempt in failed)
+    exact = None if raises else first_finding(EXACT_RULES, evidence)
+    by_value = first_finding(VALUE_RULES, evidence)
+    if by_value and by_value.id == "sign-flipped":
+        exact = exact or by_value  # swapped arguments look the same, and are rarer
+    return (
+        exact
+        or probes.other_convention(task, attempts, student)
+        or by_value
+        or (evidence.failing and probes.ignored_argument(task, attempts, student, key))
+        or first_finding(PLACE_RULES, evidence)
+        or _some_checks(attempts, _plainly(evidence, failed))
+    )
+
+
+def _plainly(evidence: Evidence, failed: list[Attempt]) -> Finding:
+    first = failed[0]
+    if first.fault:
+        return describe_fault(first.fault)
+    return Finding(None, evidence.first_fault() if first.trial.call else first.shortfall())
+
+
+def describe_fault(fault: Fault) -> Finding:
+    if fault.kind == "syntax":
+        return Finding("syntax-error", "it has a syntax error", fault.text)
+    if fault.kind == "unfinished":
+        return Finding(None, "it reaches code that is not written yet")
+    if fault.kind == "timeout":
+        return Finding(None, f"it {fault.text}", hint="Look for a loop that never ends.")
+    return Finding(None, f"it {'raises ' * (fault.kind == 'exception')}{fault.text.strip()}")
+
+
+def _some_checks(attempts: list[Attempt], plain: Finding) -> Finding:
+    failing = list(dict.fromkeys(a.trial.check.name for a in attempts if not a.passed))
+    passing = {a.trial.check.name for a in attempts}.difference(failing)
+    if len(passing) < len(failing) or any(a.trial.call is None for a in attempts):
+        return plain
+    seen = f"it is right except on {listing([repr(name) for name in failing])} inputs"
+    return Finding("some-inputs-wrong", seen, plain.seen, "See what sets this input apart.")
+
+
+def _changed_arguments(task: Task, attempts: list[Attempt]) -> Finding:
+    names = sorted({name for a in attempts for name in a.changed}.difference(task.may_change))
+    hint = "`-=` and `x[i] = ...` write into the caller's array. Make a new one instead."
+    seen = f"the result is right, but the caller's {listing(names)} is changed"
+    return Finding("argument-changed", seen, hint=hint)
+
+
+def most_telling_first(attempts: list[Attempt]) -> list[Attempt]:
+    """Small cases first, but sides of length 1 and equal sides last, as they hide a cause."""
+
+    def rank(attempt: Attempt) -> tuple[bool, bool, int]:
+        shapes = [array.shape for _, array in leaves(dict(attempt.trial.case))]
+        is_special = any(1 in shape or len(set(shape)) < len(shape) for shape in shapes)
+        return attempt.passed, is_special, attempt.trial.size
+
+    return sorted(attempts, key=rank)
+
+
+def smallest_example(task: Task, attempts: list[Attempt]) -> Example | None:
+    """The case that the message speaks of."""
+    ordered = most_telling_first(attempts)
+    attempt = next((a for a in ordered if not a.passed or a.changed - {*task.may_change}), None)
+    if not (attempt and attempt.calls):
+        return None
+    call, outcome = attempt.calls[-1]
+    given = {**call.cache_from.arguments, **call.arguments} if call.cache_from else call.arguments
+    inputs = show_arguments({name: value for name, value in given.items() if value is not None})
+    if attempt.trial.call:
+        expected = show_result(attempt.trial.expected, task.returns)
+        actual = show_result(attempt.value, task.returns)
+    else:
+        expected = show_arguments({m.name: m.expected for m in attempt.measures})
+        actual = show_arguments({m.name: m.value for m in attempt.measures})
+    return Example(inputs, expected, attempt.fault.text if attempt.fault else actual, outcome.printed)

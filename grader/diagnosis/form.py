@@ -1,0 +1,120 @@
+"""General causes in a result's form: its order, its shape, and numbers that are not finite."""
+
+from itertools import permutations
+
+import numpy as np
+
+from grader.compare import Misfit, Part, as_array, children, replaced
+from grader.diagnosis.findings import Evidence, Finding, Sample
+from grader.display import listing, show
+
+NOTHING_RETURNED = Finding(
+    "missing-return",
+    "the result is None",
+    "nothing is returned",
+    "Make sure that every path through the function ends in `return`.",
+)
+
+
+def missing_return(evidence: Evidence) -> Finding | None:
+    return NOTHING_RETURNED if all(s.actual is None for s in evidence.failing) else None
+
+
+def swapped_results(evidence: Evidence) -> Finding | None:
+    first = evidence.failing[0]
+    if not isinstance(first.expected, tuple | list) or not isinstance(first.actual, tuple | list):
+        return None
+    size = len(first.expected)
+    orders = [slice(None, None, -1), *(permutations(range(size)) if size <= 4 else ())]
+    for order in orders:
+        if all(_is_right_in_order(sample, order) for sample in evidence.failing):
+            wanted = f"({', '.join(evidence.returns)})" if evidence.returns else "the starter's order"
+            how = "reverse" if isinstance(order, slice) and size > 2 else "the wrong"
+            seen = f"the right values come back in {how} order"
+            return Finding("swapped-results", seen, hint=f"Return them as in {wanted}.")
+    if all(_is_right_with_pairs_swapped(sample) for sample in evidence.failing):
+        seen = "the right values come back, but swapped within each pair"
+        return Finding("swapped-results", seen, hint="Return them in the starter's order.")
+    return None
+
+
+def _is_right_in_order(sample: Sample, order: slice | tuple[int, ...]) -> bool:
+    actual = sample.actual
+    if not isinstance(actual, tuple | list):
+        return False
+    if isinstance(order, slice):
+        return not sample.ruler.faults(actual[order], sample.expected)
+    reordered = [actual[i] for i in order] if len(actual) == len(order) else None
+    return not sample.ruler.faults(reordered, sample.expected)
+
+
+def _is_right_with_pairs_swapped(sample: Sample) -> bool:
+    parts = [part for _, part in children(sample.actual) or ()]
+    swapped = [part[::-1] if isinstance(part, tuple | list) else part for part in parts]
+    return not sample.ruler.faults(swapped, sample.expected)
+
+
+def transposed(evidence: Evidence) -> Finding | None:
+    for sample in evidence.failing:
+        mended = sample.actual
+        for fault in sample.faults:
+            array = as_array(fault.actual)
+            if array is None or array.ndim != 2 or children(fault.expected) is not None:
+                return None
+            mended = replaced(mended, fault.where, array.T)
+        if sample.ruler.faults(mended, sample.expected):
+            return None
+    name = evidence.label(evidence.wrong_places[0])
+    hint = "Write down the shape of each factor, and of the product that you need."
+    return Finding("transposed", f"{name} is the transpose of the right answer", hint=hint)
+
+
+def wrong_form(evidence: Evidence) -> Finding | None:
+    misfits = [(s, f) for s in evidence.failing for f in s.faults if isinstance(f, Misfit)]
+    if not misfits:
+        return None
+    sample, misfit = misfits[0]
+    seen = evidence.describe(sample, misfit)
+    actual, expected = as_array(misfit.actual), as_array(misfit.expected)
+    if actual is None or expected is None or children(misfit.expected) is not None:
+        return Finding("wrong-type", seen, hint="The starter's docstring says what to return.")
+    if actual.size == expected.size:
+        if not sample.ruler.wrong(Part(misfit.where, actual.reshape(expected.shape), expected)).any():
+            hint = "Look for `keepdims`, a reshape or a flatten that should not be there."
+            return Finding("wrong-shape", seen, "the numbers themselves are right", hint)
+    elif expected.ndim == 1 and actual.shape == (expected.size,) * 2:
+        cause = "a column and a row were broadcast against each other"
+        return Finding("broadcast", seen, cause, "Shapes (n, 1) and (n,) combine to (n, n).")
+    for fewer, more, cause in (
+        (actual, expected, "it is {} of the right answer, which should not be reduced"),
+        (expected, actual, "the right answer is {} of yours, so a reduction is missing"),
+    ):
+        if reduction := _reduction(fewer, more):
+            return Finding("wrong-shape", seen, cause.format(reduction))
+    return Finding("wrong-shape", seen, hint="Print the shape of each intermediate value.")
+
+
+def _reduction(fewer: np.ndarray, more: np.ndarray) -> str | None:
+    if not 0 < fewer.size < more.size:
+        return None
+    for axis in (None, *range(more.ndim)):
+        for name, reduced in (("the sum", more.sum(axis)), ("the mean", more.mean(axis))):
+            if reduced.size == fewer.size and np.allclose(reduced.ravel(), fewer.ravel(), 1e-4, 0):
+                return name if axis is None else f"{name} over axis {axis}"
+    return None
+
+
+def not_finite(evidence: Evidence) -> Finding | None:
+    """Only where that is all that is wrong."""
+    found = []
+    for sample in evidence.failing:
+        if not (spoilt := [p for p in sample.parts if not np.isfinite(p.actual).all()]):
+            return None
+        found += [(sample, part) for part in spoilt if sample.ruler.wrong(part).any()]
+    if not found:
+        return None
+    values = np.concatenate([part.actual[~np.isfinite(part.actual)] for _, part in found])
+    seen = f"{evidence.label(found[0][1].where)} has {listing(sorted(map(show, np.unique(values))))}"
+    seen = seen.replace(" has ", " is ", found[0][1].actual.ndim == 0)
+    hint = "Look for exp of a large number, the log of 0, or 0 divided by 0."
+    return Finding("not-finite", f"{seen} where a finite number is expected", hint=hint)

@@ -1,0 +1,120 @@
+"""General causes that take more calls to see: another convention, or an argument with no effect."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import combinations, islice, product
+from typing import Any
+
+import numpy as np
+
+from grader.attempts import Attempt
+from grader.authoring import Task
+from grader.compare import Misfit, align, as_array, leaves, replaced
+from grader.diagnosis.findings import Finding
+from grader.display import listing
+from grader.keys import Key
+from grader.subjects import Subject
+
+Change = Callable[[dict[str, Any]], dict[str, Any]]
+_MAX_LAYOUTS = 72
+_LAYOUTS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+    "transposed": lambda a: a.T if a.ndim == 2 else a,
+    "transposed, with biases as columns": lambda a: a.T if a.ndim == 2 else a.reshape(-1, 1),
+    "as a column": lambda a: a.reshape(-1, 1),
+    "as a row": lambda a: a.reshape(1, -1),
+}
+
+
+def other_convention(task: Task, attempts: list[Attempt], student: Subject) -> Finding | None:
+    failed = [a for a in attempts if not a.passed and a.trial.call and not _overflowed(a)]
+    if len(failed) < 2 or any(a.trial.call and a.trial.call.cache_from for a in failed):
+        return None
+    arguments = failed[0].calls[0][0].arguments
+    changes = [*_swaps(list(arguments)), *islice(_layouts(task, dict(arguments)), _MAX_LAYOUTS)]
+    for finding, change, turned in changes:
+        if all(_is_right(attempt, change, turned, student) for attempt in failed):
+            return finding
+    return None
+
+
+def _overflowed(attempt: Attempt) -> bool:
+    return not all(np.isfinite(array).all() for _, array in leaves(attempt.value))
+
+
+def _swaps(names: list[str]) -> Iterator[tuple[Finding, Change, bool]]:
+    def swap(a: str, b: str) -> Change:
+        return lambda given: {**given, a: given[b], b: given[a]} if {a, b} <= {*given} else given
+
+    for a, b in combinations(names, 2):
+        seen = f"it is right if {a} and {b} change places"
+        hint = f"The arguments come as ({', '.join(names)})."
+        yield Finding("swapped-arguments", seen, hint=hint), swap(a, b), False
+
+
+def _layouts(task: Task, arguments: dict[str, Any]) -> Iterator[tuple[Finding, Change, bool]]:
+    options: dict[str, list[str | None]] = {}
+    for name, value in arguments.items():
+        ranks = {array.ndim for _, array in leaves(value)}
+        if 2 in ranks:
+            options[name] = [None, *list(_LAYOUTS)[: 1 + (1 in ranks)]]
+        elif ranks == {1}:
+            options[name] = [None, "as a column", "as a row"]
+    choices = sorted(product(*options.values()), key=lambda choice: -choice.count(None))
+    for choice in choices[1:]:
+        layout = {name: how for name, how in zip(options, choice, strict=True) if how}
+        seen = f"it is right when given {listing([f'{n} {how}' for n, how in layout.items()])}"
+        if layout.get(task.batch or "", "").startswith("transposed"):
+            cause = "your code has one example per column, but here each row is an example"
+            finding = Finding("samples-as-columns", seen, cause)
+        else:
+            finding = Finding("other-layout", seen, "your code expects other shapes than it is given")
+        yield replace(finding, hint="The starter's docstring gives each shape."), _laid_out(layout), True
+
+
+def _laid_out(layout: dict[str, str]) -> Change:
+    def change(arguments: dict[str, Any]) -> dict[str, Any]:
+        for where, array in leaves(arguments):
+            if where[0] in layout and array.ndim:
+                name = str(where[0])
+                typed = array.astype(getattr(arguments[name], "dtype", float))  # labels stay whole
+                arguments = replaced(arguments, where, _LAYOUTS[layout[name]](typed))
+        return arguments
+
+    return change
+
+
+def _is_right(attempt: Attempt, change: Change, turned: bool, student: Subject) -> bool:
+    call, trial = attempt.calls[0][0], attempt.trial
+    (outcome,) = student.run([replace(call, arguments=change(dict(call.arguments)))])
+    value = outcome.value
+    for fault in trial.ruler.faults(value, trial.expected) if turned else ():
+        array = as_array(fault.actual)
+        if array is not None and array.ndim == 2:
+            is_vector = isinstance(fault, Misfit) and getattr(fault.expected, "ndim", 0) == 1
+            value = replaced(value, fault.where, array.ravel() if is_vector else array.T)
+    return not outcome.fault and not trial.ruler.faults(value, trial.expected)
+
+
+def ignored_argument(
+    task: Task, attempts: list[Attempt], student: Subject, key: Key
+) -> Finding | None:
+    before = {id(attempt.trial): attempt for attempt in attempts}
+    influential, tried, used = key.influential(task), set(), set()
+    for name, trial, call in key.variations(task):
+        attempt = before[id(trial)]
+        if name in influential and name not in used and not (attempt.fault or _overflowed(attempt)):
+            (outcome,) = student.run([call])
+            tried.add(name)
+            if outcome.fault or not _identical(outcome.value, attempt.value):
+                used.add(name)
+    ignored = [name for name in key.signature(task.name).parameters if name in tried - used]
+    if not ignored:
+        return None
+    seen = f"{listing(ignored)} {'has' if len(ignored) == 1 else 'have'} no effect on the result"
+    hint = f"Find where {ignored[0]} belongs in the formula, and check that you use it there."
+    return Finding("argument-ignored", seen, hint=hint)
+
+
+def _identical(one: Any, other: Any) -> bool:
+    parts = align(one, other)
+    return all(not isinstance(p, Misfit) and np.array_equal(p.actual, p.expected) for p in parts)

@@ -1,0 +1,148 @@
+"""General causes in a result's numbers. Each is a guess that must fit every case to be told."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from grader.compare import Part, Where, as_array, leaves
+from grader.diagnosis.findings import Evidence, Finding, Sample
+from grader.display import listing, show
+
+Guess = Callable[[Sample, Part], Any]
+_ROUND_FACTORS = (1, -1, 2, -2, 0.5, -0.5)
+
+
+def _wrong_parts(evidence: Evidence, places: list[Where]) -> list[tuple[Sample, Part]]:
+    """Every case of the places that are wrong somewhere, but for overflows."""
+    pairs = [(s, part) for s in evidence.samples for part in s.parts if part.where in places]
+    return [(sample, part) for sample, part in pairs if np.isfinite(part.actual).all()]
+
+
+def _fits(pairs: list[tuple[Sample, Part]], guess: Guess) -> bool:
+    def agrees(sample: Sample, part: Part) -> bool:
+        value = guess(sample, part)
+        return np.shape(value) in ((), part.actual.shape) and sample.agrees(part, value)
+
+    return all(agrees(sample, part) for sample, part in pairs)
+
+
+def simple_relation(evidence: Evidence) -> Finding | None:
+    """One relation for all the wrong parts or, failing that, for the first that has one."""
+    places = evidence.wrong_places
+    for chosen in [places, *([place] for place in places[: 6 * (len(places) > 1)])]:
+        pairs = _wrong_parts(evidence, chosen)
+        wrong = [(sample, part) for sample, part in pairs if sample.ruler.wrong(part).any()]
+        if not wrong:
+            continue
+        whole = all(part.where in chosen for sample in evidence.samples for part in sample.parts)
+        names = ["the result"] if whole else [evidence.label(place) for place in sorted(chosen)]
+        subject = f"{listing(names)} {'is' if len(names) == 1 else 'are'}"
+        for finding, guess in _relations(evidence, subject, wrong):
+            if _fits(pairs, guess):
+                return finding
+    return None
+
+
+def _relations(
+    evidence: Evidence, subject: str, wrong: list[tuple[Sample, Part]]
+) -> Iterator[tuple[Finding, Guess]]:
+    sample, part = wrong[0]
+    yield Finding("always-zero", f"{subject} always 0"), lambda s, p: 0
+    for name in sample.arguments:
+        finding = Finding("argument-returned", f"{subject} just the argument {name}, unchanged")
+        yield finding, lambda s, p, name=name: _argument(s, name)  # type: ignore[misc]
+    yield from _factors(evidence, subject, wrong)
+    if sum(p.actual.size for _, p in wrong) > 1:
+        offset = float((part.actual - part.expected).mean())
+        how = f"{show(abs(offset), 4)} too {'large' if offset > 0 else 'small'}"
+        yield Finding("constant-offset", f"{subject} always {how}"), lambda s, p: p.expected + offset
+    hint = "An array of integers drops the fraction of whatever is stored in it."
+    truncated = Finding("rounded", f"{subject} cut off to whole numbers", hint=hint)
+    yield truncated, lambda s, p: np.trunc(p.expected)
+    for digits in range(5):
+        rounded = Finding("rounded", f"{subject} rounded to {digits} decimals", hint="Do not round.")
+        yield rounded, lambda s, p, digits=digits: p.expected.round(digits)  # type: ignore[misc]
+    yield Finding("sign-lost", f"{subject} never negative"), lambda s, p: np.abs(p.expected)
+    hint = "A reshape is not a transpose, and an axis may be the wrong one."
+    yield Finding("entries-misplaced", f"{subject} made of the right numbers in the wrong places", hint=hint), _sorted_alike
+
+
+def _argument(sample: Sample, name: str) -> Any:
+    array = as_array(sample.arguments.get(name))
+    return np.nan if array is None else array
+
+
+def _sorted_alike(_: Sample, part: Part) -> np.ndarray:
+    ranks = part.actual.ravel().argsort().argsort()
+    return np.sort(part.expected, axis=None)[ranks].reshape(part.actual.shape)
+
+
+def _factors(
+    evidence: Evidence, subject: str, wrong: list[tuple[Sample, Part]]
+) -> Iterator[tuple[Finding, Guess]]:
+    first, part = max(wrong[:3], key=lambda pair: bool(pair[1].expected.any()))
+    ratio = float(np.sum(part.actual * part.expected) / np.sum(part.expected**2))
+    if not (np.isfinite(ratio) and ratio):
+        return
+    seen = f"{subject} {_times(ratio)}"
+    if np.isclose(ratio, -1, 1e-3):
+        finding = Finding("sign-flipped", seen, hint="Check the order of each subtraction.")
+        yield finding, lambda s, p: -p.expected
+    constant = Finding("constant-factor", seen, hint="Compare each constant with the formula.")
+    # A factor that is the same for several shapes is a constant, even if one side has its size.
+    shapes = {repr([a.shape for _, a in leaves(dict(s.arguments))]) for s, _ in wrong}
+    is_round = any(np.isclose(ratio, factor, 1e-3) for factor in _ROUND_FACTORS)
+    has_support = is_round or len({v for _, p in wrong[:5] for v in p.expected.flat[:5] if v}) > 1
+    if has_support and (len(shapes) > 1 or is_round):
+        yield constant, lambda s, p: ratio * p.expected
+    for factor in _ROUND_FACTORS:
+        for phrase, size in _sizes(evidence, first):
+            for power in (1, -1, 2, -2):
+                if np.isclose(ratio, factor * size(first) ** power, 1e-3):
+                    hint = "Check where the formula sums and where it averages."
+                    told = f"{seen}, and {phrase.format(show(size(first)))}"
+                    finding = Finding("size-factor", told, hint=hint)
+                    yield finding, _scaled(factor, size, power)
+    if has_support:
+        yield constant, lambda s, p: ratio * p.expected
+
+
+def _scaled(factor: float, size: Callable[[Sample], np.float64], power: int) -> Guess:
+    return lambda sample, part: factor * size(sample) ** power * part.expected
+
+
+def _sizes(
+    evidence: Evidence, first: Sample
+) -> Iterator[tuple[str, Callable[[Sample], np.float64]]]:
+    """The sides of the arguments, and those that are plain numbers, the batch's first."""
+
+    def side(name: str, axis: int | None) -> Callable[[Sample], np.float64]:
+        def size(sample: Sample) -> np.float64:
+            array = np.asarray(_argument(sample, name))
+            if axis is None:
+                return np.float64(array.size if array.ndim else array)
+            return np.float64(array.shape[axis] if axis < array.ndim else 1)
+
+        return size
+
+    for name in sorted(first.arguments, key=lambda name: name != evidence.batch):
+        if (array := as_array(first.arguments[name])) is None:
+            continue
+        if name == evidence.batch:
+            yield "the batch has {} rows", side(name, 0)
+        if array.ndim == 2:
+            yield f"{name} has {{}} rows", side(name, 0)
+            yield f"{name} has {{}} columns", side(name, 1)
+        elif array.ndim > 2:
+            for axis in range(array.ndim):
+                yield f"axis {axis} of {name} has length {{}}", side(name, axis)
+        yield f"{name} has {{}} entries" if array.ndim else f"{name} is {{}}", side(name, None)
+
+
+def _times(ratio: float) -> str:
+    size = abs(ratio)
+    amount = f"{size:.4g} times too large" if size > 1 else f"{1 / size:.4g} times too small"
+    if ratio > 0:
+        return amount
+    return "right but for the sign" if np.isclose(size, 1, 1e-3) else f"{amount}, with the wrong sign"

@@ -1,0 +1,82 @@
+"""Values and their parts, as a student would write them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from grader.compare import Where, as_array, children
+from grader.worker.plain import Opaque, to_plain
+
+_MAX_PARTS = 8
+_MAX_CHARACTERS = 1500
+
+
+def show(value: Any, digits: int = 5) -> str:
+    if isinstance(value, np.ndarray) and value.ndim:
+        text = np.array2string(
+            np.asarray(value), 76, separator=", ", threshold=60, formatter={"float": show}
+        )
+    elif isinstance(value, np.ndarray | np.generic):
+        text = show(value.item(), digits)
+    elif isinstance(value, float):
+        text = f"{value + 0.0:.{digits}g}"
+    elif (parts := children(value)) is not None:
+        is_dict = isinstance(value, dict)
+        shown = [_named(repr(k), v, ": ") if is_dict else show(v) for k, v in parts[:_MAX_PARTS]]
+        shown += ["..."] * (len(parts) > _MAX_PARTS)
+        opener, closer = "{}" if is_dict else "()" if isinstance(value, tuple) else "[]"
+        fits = sum(map(len, shown)) < 60 and not any("\n" in part for part in shown)
+        text = opener + (", " if fits else ",\n").join(shown).replace("\n", "\n ") + closer
+    else:
+        text = str(value).encode(errors="replace").decode()
+    return text if len(text) <= _MAX_CHARACTERS else f"{text[:_MAX_CHARACTERS]}..."
+
+
+def show_arguments(arguments: Mapping[str, Any]) -> str:
+    return "\n".join(_named(name, to_plain(value)) for name, value in arguments.items())
+
+
+def show_result(value: Any, returns: tuple[str, ...]) -> str:
+    if returns and isinstance(value, tuple | list) and len(value) == len(returns):
+        named = zip(returns, value, strict=True)
+        return "\n".join(_named(name, part) for name, part in named if name != "cache")
+    return show(value)
+
+
+def _named(name: str, value: Any, sign: str = " = ") -> str:
+    return name + sign + show(value).replace("\n", "\n" + " " * len(name + sign))
+
+
+def label(where: Where, returns: tuple[str, ...], entry: tuple[int, ...] = ()) -> str:
+    """Such as `the result`, `db`, `result[0][1]` or `dW[2, 0]`."""
+    name = "result" if where or entry else "the result"
+    if where and isinstance(where[0], int) and where[0] < len(returns):
+        name, where = returns[where[0]], where[1:]
+    index = f"[{', '.join(map(str, entry))}]" if entry else ""
+    return name + "".join(f"[{key!r}]" for key in where) + index
+
+
+def kind(value: Any) -> str:
+    """What a value is, short of its numbers."""
+    if value is None:
+        return "None"
+    if isinstance(value, dict):
+        return f"a dict with the keys {show(list(value))}"
+    if isinstance(value, tuple | list):
+        return f"a {type(value).__name__} of {len(value)}"
+    if (array := as_array(value)) is not None:
+        return f"an array of shape {array.shape}" if array.ndim else "a single number"
+    return f"a {value.description}" if isinstance(value, Opaque) else f"the text {show(value)[:40]!r}"
+
+
+def listing(words: list[str]) -> str:
+    if len(words) > 5:
+        words = [*words[:4], f"{len(words) - 4} more"]
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def both(actual: float, expected: float) -> tuple[str, str]:
+    """Two numbers, with enough digits to tell them apart."""
+    digits = next((n for n in range(4, 16) if show(actual, n) != show(expected, n)), 16)
+    return show(actual, digits), show(expected, digits)

@@ -1,0 +1,102 @@
+"""One mistake costs once: finds the failed checks that only a wrong helper is to blame for.
+
+The judge runs a right recipe on what the student's helpers returned. No reference goes to a worker.
+"""
+
+from collections.abc import Callable, Collection
+from typing import Any
+
+import numpy as np
+
+from grader.attempts import Attempt, Caller, CallFailed, without_matrices
+from grader.authoring import Recipe, Task, Tolerance
+from grader.compare import leaves
+from grader.diagnosis.known import same_values
+from grader.keys import LiveKey
+from grader.subjects import Subject
+from grader.worker.messages import Call, Outcome
+from grader.worker.plain import Opaque, to_plain
+
+_SAME_ARGUMENT = Tolerance(rtol=1e-5, floor=1e-6)
+
+
+def excused_checks(
+    key: LiveKey, task: Task, attempts: list[Attempt], student: Subject, wrong: Collection[str]
+) -> set[str]:
+    """`attempts` are the failed ones, with their helpers' calls recorded."""
+    failed = {attempt.trial.check.name for attempt in attempts}
+    too_long = {
+        a.trial.check.name for a in attempts if any(o.too_many_helper_calls for _, o in a.calls)
+    }
+    unexplained = {
+        a.trial.check.name
+        for a in attempts
+        if a.trial.check.name not in too_long and not _follows(key, task, a, student, wrong)
+    }
+    excused = failed - too_long - unexplained
+    return failed if excused and not unexplained else excused
+
+
+def tells_something(attempts: list[Attempt]) -> bool:
+    """A helper that returns only zeros or NaN would excuse any code at all."""
+    arrays = [array for a in attempts for _, o in a.calls for _, array in leaves(o.value)]
+    return len({v for array in arrays for v in array[np.isfinite(array)][:20]}) > 1
+
+
+def _follows(
+    key: LiveKey, task: Task, attempt: Attempt, student: Subject, wrong: Collection[str]
+) -> bool:
+    leaned_on: set[str] = set()
+    for call, outcome in attempt.calls:
+        replays = (_replay(key, r, call, outcome, student) for r in key.recipes(task))
+        matches = [used for used in replays if used is not None]
+        if outcome.fault or not matches:
+            return False
+        leaned_on.update(*matches)
+    return not leaned_on.isdisjoint(wrong)
+
+
+def _replay(
+    key: LiveKey, recipe: Recipe, call: Call, outcome: Outcome, student: Subject
+) -> set[str] | None:
+    """The student's helpers that the recipe used, if it gives the student's result."""
+    unused, used = list(outcome.helper_calls), set()
+
+    def helper(name: str) -> Callable[..., Any]:
+        def replayed(*args: Any, **kwargs: Any) -> Any:
+            given = to_plain(tuple(key.syllabus.bind(name, args, kwargs).arguments.values()))
+            # A recorded call is used again only when none is left, as random helpers need.
+            for record in (*unused, *outcome.helper_calls):
+                if record[0] == name and _same_arguments(record[1], given):
+                    unused[:] = [other for other in unused if other is not record]
+                    used.add(name)
+                    return _as_arrays(without_matrices(record[2]))
+            return key.reference(name)(*args, **kwargs)
+
+        return Caller(key.syllabus, student).function(name) if name == recipe.task else replayed
+
+    helpers = {name: helper(name) for name in key.ingredients(recipe)}
+
+    def cooked(*args: Any, **kwargs: Any) -> Any:
+        return recipe.code(*args, **kwargs, **helpers)
+
+    try:
+        (result,) = key.subject(**{recipe.task: cooked}).run([call])
+    except CallFailed:
+        return None
+    tolerance = key.syllabus.task(recipe.task).tolerance
+    return used if not result.fault and same_values(outcome.value, result.value, tolerance) else None
+
+
+def _as_arrays(value: Any) -> Any:
+    """A copy, in which a list of numbers is the array that a recipe expects."""
+    is_flat_list = isinstance(value, list) and all(isinstance(v, int | float) for v in value)
+    return np.array(value) if is_flat_list else to_plain(value)
+
+
+def _same_arguments(recorded: Any, given: Any) -> bool:
+    if isinstance(given, Opaque):
+        return isinstance(recorded, Opaque) and recorded == given
+    if isinstance(given, tuple | list) and isinstance(recorded, tuple | list):
+        return len(given) == len(recorded) and all(map(_same_arguments, recorded, given))
+    return same_values(recorded, given, _SAME_ARGUMENT)

@@ -1,0 +1,41 @@
+"""The one folder that a worker may write to."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+
+MAX_ENTRIES = 200
+
+
+class Scratch:
+    def __init__(self, limit_bytes: int) -> None:
+        self.path = tempfile.mkdtemp(prefix="gradeck-")
+        self._limit = limit_bytes
+
+    def is_overfull(self) -> bool:
+        """The kernel bounds each file. Their number and their sum are bounded here."""
+        folders, entries, size = [self.path], 0, 0
+        for folder in folders:
+            try:
+                with os.scandir(folder) as found:
+                    for entry in found:
+                        entries += 1
+                        size += entry.stat(follow_symlinks=False).st_size
+                        if entries > MAX_ENTRIES or size > self._limit:
+                            return True
+                        if entry.is_dir(follow_symlinks=False):
+                            folders.append(entry.path)
+            except (FileNotFoundError, NotADirectoryError):
+                continue
+            except OSError:
+                return True  # what cannot be measured could hide anything
+        return False
+
+    def remove(self) -> None:
+        try:
+            shutil.rmtree(self.path)
+        except (OSError, RecursionError):
+            if os.name == "posix":  # folders without permissions, or nested past Python's limit
+                for command in (["chmod", "-R", "u+rwx"], ["rm", "-rf"]):
+                    subprocess.run([*command, self.path], capture_output=True, check=False)

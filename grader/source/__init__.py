@@ -1,0 +1,1 @@
+"""Reads students' code as text. Nothing here runs it."""

@@ -1,0 +1,104 @@
+"""Cuts code into top-level statements, so that a syntax error costs only the one that holds it."""
+
+import ast
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+_STARTS_A_STATEMENT = re.compile(r"(?!(?:else|elif|except|finally)\b)[^\s#)\]}]")
+_TIMED_LINE = re.compile(r"^(\s*)%time\s+")
+_SHELL_LINE = re.compile(r"(\s*)(?:[!%]|[\w, ]+=\s*[!%]|[\w.]+\?+\s*$)")
+_GOES_ON = re.compile(r"unterminated triple-quoted|was never closed|unexpected EOF")
+_MAX_PIECES_JOINED = 400
+_RETRY_LINES = 200_000
+"""How many lines one file may have parsed again, which keeps junk from taking quadratic time."""
+
+
+@dataclass(frozen=True)
+class Piece:
+    """A statement, or the lines that should have been one."""
+
+    line: int
+    text: str
+    node: ast.stmt | None
+    error: tuple[int, str] | None = None
+
+
+class Parser:
+    def __init__(self) -> None:
+        self._retry_lines = _RETRY_LINES
+
+    def pieces(self, lines: list[str], offset: int) -> Iterator[Piece]:
+        parsed = self._parse(lines, offset)
+        if not isinstance(parsed, SyntaxError):
+            yield from parsed
+            return
+        cuts = [0, *_cuts(lines), len(lines)]
+        at = 0
+        while at < len(cuts) - 1:
+            found, taken = self._shortest_run(lines, cuts[at : at + _MAX_PIECES_JOINED], offset)
+            yield from found
+            at += taken
+
+    def _shortest_run(
+        self, lines: list[str], cuts: list[int], offset: int
+    ) -> tuple[list[Piece], int]:
+        """Strings and brackets may run past a cut: take as many pieces as close them."""
+        start, first_error = cuts[0], None
+        for taken, end in enumerate(cuts[1:], 1):
+            parsed = self._parse(lines[start:end], offset + start)
+            if not isinstance(parsed, SyntaxError):
+                return parsed, taken
+            first_error = first_error or parsed
+            if not (_GOES_ON.search(parsed.msg) and self._may_retry(end - start)):
+                break
+        assert first_error
+        return self._broken(lines[start : cuts[1]], offset + start, first_error), 1
+
+    def _broken(self, lines: list[str], offset: int, error: SyntaxError) -> list[Piece]:
+        at = min(error.lineno or 1, len(lines)) - 1
+        stray_def = isinstance(error, IndentationError) and lines[at].lstrip().startswith("def ")
+        if at and stray_def and self._may_retry(len(lines)):
+            above = list(self.pieces(lines[:at], offset))
+            return above + self._broken(lines[at:], offset + at, SyntaxError(error.msg))
+        return [Piece(offset + 1, "\n".join(lines), None, (offset + at + 1, error.msg))]
+
+    def _parse(self, lines: list[str], offset: int) -> list[Piece] | SyntaxError:
+        while True:
+            try:
+                tree = ast.parse("\n".join(lines))
+                return [_piece(node, lines, offset) for node in tree.body]
+            except (RecursionError, MemoryError):
+                return SyntaxError("the code is nested too deeply")
+            except SyntaxError as error:
+                at = (error.lineno or 0) - 1
+                plain = _without_magic(lines[at]) if 0 <= at < len(lines) else None
+                if plain is None or not self._may_retry(len(lines)):
+                    return error
+                lines = [*lines[:at], plain, *lines[at + 1 :]]
+
+    def _may_retry(self, line_count: int) -> bool:
+        self._retry_lines -= line_count
+        return self._retry_lines > 0
+
+
+def _cuts(lines: list[str]) -> list[int]:
+    starts = [i for i, line in enumerate(lines) if _STARTS_A_STATEMENT.match(line)]
+    after_decorator = {b for a, b in zip(starts, starts[1:], strict=False) if lines[a][0] == "@"}
+    return [i for i in starts if i and i not in after_decorator]
+
+
+def _without_magic(line: str) -> str | None:
+    if _TIMED_LINE.match(line):
+        return _TIMED_LINE.sub(r"\1", line)
+    shell = _SHELL_LINE.match(line)
+    return f"{shell[1]}pass" if shell else None
+
+
+def _piece(node: ast.stmt, lines: list[str], offset: int) -> Piece:
+    first = min(n.lineno for n in (node, *getattr(node, "decorator_list", ())))
+    own = lines[first - 1 : node.end_lineno]
+    # Columns count bytes. They matter where semicolons put several statements on a line.
+    own[-1] = own[-1].encode()[: node.end_col_offset].decode()
+    own[0] = own[0].encode()[node.col_offset :].decode()
+    return Piece(offset + first, "\n".join(own), node)

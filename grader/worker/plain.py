@@ -1,0 +1,123 @@
+"""Plain data: the only kind that crosses from a worker to the judge.
+
+It is None, bool, int, float, str, tuples, lists and dicts of these, arrays of three types, and
+`Opaque` for all else. On the wire it is JSON followed by the arrays' bytes.
+"""
+
+import json
+import math
+import numbers
+from collections.abc import Iterable, Mapping, Sequence, Set
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+MAX_ITEMS = 500_000
+MAX_DEPTH = 24
+_DTYPES = {"b": np.dtype("?"), "i": np.dtype("<i8"), "u": np.dtype("<i8"), "f": np.dtype("<f8")}
+
+
+@dataclass(frozen=True, repr=False)
+class Opaque:
+    description: str
+
+    def __repr__(self) -> str:
+        return f"<{self.description}>"
+
+
+def to_plain(value: Any, drain: bool = True) -> Any:
+    """A copy that shares nothing with `value`. With `drain`, iterators are run to their end."""
+    room = MAX_ITEMS
+
+    def convert(item: Any) -> Any:
+        nonlocal room
+        room -= 1
+        if room < 0:
+            raise OverflowError(f"the result has more than {MAX_ITEMS:,} items")
+        if type(item) is np.ndarray and item.dtype.kind in _DTYPES:
+            return item.astype(_DTYPES[item.dtype.kind], order="C")
+        if isinstance(item, np.generic):
+            item = float(item) if item.dtype.kind == "f" else item.item()
+        if item is None or type(item) in (bool, float):
+            return item
+        if isinstance(item, str):
+            return str(item)
+        if isinstance(item, int) and abs(item) < 2**63:
+            return int(item)
+        if isinstance(item, numbers.Number) and not isinstance(item, complex):
+            return float(item)  # type: ignore[arg-type]
+        if hasattr(type(item), "__array__"):
+            array = np.asarray(item)
+            if array.dtype.kind == "O":
+                return convert(array.tolist())
+            if array.dtype.kind not in _DTYPES:
+                return Opaque(f"array of {array.dtype}")
+            return convert(array).view(np.matrix if isinstance(item, np.matrix) else np.ndarray)
+        if isinstance(item, Mapping):
+            return {k if type(k) is int else str(k): convert(v) for k, v in item.items()}
+        if isinstance(item, Iterable if drain else Sequence) and not isinstance(item, Set | bytes):
+            parts = [convert(part) for part in item]
+            return tuple(parts) if isinstance(item, tuple) else parts
+        if callable(item):
+            return Opaque(f"function {getattr(item, '__name__', '')}".strip())
+        return Opaque(type(item).__name__)
+
+    return convert(value)
+
+
+def encode(plain: Any) -> bytes:
+    buffers = []
+
+    def tagged(item: Any) -> Any:
+        if isinstance(item, np.ndarray):
+            buffers.append(item.tobytes())
+            return ["matrix" if isinstance(item, np.matrix) else "array", item.dtype.kind, item.shape]
+        if isinstance(item, tuple | list):
+            return [type(item).__name__, *map(tagged, item)]
+        if isinstance(item, dict):
+            return ["dict", *([key, tagged(part)] for key, part in item.items())]
+        return ["opaque", item.description] if isinstance(item, Opaque) else item
+
+    return b"".join([json.dumps(tagged(plain)).encode(), b"\n", *buffers])
+
+
+def decode(message: bytes) -> Any:
+    """Raises ValueError for anything that `encode` could not have written."""
+    header, _, buffers = message.partition(b"\n")
+    offset = 0
+
+    def untagged(item: Any, depth: int) -> Any:
+        nonlocal offset
+        if depth > MAX_DEPTH:
+            raise ValueError("nested too deeply")
+        match item:
+            case None | bool() | float() | str():
+                return item
+            case int() if abs(item) < 2**63:
+                return item
+            case ["array" | "matrix" as kind, str(dtype), list(shape)] if _is_shape(shape):
+                flat = np.frombuffer(buffers, _DTYPES[dtype], math.prod(shape), offset)
+                offset += flat.nbytes
+                array = flat.reshape(shape).copy()
+                return array.view(np.matrix) if kind == "matrix" else array
+            case ["tuple" | "list" as kind, *parts]:
+                parts = [untagged(part, depth + 1) for part in parts]
+                return tuple(parts) if kind == "tuple" else parts
+            case ["dict", *pairs]:
+                return {key: untagged(part, depth + 1) for key, part in pairs}
+            case ["opaque", str(description)]:
+                return Opaque(description[:100])
+        raise ValueError("not plain data")
+
+    try:
+        return untagged(json.loads(header), 0)
+    except (TypeError, KeyError, OverflowError, RecursionError) as error:
+        raise ValueError("not plain data") from error
+
+
+def _is_shape(shape: list[Any]) -> bool:
+    if len(shape) > MAX_DEPTH or not all(type(n) is int and n >= 0 for n in shape):
+        return False
+    # An empty array costs no bytes, whatever its other sides claim.
+    return all(shape) or math.prod(filter(None, shape)) <= MAX_ITEMS

@@ -1,0 +1,47 @@
+"""Where a new interpreter begins: as one worker or, on Linux, as the process they fork from."""
+
+import gc
+import os
+import socket
+import sys
+from pathlib import Path
+
+from grader.worker.limits import limit_resources
+from grader.worker.serve import serve
+
+
+def main(role: str, isolation: str, hidden: list[str], search_path: list[str]) -> None:
+    sys.path[:] = search_path
+    if role == "worker":
+        serve(limit_resources)
+    elif sys.platform == "linux":
+        _fork_workers(isolation, list(map(Path, hidden)))
+    os._exit(0)
+
+
+def _fork_workers(isolation: str, hidden: list[Path]) -> None:
+    """Each request is a worker's three streams, or the id of a worker to wait for."""
+    from grader.worker.sandbox import Sandbox
+
+    judge = socket.socket(fileno=os.dup(0))
+    sandbox = Sandbox(isolation, hidden)
+    gc.freeze()  # so that a worker's collector leaves the shared pages alone
+    judge.send(b"?" + sandbox.missing.encode())
+    while True:
+        request, streams, _, _ = socket.recv_fds(judge, 64, 3)
+        if not request:
+            return
+        if not streams:
+            answer = os.waitstatus_to_exitcode(os.waitpid(int(request), 0)[1])
+        elif not (answer := os.fork()):
+            try:
+                os.setsid()
+                for number, stream in enumerate(streams):
+                    os.dup2(stream, number)
+                os.closerange(3, max(judge.detach(), *streams) + 1)
+                serve(sandbox.confine)
+            finally:
+                os._exit(0)
+        for stream in streams:
+            os.close(stream)
+        judge.send(str(answer).encode())
