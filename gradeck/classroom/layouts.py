@@ -8,7 +8,9 @@ from gradeck.errors import UserError
 
 _CANVAS_ASSIGNMENT = re.compile(r".+ \(\d+\)")
 _PARTICIPANT = re.compile(r"[^\d,@]*[^\d,@.'-](\d+)")
-_NUMBER = re.compile(r"(\d[\d.,' ]*?)(?:([.,])(\d{1,2}|\d{4,}))?")
+# Nothing is out of 10,000 points, so `10.000` has decimals. `1.000` may be either, and is refused.
+_NUMBER = re.compile(r"(?!\d[.,]\d{3}$)(\d[\d.,' ]*?)(?:([.,])(\d+))?")
+_SPREADSHEET_ID = re.compile(r"(\d[\d.,' ]*?)(?:[.,]00?)?")
 _GROUP_HEADERS = ("group", "groupe", "gruppe", "gruppo", "grupo", "groep")
 _CANVAS_NAMES = {"student", "sis user id", "sis login id", "firstname", "lastname"}
 
@@ -101,7 +103,7 @@ def _maximum(cells: set[str]) -> str:
     values = set(map(number, cells))
     if len(values) > 1 or None in values:
         found = " and ".join(map(repr, sorted(cells)))
-        raise UserError(f"the assignment's maximum should be one number, but is {found}.")
+        raise UserError(f"the assignment's maximum should be a number like 12.5, not {found}.")
     return min(cells) if values != {0} else ""
 
 
@@ -120,8 +122,8 @@ def _keys(header: list[str]) -> list[str]:
 
 def _whole(text: str) -> str:
     """An id without the separators or decimals that a spreadsheet gives to numbers."""
-    value = number(text)
-    return str(int(value)) if value and not text.isdigit() and value.is_integer() else text
+    match = _SPREADSHEET_ID.fullmatch(text)
+    return re.sub(r"\D", "", match[1]) if match else text
 
 
 def _chosen(header: list[str], candidates: list[int], wanted: str | None) -> int:

@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path
 
 from grader.errors import SubmissionError
-from grader.submission import ENVIRONMENT_MARKERS, Entry, Submission, collect, is_ignored
+from grader.submission import ENVIRONMENT_MARKERS, Entry, Submission, collect, is_code, is_ignored
 
 MAX_ZIP_BYTES = 256 * 2**20
 MAX_ZIP_ENTRIES = 100_000
@@ -42,6 +42,10 @@ def is_zip(path: str) -> bool:
 
 def is_clutter(path: str) -> bool:
     return any(map(is_ignored, path.split("/"))) and not _ESCAPE.search(path)
+
+
+def is_work(path: str) -> bool:
+    return (is_code(path) or is_zip(path)) and not is_clutter(path)
 
 
 def read_zip(source: Path | bytes) -> Submission:

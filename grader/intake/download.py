@@ -9,8 +9,17 @@ from pathlib import Path, PurePosixPath
 
 from grader.errors import GraderError, SubmissionError
 from grader.intake import platforms
-from grader.intake.archives import MAX_ZIP_BYTES, Item, clean_name, is_zip, open_zip, zip_items
-from grader.intake.students import OTHER_ARCHIVES, Labelled, Student, gather, is_work
+from grader.intake.archives import (
+    MAX_ZIP_BYTES,
+    Item,
+    clean_name,
+    is_work,
+    is_zip,
+    open_zip,
+    zip_items,
+)
+from grader.intake.attempts import Labelled
+from grader.intake.students import OTHER_ARCHIVES, Student, gather
 from grader.submission import ENVIRONMENT_MARKERS, is_code, is_ignored
 
 MAX_FOLDER_DEPTH = 24

@@ -9,13 +9,11 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from grader.errors import SubmissionError
-from grader.intake.archives import Item, Unpacker, is_clutter, is_zip, screened
+from grader.intake.archives import Item, Unpacker, screened
+from grader.intake.attempts import Labelled, newest_first, with_earlier
 from grader.intake.platforms import Label
 from grader.intake.versions import Upload, newest_files
-from grader.submission import Submission, collect, is_code
-
-Labelled = tuple[Label, list[Item]]
-"""An entry of the download, and its items by their paths within the student's work."""
+from grader.submission import Submission, collect
 
 OTHER_ARCHIVES = (".7z", ".bz2", ".gz", ".rar", ".tar", ".tgz", ".xz")
 _ILIAS_LATE = re.compile(r"(?i)^(late.submission|versp\w+.abgabe)[ _]-[ _]")
@@ -44,22 +42,30 @@ class Student:
         notes: list[str] = []
         late, time = False, None
         try:
-            attempt = _newest_attempt(self.entries, notes)
-            time = attempt[0][0].time
-            uploads = [upload for entry in attempt for upload in _uploads(*entry, notes)]
-            if self.platform:
-                uploads = newest_files(uploads, exercises, notes)
+            newest, *earlier = newest_first(self.entries, notes)
+            time = newest[0][0].time
+            uploads = self._uploads(newest, exercises, notes)
             late = any(upload.late for upload in uploads)
-            return Work(_submission([u.item for u in uploads], notes), "", (*notes,), late, time)
+            submission = _submission(uploads, notes)
+            for attempt in earlier:
+                stamp, before = attempt[0][0].attempt, submission
+                with suppress(SubmissionError):
+                    older = _submission(self._uploads(attempt, exercises, []), [])
+                    submission = with_earlier(submission, older, stamp)
+                part = "" if submission == before else ", apart from files that were not sent again"
+                notes.append(f"The attempt of {stamp} was replaced by a newer one{part}.")
+            return Work(submission, "", (*notes,), late, time)
         except SubmissionError as error:
             problem = str(error)
         except OSError as error:
             problem = f"{os.path.basename(error.filename or '')} cannot be read: {error.strerror}."
         return Work(None, problem, tuple(note for note in notes if note != problem), late, time)
 
-
-def is_work(path: str) -> bool:
-    return (is_code(path) or is_zip(path)) and not is_clutter(path)
+    def _uploads(
+        self, attempt: list[Labelled], exercises: Collection[str], notes: list[str]
+    ) -> list[Upload]:
+        uploads = [upload for entry in attempt for upload in _entry_uploads(*entry, notes)]
+        return newest_files(uploads, exercises, notes) if self.platform else uploads
 
 
 def gather(entries: Iterable[Labelled]) -> list[Student]:
@@ -93,25 +99,7 @@ def _receipt(entries: list[Labelled]) -> tuple[str, str] | None:
     return None
 
 
-def _newest_attempt(entries: list[Labelled], notes: list[str]) -> list[Labelled]:
-    """The entries of the last attempt that holds any code."""
-    labels = {label.attempt: label for label, _ in entries}
-    with_work = {label.attempt for label, items in entries if any(is_work(i.path) for i in items)}
-    candidates = [labels[attempt] for attempt in sorted(with_work or labels)]
-    if len(candidates) > 1 and not all(label.time for label in candidates):
-        raise SubmissionError(
-            f"The dates {' and '.join(repr(label.attempt) for label in candidates)} cannot be "
-            "read, so the newest attempt is unknown. Remove the older ones."
-        )
-    newest = max(candidates, key=lambda label: label.time or datetime.min).attempt
-    for attempt in labels:
-        if attempt != newest:
-            reason = "was replaced by a newer one" if attempt in with_work else "holds no code"
-            notes.append(f"The attempt of {attempt} {reason}.")
-    return [entry for entry in entries if entry[0].attempt == newest]
-
-
-def _uploads(label: Label, items: list[Item], notes: list[str]) -> Iterable[Upload]:
+def _entry_uploads(label: Label, items: list[Item], notes: list[str]) -> Iterable[Upload]:
     for item in screened(items):
         path = _ILIAS_LATE.sub("", item.path) if label.platform == "ILIAS" else item.path
         if item.omission:
@@ -122,9 +110,9 @@ def _uploads(label: Label, items: list[Item], notes: list[str]) -> Iterable[Uplo
             yield Upload(replace(item, path=path), serial=1, late=True)
 
 
-def _submission(items: list[Item], notes: list[str]) -> Submission:
+def _submission(uploads: list[Upload], notes: list[str]) -> Submission:
     refusals: list[str] = []
-    items = Unpacker(refusals.append).unpacked(items)
+    items = Unpacker(refusals.append).unpacked([upload.item for upload in uploads])
     refusals += [
         f"{item.path} was not opened: only zip archives are read."
         for item in items

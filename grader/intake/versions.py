@@ -52,5 +52,11 @@ def _is_part(old: Item, new: Item, name: str) -> bool:
     """Whether these are like `part-1.py` and `part-2.py`, rather than two versions of one file."""
     if old.path in (name, new.path) or is_zip(name) or old.size + new.size > MAX_CODE_BYTES:
         return False
-    before, after = (set(re.findall(rb"\bdef (\w+)", item.read())) for item in (old, new))
+    return is_other_work(old.read(), new.read())
+
+
+def is_other_work(old: bytes, new: bytes) -> bool:
+    """Whether at least half of the functions in the old code are missing from the new."""
+    # In a notebook's JSON, a line may start after the two characters of `\n`.
+    before, after = (set(re.findall(rb"(?:\b|\\n)def (\w+)", code)) for code in (old, new))
     return len(before - after) >= len(before & after) and bool(before)

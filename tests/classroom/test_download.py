@@ -196,6 +196,23 @@ def test_brightspace(read, older, newer):
     assert not read.strays
 
 
+def test_a_file_that_was_not_sent_again_still_counts(read):
+    old, new = (f"1-2 - Ana - Sep {day}, 2026 926 PM" for day in (9, 10))
+    works = read(
+        {
+            f"{old}/work.zip": zipped({"activations.py": "def relu(): 1", "util.py": "def f(): 1"}),
+            f"{old}/neuron.py": "def neuron(): 1",
+            f"{new}/fixed.py": "def neuron(): 2",
+            f"{new}/util.py": "",
+        }
+    )
+    assert files(works)["Ana", "1"] == {
+        "Sep 9, 2026 926 PM/work/activations.py": "def relu(): 1",
+        "fixed.py": "def neuron(): 2",
+        "util.py": "",
+    }
+
+
 def test_attempts_whose_order_is_unknown_are_not_guessed(read):
     works = read({f"1-2 - Ana - {day} okt. 2026 926/x.py": "" for day in (9, 10)})
     assert "newest attempt is unknown" in works["Ana", "1"].problem

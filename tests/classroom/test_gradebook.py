@@ -63,9 +63,17 @@ def test_only_the_grades_of_a_canvas_sheet_change(fill, encoding, newline, title
     assert filled.untouched == ["Doe, Jane (123)", "Núñez, José (125)"]
 
 
-def test_moodle(fill):
-    filled = fill(MOODLE.format("", ""), student("Jane Doe", "124", "Moodle"))
-    assert filled.content.decode() == MOODLE.format("", "75")
+@pytest.mark.parametrize("maximum", ["100", "100.00", "100.000", "100.00000"])
+def test_moodle(fill, maximum):
+    sheet = MOODLE.replace("100.00", maximum)
+    filled = fill(sheet.format("", ""), student("Jane Doe", "124", "Moodle"))
+    assert filled.content.decode() == sheet.format("", "75")
+
+
+@pytest.mark.parametrize("saved", ["1000.0", '"1,000"', '"1,000.00"', "1.000"])
+def test_an_id_that_a_spreadsheet_took_for_a_number(fill, saved):
+    sheet = f"Student,ID,HW (5)\nAl,{saved},"
+    assert fill(sheet, student("x", "1000", "Canvas")).grades == 1
 
 
 @pytest.mark.parametrize("before", ["", "12,00"])
@@ -106,8 +114,9 @@ def test_among_several_assignments_the_instructor_chooses(fill):
     ("content", "message"),
     [
         (b"", "neither"),
-        (CANVAS.replace("10.00", "10 kg"), "one number, but is '10 kg'"),
-        (MOODLE.replace("100.00", "50.00", 1), "one number, but is '100.00' and '50.00'"),
+        (CANVAS.replace("10.00", "10 kg"), "not '10 kg'"),
+        (CANVAS.replace("10.00", "1.000"), "not '1.000'"),
+        (MOODLE.replace("100.00", "50.00", 1), "not '100.00' and '50.00'"),
         (b"a,b,c\n1,2,3\n", "neither"),
         (b"PK\x03\x04workbook", "CSV UTF-8"),
         (b"Identifier,Full name,Grade,Scale\nParticipant 1,Al,,pass fail\n", "scale"),
