@@ -40,10 +40,7 @@ class Attempt:
     fault: Fault | None = None
     measures: tuple[Measure, ...] = ()
     passed: bool = False
-
-    @property
-    def changed(self) -> set[str]:
-        return {name for _, outcome in self.calls for name in outcome.changed}
+    changed: frozenset[str] = frozenset()
 
     def shortfall(self) -> str:
         """The fault, or the first measure that does not hold."""
@@ -99,9 +96,7 @@ def holds(measure: Measure, expected: Any) -> bool:
         return given.shape == wanted.shape and bool((abs(given - wanted) <= measure.within).all())
 
 
-def attempt(
-    syllabus: Syllabus, trials: Sequence[Trial], subject: Subject
-) -> list[Attempt]:
+def attempt(syllabus: Syllabus, trials: Sequence[Trial], subject: Subject) -> list[Attempt]:
     attempts: list[Attempt] = []
     for is_measured, run in groupby(trials, lambda trial: trial.call is None):
         if is_measured:
@@ -115,7 +110,8 @@ def _compare(trials: list[Trial], subject: Subject) -> Iterator[Attempt]:
     calls = [trial.call for trial in trials if trial.call]
     for trial, call, outcome in zip(trials, calls, subject.run(calls), strict=True):
         passed = not outcome.fault and not trial.ruler.faults(outcome.value, trial.expected)
-        yield Attempt(trial, ((call, outcome),), outcome.value, outcome.fault, passed=passed)
+        changed = frozenset(outcome.changed)
+        yield Attempt(trial, ((call, outcome),), outcome.value, outcome.fault, (), passed, changed)
 
 
 def _measure(syllabus: Syllabus, trial: Trial, subject: Subject) -> Attempt:
@@ -137,4 +133,5 @@ def _measure(syllabus: Syllabus, trial: Trial, subject: Subject) -> Attempt:
         measures.append(Measure("the result", "of the wrong form", reason))
     passed = not fault and all(holds(measure, measure.expected) for measure in measures)
     value = caller.calls[-1][1].value if caller.calls else None
-    return Attempt(trial, tuple(caller.calls), value, fault, tuple(measures), passed)
+    changed = frozenset(name for _, outcome in caller.calls for name in outcome.changed)
+    return Attempt(trial, tuple(caller.calls), value, fault, tuple(measures), passed, changed)

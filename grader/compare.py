@@ -125,3 +125,19 @@ class Ruler:
         with np.errstate(all="ignore"):
             error = np.where(self.wrong(part), np.abs(part.actual - part.expected), -1)
         return tuple(map(int, np.unravel_index(error.argmax(), error.shape)))
+
+
+def same_values(one: Any, other: Any, tolerance: Tolerance) -> bool:
+    """Which kind of overflow an entry has is an accident of spelling, so all count as one."""
+    ruler = Ruler(tolerance, [other])
+    for part in align(one, other):
+        if isinstance(part, Misfit):
+            return False
+        sides = (np.where(np.isfinite(side), side, np.inf) for side in (part.actual, part.expected))
+        if ruler.wrong(Part(part.where, *sides)).any():
+            return False
+    return True
+
+
+def is_finite(value: Any) -> bool:
+    return all(np.isfinite(array).all() for _, array in leaves(value))

@@ -67,7 +67,9 @@ def kind(value: Any) -> str:
         return f"a {type(value).__name__} of {len(value)}"
     if (array := as_array(value)) is not None:
         return f"an array of shape {array.shape}" if array.ndim else "a single number"
-    return f"a {value.description}" if isinstance(value, Opaque) else f"the text {show(value)[:40]!r}"
+    return (
+        f"a {value.description}" if isinstance(value, Opaque) else f"the text {show(value)[:40]!r}"
+    )
 
 
 def listing(words: list[str]) -> str:

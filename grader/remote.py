@@ -114,7 +114,9 @@ class RemoteWorker:
             return
 
     def _scratch_fault(self) -> Fault:
-        return Fault("crash", f"wrote more than {self._limits.scratch_mb:g} MB or {MAX_ENTRIES} files")
+        return Fault(
+            "crash", f"wrote more than {self._limits.scratch_mb:g} MB or {MAX_ENTRIES} files"
+        )
 
     def _cause_of_death(self) -> Fault:
         status = self._stop()

@@ -18,7 +18,13 @@ def read_outcome(reply: bytes) -> Outcome:
 
 def _fault(fields: Any) -> Fault:
     match fields:
-        case (str("exception" | "syntax" | "unfinished" as kind), str(text), str(file), int(line), tuple(stack)):
+        case (
+            str("exception" | "syntax" | "unfinished" as kind),
+            str(text),
+            str(file),
+            int(line),
+            tuple(stack),
+        ):
             return Fault(kind, _text(text, 400), file, line, _names(stack))  # type: ignore[arg-type]
     raise ValueError("not a fault")
 

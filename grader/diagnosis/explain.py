@@ -13,7 +13,8 @@ from grader.diagnosis.findings import Evidence, Finding, Sample
 from grader.diagnosis.forward import cross_check
 from grader.diagnosis.known import closest
 from grader.display import listing, show_arguments, show_result
-from grader.keys import Key
+from grader.keys.base import Key
+from grader.marks import changed_arguments
 from grader.results import Example
 from grader.subjects import Student
 from grader.worker.messages import Fault
@@ -104,7 +105,7 @@ def _some_checks(attempts: list[Attempt], plain: Finding) -> Finding:
 
 
 def _changed_arguments(task: Task, attempts: list[Attempt]) -> Finding:
-    names = sorted({name for a in attempts for name in a.changed}.difference(task.may_change))
+    names = changed_arguments(task, attempts)
     hint = "`-=` and `x[i] = ...` write into the caller's array. Make a new one instead."
     seen = f"the result is right, but the caller's {listing(names)} is changed"
     return Finding("argument-changed", seen, hint=hint)
@@ -136,4 +137,6 @@ def smallest_example(task: Task, attempts: list[Attempt]) -> Example | None:
     else:
         expected = show_arguments({m.name: m.expected for m in attempt.measures})
         actual = show_arguments({m.name: m.value for m in attempt.measures})
-    return Example(inputs, expected, attempt.fault.text if attempt.fault else actual, outcome.printed)
+    return Example(
+        inputs, expected, attempt.fault.text if attempt.fault else actual, outcome.printed
+    )

@@ -28,7 +28,9 @@ def swapped_results(evidence: Evidence) -> Finding | None:
     orders = [slice(None, None, -1), *(permutations(range(size)) if size <= 4 else ())]
     for order in orders:
         if all(_is_right_in_order(sample, order) for sample in evidence.failing):
-            wanted = f"({', '.join(evidence.returns)})" if evidence.returns else "the starter's order"
+            wanted = (
+                f"({', '.join(evidence.returns)})" if evidence.returns else "the starter's order"
+            )
             how = "reverse" if isinstance(order, slice) and size > 2 else "the wrong"
             seen = f"the right values come back in {how} order"
             return Finding("swapped-results", seen, hint=f"Return them as in {wanted}.")
@@ -79,7 +81,9 @@ def wrong_form(evidence: Evidence) -> Finding | None:
     if actual is None or expected is None or children(misfit.expected) is not None:
         return Finding("wrong-type", seen, hint="The starter's docstring says what to return.")
     if actual.size == expected.size:
-        if not sample.ruler.wrong(Part(misfit.where, actual.reshape(expected.shape), expected)).any():
+        if not sample.ruler.wrong(
+            Part(misfit.where, actual.reshape(expected.shape), expected)
+        ).any():
             hint = "Look for `keepdims`, a reshape or a flatten that should not be there."
             return Finding("wrong-shape", seen, "the numbers themselves are right", hint)
     elif expected.ndim == 1 and actual.shape == (expected.size,) * 2:
@@ -114,7 +118,9 @@ def not_finite(evidence: Evidence) -> Finding | None:
     if not found:
         return None
     values = np.concatenate([part.actual[~np.isfinite(part.actual)] for _, part in found])
-    seen = f"{evidence.label(found[0][1].where)} has {listing(sorted(map(show, np.unique(values))))}"
+    seen = (
+        f"{evidence.label(found[0][1].where)} has {listing(sorted(map(show, np.unique(values))))}"
+    )
     seen = seen.replace(" has ", " is ", found[0][1].actual.ndim == 0)
     hint = "Look for exp of a large number, the log of 0, or 0 divided by 0."
     return Finding("not-finite", f"{seen} where a finite number is expected", hint=hint)

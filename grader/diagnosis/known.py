@@ -2,14 +2,10 @@
 
 import re
 from enum import Enum, auto
-from typing import Any
-
-import numpy as np
 
 from grader.attempts import Attempt, holds
-from grader.authoring import Tolerance
-from grader.compare import Misfit, Part, Ruler, align, leaves
-from grader.keys import Lookalike
+from grader.compare import is_finite, same_values
+from grader.keys.base import Lookalike
 
 
 class Likeness(Enum):
@@ -24,13 +20,17 @@ class Likeness(Enum):
 
 def closest(attempts: list[Attempt], lookalikes: list[Lookalike]) -> Lookalike | None:
     ranked = []
+    failed_first = sorted(enumerate(attempts), key=lambda pair: pair[1].passed)
     for order, lookalike in enumerate(lookalikes):
-        seen = [likeness(a, b) for a, b in zip(attempts, lookalike.attempts, strict=True)]
-        doubts = seen.count(Likeness.OTHER_BREAKDOWN)
-        if Likeness.OTHER_NUMBERS in seen:
-            continue
-        if Likeness.SAME_NUMBERS in seen or (Likeness.SAME_BREAKDOWN in seen and not doubts):
-            ranked.append((doubts, order))
+        seen = []
+        for number, attempt in failed_first:
+            seen.append(likeness(attempt, lookalike.attempt(number)))
+            if seen[-1] is Likeness.OTHER_NUMBERS:
+                break
+        else:
+            doubts = seen.count(Likeness.OTHER_BREAKDOWN)
+            if Likeness.SAME_NUMBERS in seen or (Likeness.SAME_BREAKDOWN in seen and not doubts):
+                ranked.append((doubts, order))
     return lookalikes[min(ranked)[1]] if ranked else None
 
 
@@ -43,26 +43,14 @@ def likeness(student: Attempt, known: Attempt) -> Likeness:
         return Likeness.SAME_BREAKDOWN if len(texts) == 1 else Likeness.OTHER_BREAKDOWN
     if student.trial.call is None:
         same = _same_measures(student, known)
-        broke = [not _is_finite([m.value for m in a.measures]) for a in (student, known)]
+        broke = [not is_finite([m.value for m in a.measures]) for a in (student, known)]
     else:
         same = same_values(student.value, known.value, student.trial.ruler.tolerance)
-        broke = [not _is_finite(a.value) for a in (student, known)]
+        broke = [not is_finite(a.value) for a in (student, known)]
     same = same and student.passed == known.passed
     if any(broke):
         return Likeness.SAME_BREAKDOWN if same else Likeness.OTHER_BREAKDOWN
     return Likeness.SAME_NUMBERS if same else Likeness.OTHER_NUMBERS
-
-
-def same_values(one: Any, other: Any, tolerance: Tolerance) -> bool:
-    """Which kind of overflow an entry has is an accident of spelling, so all count as one."""
-    ruler = Ruler(tolerance, [other])
-    for part in align(one, other):
-        if isinstance(part, Misfit):
-            return False
-        sides = (np.where(np.isfinite(side), side, np.inf) for side in (part.actual, part.expected))
-        if ruler.wrong(Part(part.where, *sides)).any():
-            return False
-    return True
 
 
 def _same_measures(student: Attempt, known: Attempt) -> bool:
@@ -72,10 +60,6 @@ def _same_measures(student: Attempt, known: Attempt) -> bool:
     return all(
         (holds(mine, mine.expected) and holds(theirs, mine.expected))
         or holds(mine, theirs.value)
-        or not (_is_finite(mine.value) or _is_finite(theirs.value))
+        or not (is_finite(mine.value) or is_finite(theirs.value))
         for mine, theirs in pairs
     )
-
-
-def _is_finite(value: Any) -> bool:
-    return all(np.isfinite(array).all() for _, array in leaves(value))

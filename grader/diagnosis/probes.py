@@ -9,10 +9,10 @@ import numpy as np
 
 from grader.attempts import Attempt
 from grader.authoring import Task
-from grader.compare import Misfit, align, as_array, leaves, replaced
+from grader.compare import Misfit, align, as_array, is_finite, leaves, replaced
 from grader.diagnosis.findings import Finding
 from grader.display import listing
-from grader.keys import Key
+from grader.keys.base import Key
 from grader.subjects import Subject
 
 Change = Callable[[dict[str, Any]], dict[str, Any]]
@@ -38,7 +38,7 @@ def other_convention(task: Task, attempts: list[Attempt], student: Subject) -> F
 
 
 def _overflowed(attempt: Attempt) -> bool:
-    return not all(np.isfinite(array).all() for _, array in leaves(attempt.value))
+    return not is_finite(attempt.value)
 
 
 def _swaps(names: list[str]) -> Iterator[tuple[Finding, Change, bool]]:
@@ -67,8 +67,14 @@ def _layouts(task: Task, arguments: dict[str, Any]) -> Iterator[tuple[Finding, C
             cause = "your code has one example per column, but here each row is an example"
             finding = Finding("samples-as-columns", seen, cause)
         else:
-            finding = Finding("other-layout", seen, "your code expects other shapes than it is given")
-        yield replace(finding, hint="The starter's docstring gives each shape."), _laid_out(layout), True
+            finding = Finding(
+                "other-layout", seen, "your code expects other shapes than it is given"
+            )
+        yield (
+            replace(finding, hint="The starter's docstring gives each shape."),
+            _laid_out(layout),
+            True,
+        )
 
 
 def _laid_out(layout: dict[str, str]) -> Change:

@@ -56,16 +56,28 @@ def _relations(
     if sum(p.actual.size for _, p in wrong) > 1:
         offset = float((part.actual - part.expected).mean())
         how = f"{show(abs(offset), 4)} too {'large' if offset > 0 else 'small'}"
-        yield Finding("constant-offset", f"{subject} always {how}"), lambda s, p: p.expected + offset
+        yield (
+            Finding("constant-offset", f"{subject} always {how}"),
+            lambda s, p: p.expected + offset,
+        )
     hint = "An array of integers drops the fraction of whatever is stored in it."
     truncated = Finding("rounded", f"{subject} cut off to whole numbers", hint=hint)
     yield truncated, lambda s, p: np.trunc(p.expected)
     for digits in range(5):
-        rounded = Finding("rounded", f"{subject} rounded to {digits} decimals", hint="Do not round.")
+        rounded = Finding(
+            "rounded", f"{subject} rounded to {digits} decimals", hint="Do not round."
+        )
         yield rounded, lambda s, p, digits=digits: p.expected.round(digits)  # type: ignore[misc]
     yield Finding("sign-lost", f"{subject} never negative"), lambda s, p: np.abs(p.expected)
     hint = "A reshape is not a transpose, and an axis may be the wrong one."
-    yield Finding("entries-misplaced", f"{subject} made of the right numbers in the wrong places", hint=hint), _sorted_alike
+    yield (
+        Finding(
+            "entries-misplaced",
+            f"{subject} made of the right numbers in the wrong places",
+            hint=hint,
+        ),
+        _sorted_alike,
+    )
 
 
 def _argument(sample: Sample, name: str) -> Any:
@@ -145,4 +157,6 @@ def _times(ratio: float) -> str:
     amount = f"{size:.4g} times too large" if size > 1 else f"{1 / size:.4g} times too small"
     if ratio > 0:
         return amount
-    return "right but for the sign" if np.isclose(size, 1, 1e-3) else f"{amount}, with the wrong sign"
+    return (
+        "right but for the sign" if np.isclose(size, 1, 1e-3) else f"{amount}, with the wrong sign"
+    )

@@ -6,6 +6,7 @@ import symtable
 import warnings
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 
 from grader.source.cells import SourceFile
 from grader.source.parsing import Parser, Piece
@@ -16,6 +17,7 @@ _WRAPPERS = {"frompyfunc", "partial", "vectorize"}
 _BROKEN_BINDING = re.compile(r"^[ \t]*def\s+(\w+)|\A(?:class\s+(\w+)|(\w+)\s*=)", re.MULTILINE)
 
 
+@lru_cache(maxsize=64)
 def statements(source: SourceFile) -> list[Statement]:
     parser = Parser()
     with warnings.catch_warnings(action="ignore"):

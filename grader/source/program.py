@@ -74,11 +74,27 @@ class Program:
         self.opened_bytes = 2 * sum(map(len, self._opened.values()))
         """How much of the scratch folder the files that the code may open can take."""
 
+        self.identity = self._only, {path: files[path] for path in (*self.paths, *self._opened)}
+        """Equal for programs that must behave alike."""
+
     def is_started(self, name: str) -> bool:
         if name not in self.homes:
             return False
         definition = _last_definition(self._statements[self.homes[name]], name)
         return not (definition and _is_starter(definition, self._starters[name]))
+
+    def uses(self, name: str, helpers: Collection[str]) -> list[str]:
+        """The helpers that a function may reach, going by the names in its code."""
+        everything = [s for found in self._statements.values() for s in found]
+        names = {name for statement in everything for name in statement.sets}
+        words, reached = {name}, [name]
+        for word in reached:
+            for statement in everything:
+                if word in statement.sets:
+                    new = set(re.findall(r"[^\W\d]\w*", statement.text)) - words
+                    words |= new
+                    reached += new & names
+        return [helper for helper in helpers if helper in words]
 
     def pack(self) -> bytes:
         return pickle.dumps(Code(self._statements, self.homes, self._opened))

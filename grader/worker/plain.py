@@ -72,7 +72,11 @@ def encode(plain: Any) -> bytes:
     def tagged(item: Any) -> Any:
         if isinstance(item, np.ndarray):
             buffers.append(item.tobytes())
-            return ["matrix" if isinstance(item, np.matrix) else "array", item.dtype.kind, item.shape]
+            return [
+                "matrix" if isinstance(item, np.matrix) else "array",
+                item.dtype.kind,
+                item.shape,
+            ]
         if isinstance(item, tuple | list):
             return [type(item).__name__, *map(tagged, item)]
         if isinstance(item, dict):

@@ -21,7 +21,9 @@ class Recorder:
 
     def summary(self) -> tuple[HelperCall, ...]:
         """Every call or, if there were too many to replay, one for each helper."""
-        return tuple({call[0]: call for call in self.calls}.values() if self.is_full() else self.calls)
+        return tuple(
+            {call[0]: call for call in self.calls}.values() if self.is_full() else self.calls
+        )
 
     def wrap(self, name: str, function: Any) -> Any:
         if name not in self._helpers or not callable(function):

@@ -4,24 +4,25 @@ The judge runs a right recipe on what the student's helpers returned. No referen
 """
 
 from collections.abc import Callable, Collection
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from grader.attempts import Attempt, Caller, CallFailed, without_matrices
 from grader.authoring import Recipe, Task, Tolerance
-from grader.compare import leaves
-from grader.diagnosis.known import same_values
-from grader.keys import LiveKey
+from grader.compare import same_values
 from grader.subjects import Subject
 from grader.worker.messages import Call, Outcome
 from grader.worker.plain import Opaque, to_plain
+
+if TYPE_CHECKING:
+    from grader.keys.live import LiveKey
 
 _SAME_ARGUMENT = Tolerance(rtol=1e-5, floor=1e-6)
 
 
 def excused_checks(
-    key: LiveKey, task: Task, attempts: list[Attempt], student: Subject, wrong: Collection[str]
+    key: "LiveKey", task: Task, attempts: list[Attempt], student: Subject, wrong: Collection[str]
 ) -> set[str]:
     """`attempts` are the failed ones, with their helpers' calls recorded."""
     failed = {attempt.trial.check.name for attempt in attempts}
@@ -37,14 +38,8 @@ def excused_checks(
     return failed if excused and not unexplained else excused
 
 
-def tells_something(attempts: list[Attempt]) -> bool:
-    """A helper that returns only zeros or NaN would excuse any code at all."""
-    arrays = [array for a in attempts for _, o in a.calls for _, array in leaves(o.value)]
-    return len({v for array in arrays for v in array[np.isfinite(array)][:20]}) > 1
-
-
 def _follows(
-    key: LiveKey, task: Task, attempt: Attempt, student: Subject, wrong: Collection[str]
+    key: "LiveKey", task: Task, attempt: Attempt, student: Subject, wrong: Collection[str]
 ) -> bool:
     leaned_on: set[str] = set()
     for call, outcome in attempt.calls:
@@ -57,7 +52,7 @@ def _follows(
 
 
 def _replay(
-    key: LiveKey, recipe: Recipe, call: Call, outcome: Outcome, student: Subject
+    key: "LiveKey", recipe: Recipe, call: Call, outcome: Outcome, student: Subject
 ) -> set[str] | None:
     """The student's helpers that the recipe used, if it gives the student's result."""
     unused, used = list(outcome.helper_calls), set()
@@ -85,7 +80,9 @@ def _replay(
     except CallFailed:
         return None
     tolerance = key.syllabus.task(recipe.task).tolerance
-    return used if not result.fault and same_values(outcome.value, result.value, tolerance) else None
+    return (
+        used if not result.fault and same_values(outcome.value, result.value, tolerance) else None
+    )
 
 
 def _as_arrays(value: Any) -> Any:

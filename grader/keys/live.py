@@ -1,87 +1,22 @@
-"""The answer key: what the reference and the known mistakes return on each case."""
+"""The answer key of a whole course: it runs the references and the known mistakes."""
 
 import itertools
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Callable, Collection, Iterator, Mapping
+from functools import cache, partial
 from typing import Any
 
 from grader.attempts import Attempt, Trial, attempt
 from grader.authoring import Check, Mistake, Recipe, Task
-from grader.compare import Ruler
 from grader.course import Course
 from grader.errors import CourseError
-from grader.subjects import Trusted
-from grader.syllabus import PUBLIC, Seed, Signature, Syllabus
+from grader.keys.base import Key, Lookalike
+from grader.keys.replay import excused_checks
+from grader.subjects import Subject, Trusted
+from grader.syllabus import PUBLIC, Signature
 from grader.worker.messages import Call
 
 
-@dataclass(frozen=True)
-class Lookalike:
-    """How one known mistake behaves on the public cases."""
-
-    id: str
-    cause: str
-    hint: str
-    card: str | None
-    attempts: list[Attempt]
-
-
-class Key(ABC):
-    def __init__(self, course: Course) -> None:
-        self.syllabus = Syllabus(course, self.signature)
-        self._trials: dict[tuple[str, Seed], list[Trial]] = {}
-
-    def trials(self, task: Task, seed: Seed) -> list[Trial]:
-        if (task.name, seed) not in self._trials:
-            found = [trial for check in task.checks for trial in self._plan(task, check, seed)]
-            self._trials[task.name, seed] = found
-        return self._trials[task.name, seed]
-
-    def _plan(self, task: Task, check: Check, seed: Seed) -> list[Trial]:
-        cases = self.syllabus.cases(task, check, seed)
-        if check.measure:
-            return [Trial(check, case, None, None, Ruler(task.tolerance, ())) for case in cases]
-        calls = [self.syllabus.call(task.name, case) for case in cases]
-        expected = self.expected(task, check, calls, seed)
-        ruler = Ruler(task.tolerance, expected)
-        return [Trial(check, *row, ruler) for row in zip(cases, calls, expected, strict=True)]
-
-    @abstractmethod
-    def signature(self, name: str) -> Signature: ...
-
-    @abstractmethod
-    def expected(self, task: Task, check: Check, calls: list[Call], seed: Seed) -> list[Any]: ...
-
-    @abstractmethod
-    def vouch_for(self, task: Task, trial: Trial) -> None:
-        """Raises CourseError if a measured case that a student failed is itself at fault."""
-
-    @abstractmethod
-    def lookalikes(self, task: Task) -> list[Lookalike]: ...
-
-    @abstractmethod
-    def helpers(self, task: Task) -> tuple[str, ...]:
-        """The functions that this one may be built on."""
-
-    @abstractmethod
-    def influential(self, task: Task) -> list[str]:
-        """The arguments that move the reference's result in `variations`."""
-
-    def variations(self, task: Task) -> Iterator[tuple[str, Trial, Call]]:
-        """Public calls in which one argument is taken from another case of the same check."""
-        trials = [trial for trial in self.trials(task, PUBLIC) if trial.call]
-        for one, other in itertools.pairwise(trials):
-            if one.check is other.check and one.call:
-                for name in one.call.arguments.keys() & other.case.keys():
-                    case = {**one.case, name: other.case[name]}
-                    yield name, one, self.syllabus.call(task.name, case)
-
-
 class LiveKey(Key):
-    """Works from the course's private code."""
-
     def __init__(self, course: Course) -> None:
         super().__init__(course)
         self._signatures: dict[str, Signature] = {}
@@ -104,7 +39,7 @@ class LiveKey(Key):
             self._signatures[name] = Signature.of(self.reference(name))
         return self._signatures[name]
 
-    def expected(self, task: Task, check: Check, calls: list[Call], seed: Seed) -> list[Any]:
+    def expected(self, task: Task, check: Check, calls: list[Call]) -> list[Any]:
         with self.syllabus.code.blamed(self.syllabus.checks_file(task.name)):
             outcomes = self.subject().run(calls)
         for outcome in outcomes:
@@ -147,13 +82,21 @@ class LiveKey(Key):
 
     def lookalikes(self, task: Task) -> list[Lookalike]:
         if task.name not in self._lookalikes:
-            trials = self.trials(task, PUBLIC)
             self._lookalikes[task.name] = [
-                Lookalike(m.id, m.cause, m.hint, m.card, attempt(self.syllabus, trials, subject))
+                Lookalike(m.id, m.cause, m.hint, m.card, self.behaviour(task, code))
                 for m, code in self.mistakes(task)
-                for subject in [self.subject(**{task.name: code})]
             ]
         return self._lookalikes[task.name]
+
+    def behaviour(self, task: Task, code: Callable[..., Any]) -> Callable[[int], Attempt]:
+        """What `code` does on each public trial, worked out when first asked."""
+        trials, subject = self.trials(task, PUBLIC), self.subject(**{task.name: code})
+        return cache(lambda number: attempt(self.syllabus, [trials[number]], subject)[0])
+
+    def excused(
+        self, task: Task, failed: list[Attempt], student: Subject, wrong: Collection[str]
+    ) -> set[str]:
+        return excused_checks(self, task, failed, student, wrong)
 
     def helpers(self, task: Task) -> tuple[str, ...]:
         named = {name for recipe in self.recipes(task) for name in self.ingredients(recipe)}

@@ -1,0 +1,70 @@
+"""Writes down what a `RecordedKey` reads."""
+
+import zlib
+from collections.abc import Callable, Iterator
+from dataclasses import astuple
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from grader.attempts import Attempt
+from grader.authoring import Task
+from grader.keys.live import LiveKey
+from grader.keys.recorded import FOLDER, FORMAT
+from grader.syllabus import PUBLIC
+from grader.worker.plain import encode, to_plain
+
+
+def recorded_files(key: LiveKey) -> dict[Path, bytes]:
+    """One file for each function, by its path in the course."""
+    return {
+        FOLDER / f"{task.name}.key": zlib.compress(encode(_record(key, task)))
+        for task in key.syllabus.all_tasks()
+    }
+
+
+def _record(key: LiveKey, task: Task) -> dict[str, Any]:
+    trials = key.trials(task, PUBLIC)
+    checks: dict[str, tuple[list[Any], list[Any]]] = {}
+    for trial in trials:
+        key.vouch_for(task, trial)
+        if trial.call:
+            arguments, expected = checks.setdefault(trial.check.name, ([], []))
+            arguments.append(to_plain(trial.call.arguments))
+            expected.append(trial.expected)
+
+    def rows(attempt: Callable[[int], Attempt]) -> list[Any]:
+        return [_row(attempt(number)) for number in range(len(trials))]
+
+    return {
+        "format": FORMAT,
+        "numpy": np.__version__,
+        "signature": astuple(key.signature(task.name)),
+        "checks": checks,
+        "mistakes": [
+            (m.id, m.cause, m.hint, m.card, rows(m.attempt)) for m in key.lookalikes(task)
+        ],
+        "helpers": key.helpers(task),
+        "knock_on": [
+            (name, rows(key.behaviour(task, code))) for name, code in _knock_on(key, task)
+        ],
+        "influential": key.influential(task),
+    }
+
+
+def _knock_on(key: LiveKey, task: Task) -> Iterator[tuple[str, Callable[..., Any]]]:
+    """Each recipe with one helper that makes a known mistake."""
+    for recipe in key.recipes(task):
+        right = {name: key.reference(name) for name in key.ingredients(recipe)}
+        for helper in sorted(right.keys() - {task.name}):
+            for _, code in key.mistakes(key.syllabus.task(helper)):
+                yield helper, partial(recipe.code, **{**right, helper: code})
+
+
+def _row(attempt: Attempt) -> tuple[Any, ...]:
+    measures = [to_plain(astuple(measure)) for measure in attempt.measures]
+    value = attempt.value if attempt.trial.call else None
+    fault = attempt.fault and attempt.fault.text
+    return value, fault, measures, attempt.passed, sorted(attempt.changed)
