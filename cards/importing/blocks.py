@@ -26,7 +26,7 @@ def listed(items: list[str], start: int | None) -> str:
     lines = []
     for index, item in enumerate(filter(None, map(trimmed, items))):
         bullet = "- " if start is None else f"{start + index}. "
-        first, *rest = re.sub(r"\n\n(?=- |1\. )", "\n", item).split("\n")
+        first, *rest = re.sub(r"(?<!\|)\n\n(?=- |1\. )", "\n", item).split("\n")
         lines += [bullet + first, *(" " * len(bullet) + line if line else "" for line in rest)]
     return "\n".join(lines)
 

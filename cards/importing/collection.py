@@ -32,6 +32,7 @@ class NoteType:
     is_cloze: bool
     fields: tuple[str, ...]
     templates: tuple[Template, ...]
+    css: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +42,7 @@ class Card:
     deck: str
     reviewed: bool
     suspended: bool
+    flagged: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,10 +82,11 @@ def _notes(database: sqlite3.Connection, package: Path) -> list[Note]:
     names = {key: _text(name).replace(_SEPARATOR, "::") for key, name in names.items()}
 
     cards: dict[int, dict[int, Card]] = defaultdict(dict)
-    rows = _select(database, "nid, ord, did, odid, reps, queue", "cards", "ORDER BY ord")
-    for note, ordinal, deck, home_deck, reviews, queue in rows:
+    rows = _select(database, "nid, ord, did, odid, reps, queue, flags", "cards", "ORDER BY ord")
+    for note, ordinal, deck, home_deck, reviews, queue, flag in rows:
         name = names.get(home_deck or deck, "Default")  # a filtered deck only borrows its cards
-        cards[note][ordinal] = Card(int(ordinal), name, reviews > 0, queue == _SUSPENDED_QUEUE)
+        suspended = queue == _SUSPENDED_QUEUE
+        cards[note][ordinal] = Card(int(ordinal), name, reviews > 0, suspended, bool(flag))
     rows = _select(database, "id, mid, flds, tags", "notes", "ORDER BY id")
     return [
         Note(types.get(kind), values.split(_SEPARATOR), _text(tags).split(), [*cards[key].values()])
@@ -116,6 +119,7 @@ def _current_types(database: sqlite3.Connection) -> dict[int, NoteType]:
             protobuf.number(config, 1) == _CLOZE_KIND,
             tuple(fields[key]),
             tuple(templates[key]),
+            protobuf.text(config, 3),
         )
         for key, name, config in _select(database, "id, name, config", "notetypes")
     }
@@ -129,6 +133,7 @@ def _legacy_type(model: dict[str, Any]) -> NoteType:
         tuple(
             Template(*(_text(t[key]) for key in ("name", "qfmt", "afmt"))) for t in model["tmpls"]
         ),
+        _text(model.get("css", "")),
     )
 
 

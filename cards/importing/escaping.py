@@ -25,9 +25,11 @@ _SPECIAL = re.compile(
     | \[(?=[\[^!{_OPEN_KEPT}]|sound:) | \](?=[(\[:])
     | \((?=\([\da-f]{{8}}-)                        # a block reference
     | ([=~%:])(?=\1) | (?<==)= | (?<=~)~ | (?<=%)% | (?<=:):
-    | :(?={HINT}|\ <) | (?<={NUMBERED}):
+    | :(?={HINT}) | (?<={NUMBERED}):
+    | (?<=^SCHEDULED): | (?<=^DEADLINE): | (?<=^CLOCK):   # lines that Logseq hides
     | (?<!\w)\^ | \^(?=\[)                         # a block id or a footnote
     | !(?={_OPEN_KEPT})                            # would turn a link into an image
+    | (?<={_CLOSE_KEPT})!                          # or into a callout
     """,
     re.VERBOSE,
 )
@@ -35,7 +37,7 @@ _BLOCK_START = re.compile(r"\d+[.)](?=\s|$)|[-+>#|\[•:=]")
 # A backslash before a bracket would open maths, and one before a bullet would be shown.
 _ENTITIES = {"[": "&#91;", "(": "&#40;", "•": "&#8226;"}
 _PLAIN_EMPHASIS = re.compile(
-    rf"(?<![^\s(]){_OPEN_TAG}([bis]){_CLOSE_TAG}(?=[^\W_])([^{_OPEN_TAG}\n]*[^\W_])"
+    rf"(?<![^\s(]){_OPEN_TAG}([bis]){_CLOSE_TAG}(?![\s=~*])([^{_OPEN_TAG}\n]*[^\s*~])"
     rf"{_OPEN_TAG}/\1{_CLOSE_TAG}(?=[\s.,;:?!)]|$)"
 )
 _NO_ADDRESS = re.compile(rf"{CONTROL.pattern}|[\\\\{{}}|]|::")
@@ -82,6 +84,9 @@ class Markup:
         kept = self._kept[int(match[1])]
         before = match.string[max(match.start() - 1, 0) : match.start()]
         after = match.string[match.end() : match.end() + 1]
+        following = _KEPT.match(match.string, match.end())
+        if kept.endswith("`") and following and self._kept[int(following[1])].startswith("`"):
+            return f"{kept}<wbr>"  # two code spans would run into one
         # Dollars are what editors render, but they are not maths beside a word or another dollar.
         crowded = re.search(rf"[\w$\\{_OPEN_KEPT}{_CLOSE_KEPT}]", before + after)
         if kept.startswith(("\\(", "\\[")) and not crowded and "$" not in kept:

@@ -8,11 +8,12 @@ from cards.errors import CardsError
 from cards.importing import layout, limits
 from cards.importing.archive import open_archive
 from cards.importing.collection import Note, read_notes
-from cards.importing.drafts import drafts, label
+from cards.importing.drafts import drafts
 from cards.importing.folder import Folder, all_or_nothing, safe_stem
 from cards.importing.losses import Loss, Losses
 from cards.importing.markdown import Link
 from cards.importing.media import MediaCopier
+from cards.importing.survey import label
 from cards.importing.templates import OversizedError
 
 CARDS_PER_FILE = 1000
@@ -38,6 +39,8 @@ def import_package(package: Path, destination: Path) -> Imported:
         decks = _convert(read_notes(archive), media.link, losses)
         for deck, cards in sorted(decks.items()):
             _write(folder, deck, cards)
+    for name in sorted(media.unused):
+        losses.add(Loss.UNUSED_MEDIA, name)
     notes = sum(map(len, decks.values()))
     return Imported(notes, len(decks), len(media.copies), bool(folder.created), losses)
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from urllib.parse import quote
 
-from cards.importing import blocks, limits
+from cards.importing import blocks, code, limits
 from cards.importing.blocks import block
 from cards.importing.elements import Element, parse
 from cards.importing.escaping import CLOSE_GAP, OPEN_GAP, TEXT, Markup, join_gaps, tag
@@ -41,12 +41,12 @@ class _Writer:
 
     def _node(self, node: Element | str) -> str:
         if isinstance(node, str):
-            self.open_gaps += node.count(OPEN_GAP) - node.count(CLOSE_GAP)
+            self._count_gaps(node)
             text = TEXT + _SPACE.sub(" ", node)
             return text.replace("|", self.keep("\\|")) if self.in_table else text
         match name := _SYNONYMS.get(node.name, node.name):
             case "br":
-                return "\n"
+                return tag("br") if self.open_gaps else "\n"
             case "b" | "i" | "u" | "s" | "mark" | "sub" | "sup" | "kbd" | "ruby" | "rt":
                 return self._tagged(node, [name])
             case "span" | "font":
@@ -104,30 +104,21 @@ class _Writer:
 
     def _maths(self, element: Element) -> str:
         tex = element.text()
-        if self.in_table:
-            tex = tex.replace("\\|", "\\Vert ").replace("|", "\\vert ").strip()
         return self.keep(f"\\[{tex}\\]" if "display" in element.attributes else f"\\({tex}\\)")
 
     def _code(self, element: Element) -> str:
-        code = element.text()
-        ticks = "`" * (1 + max(map(len, re.findall("`+", code)), default=0))
-        is_block = element.name == "pre" or element.holds("br")
-        lines = code.rstrip().lstrip("\n").split("\n") if is_block else [code.replace("\n", " ")]
-        if is_block and code.strip() and not (self.in_table or self.open_gaps):
-            classes = " ".join(inner.attributes.get("class", "") for inner in element.named("code"))
-            language = "".join(re.findall(r"language-([\w+-]+)", classes)[:1])
-            fence = ticks.ljust(3, "`")
-            return block("\n".join(map(self.keep, [fence + language, *lines, fence])))
-        text = "\n".join(self._code_span(line, ticks) for line in lines)
+        source, is_block = element.text(), code.is_block(element)
+        if code.upsets_a_gap(source, self.open_gaps > 0):
+            text = code.as_html(element)
+        elif is_block and source.strip() and not (self.in_table or self.open_gaps):
+            text = code.fence(element, self.keep)
+        else:
+            text = code.spans(element, self.keep)
+        self._count_gaps(source)
         return block(text) if is_block else text
 
-    def _code_span(self, line: str, ticks: str) -> str:
-        before, code, after = line.partition(line.strip() or " ")
-        if code.strip():
-            code = code.replace("|", "\\|") if self.in_table else code
-            padding = " " * (len(ticks) > 1)
-            code = self.keep(f"{ticks}{padding}{code}{padding}{ticks}")
-        return f"{TEXT}{before}{code}{after}"
+    def _count_gaps(self, text: str) -> None:
+        self.open_gaps += text.count(OPEN_GAP) - text.count(CLOSE_GAP)
 
     def _nested(self, element: Element) -> str:
         self.depth += 1

@@ -15,6 +15,7 @@ class MediaCopier:
     def __init__(self, archive: Archive, folder: Folder, losses: Losses) -> None:
         self._archive, self._folder, self._losses = archive, folder, losses
         self.copies: dict[str, str] = {}
+        self.unused = set(archive.media)
 
     def link(self, source: str) -> str | None:
         """The copy's path from the notes, made on first use. None if there can be no copy."""
@@ -22,6 +23,7 @@ class MediaCopier:
         name = source if source in self._archive.media else unquote(source)
         if name in self.copies:
             return self.copies[name]
+        self.unused.discard(name)
         path = PurePosixPath(name)
         file = self._archive.media.get(name)
         if file is None:

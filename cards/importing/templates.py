@@ -41,6 +41,8 @@ class Sides:
     question: str
     answer: str
     """Without the question, which Anki's backs repeat."""
+    fields: frozenset[str]
+    """Those that either side shows."""
 
 
 @lru_cache(maxsize=256)
@@ -69,7 +71,8 @@ def render(front: str, back: str, fields: Mapping[str, str]) -> Sides:
     for hint in hints:
         if hint.field not in answered:
             answer += ["<br>", hint]
-    return Sides(_fill(visible, fields), _fill(answer, fields))
+    shown = frozenset(p.field for p in (*visible, *answer) if isinstance(p, Placeholder))
+    return Sides(_fill(visible, fields), _fill(answer, fields), shown)
 
 
 def _is_withheld(placeholder: Placeholder) -> bool:
