@@ -92,11 +92,11 @@ def sample_class() -> dict[str, str]:
         **_scripts("Chloé Marchand", AVERAGED_BIAS, NO_SLOPE),
         **_scripts("Dev Raman", SCALAR_MAX, NO_COLON, UPHILL, exercises=EXERCISES[:-1]),
         **_scripts("Farid Haddad", NO_SLOPE, BIAS_OUTSIDE, AVERAGED_BIAS),
-        "Emi Tanaka/homework.ipynb": _notebook(PLUS_TANH),
+        "Emi Tanaka/homework.ipynb": _colab_notebook(PLUS_TANH),
     }
 
 
-def _written(exercise: str, mistakes: tuple[tuple[str, str], ...]) -> str:
+def written(exercise: str, *mistakes: tuple[str, str]) -> str:
     code = WORK[exercise]
     for right, wrong in mistakes:
         code = code.replace(right, wrong)
@@ -107,19 +107,22 @@ def _scripts(
     student: str, *mistakes: tuple[str, str], exercises: tuple[str, ...] = EXERCISES
 ) -> dict[str, str]:
     return {
-        f"{student}/{name}.py": f"import numpy as np\n\n\n{_written(name, mistakes)}"
+        f"{student}/{name}.py": f"import numpy as np\n\n\n{written(name, *mistakes)}"
         for name in exercises
     }
 
 
-def _notebook(*mistakes: tuple[str, str]) -> str:
+def _colab_notebook(*mistakes: tuple[str, str]) -> str:
     """With the clutter of a real one, which costs nothing."""
-    sources = [
+    return notebook(
         "%matplotlib inline\nimport numpy as np\nfrom google.colab import drive\n",
-        *(_written(name, mistakes) for name in EXERCISES),
+        *(written(name, *mistakes) for name in EXERCISES),
         "for epoch in range(int(input('Epochs: '))):\n    print(epoch)\n",
-    ]
+    )
+
+
+def notebook(*sources: str) -> str:
     blank = {"cell_type": "code", "execution_count": None, "metadata": {}, "outputs": []}
     cells = [{**blank, "source": source.splitlines(keepends=True)} for source in sources]
-    notebook = {"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 4}
-    return json.dumps(notebook, indent=1)
+    whole = {"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 4}
+    return json.dumps(whole, indent=1)

@@ -1,28 +1,12 @@
 """Downloads, as the tests need them."""
 
-import io
 import json
-import stat
 import time
-import zipfile
+
+from benchmarks.cohort.downloads import zipped
 
 RIGHT = "def neuron(X, w, b, phi):\n    return phi(X @ w + b)\n"
 NO_BIAS = RIGHT.replace(" + b", "")
-
-
-class Link(str):
-    """In `zipped`, the target of a symbolic link."""
-
-
-def zipped(files, method=zipfile.ZIP_DEFLATED):
-    content = io.BytesIO()
-    with zipfile.ZipFile(content, "w", method) as archive:
-        for name, text in files.items():
-            info = zipfile.ZipInfo(name)
-            if isinstance(text, Link):
-                info.external_attr = (stat.S_IFLNK | 0o777) << 16
-            archive.writestr(info, text, method)
-    return content.getvalue()
 
 
 def write(path, files):
@@ -37,10 +21,6 @@ def write(path, files):
         else:
             (path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
     return path
-
-
-def notebook(*cells):
-    return json.dumps({"cells": [{"cell_type": "code", "source": cell} for cell in cells]})
 
 
 def results(folder):

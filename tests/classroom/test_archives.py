@@ -6,11 +6,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from benchmarks.cohort.downloads import Link, zipped
 from grader.errors import SubmissionError
 from grader.intake import archives
 from grader.intake.archives import read_zip
 from grader.intake.download import open_download
-from tests.classroom.classes import RIGHT, Link, write, zipped
+from tests.classroom.classes import RIGHT, write
 
 WORK = {"neuron.py": RIGHT}
 

@@ -4,9 +4,10 @@ from datetime import datetime
 
 import pytest
 
+from benchmarks.cohort.downloads import zipped
 from grader.errors import GraderError
 from grader.intake.download import open_download
-from tests.classroom.classes import write, zipped
+from tests.classroom.classes import write
 
 
 @pytest.fixture(params=["class", "class.zip"])
