@@ -1,66 +1,40 @@
 """`gradeck plot`: the student's own network, drawn as it learns."""
 
 import argparse
+import os
+import shlex
+import sys
 from collections.abc import Callable
-from dataclasses import dataclass
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Literal
 
 from gradeck import terminal
-from gradeck.courses import builtin_root
+from gradeck.courses import add_course_option, find_course
 from gradeck.errors import UserError
+from gradeck.plots.catalogue import PICTURES, Picture, Settings
+from grader.course import Course
 from grader.submission import Submission, read_work
 
 FORMATS = (".png", ".svg", ".pdf")
 CPU_SECONDS = 60
-MOST_UNITS = 256
-MOST_POINTS = 20_000
-LONGEST = {"epochs": 100_000, "work": 1_000_000}
-
-
-@dataclass(frozen=True)
-class Picture:
-    summary: str
-    exercise: str
-    layers: int | Literal["+"]
-    hidden: tuple[int, ...]
-    lr: float
-    points: int
-    unit: Literal["epochs", "work"]
-    duration: int
-
-
-PICTURES = {
-    "circle": Picture(
-        "your `train` with no activation, tanh and ReLU", "circle", 1, (8,), 1, 200, "epochs", 1000
-    ),
-    "spiral": Picture(
-        "your `train_sgd` on three arms", "spiral", "+", (32, 32), 0.3, 300, "epochs", 300
-    ),
-    "descent": Picture(
-        "your `backprop` by full batch and by SGD",
-        "backprop",
-        2,
-        (50, 20),
-        0.05,
-        2000,
-        "work",
-        40_000,
-    ),
+MOST_UNITS, MOST_LAYERS, MOST_POINTS = 256, 16, 20_000
+_DURATIONS = {
+    "epochs": (100_000, "passes over the points"),
+    "work": (1_000_000, "examples that each run may send through backprop"),
 }
-_UNITS = {"epochs": "passes over the points", "work": "examples that each run may use"}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     pictures = parser.add_subparsers(dest="picture", required=True)
     for name, picture in PICTURES.items():
-        options = pictures.add_parser(name, help=picture.summary)
-        _add_options(options, name, picture)
+        summary = f"Your `{picture.function}` {picture.shows}"
+        options = pictures.add_parser(name, help=summary, description=f"{summary}.")
+        _add_files(options, name)
+        _add_settings(options, picture)
 
 
-def _add_options(parser: argparse.ArgumentParser, name: str, picture: Picture) -> None:
+def _add_files(parser: argparse.ArgumentParser, name: str) -> None:
     source = parser.add_mutually_exclusive_group()
     source.add_argument(
         "path", nargs="?", type=Path, metavar="PATH", help="your work (default: this folder)"
@@ -74,28 +48,28 @@ def _add_options(parser: argparse.ArgumentParser, name: str, picture: Picture) -
         metavar="FILE",
         help=f"a {', '.join(FORMATS)} file (default: %(default)s)",
     )
+    add_course_option(parser)
+
+
+def _add_settings(parser: argparse.ArgumentParser, picture: Picture) -> None:
+    usual = picture.defaults
     parser.add_argument(
         "--hidden",
         type=_between(1, MOST_UNITS, int),
-        nargs=picture.layers,
-        default=picture.hidden,
+        nargs=picture.hidden_layers,
+        default=usual.hidden,
         metavar="N",
-        help=f"units per hidden layer (default: {' '.join(map(str, picture.hidden))})",
+        help=f"units per hidden layer (default: {' '.join(map(str, usual.hidden))})",
     )
-    duration = _between(1, LONGEST[picture.unit], int)
+    longest, duration = _DURATIONS[picture.unit]
     for option, kind, default, meaning in (
-        ("lr", _between(1e-9, 1e9, float), picture.lr, "step size"),
-        ("points", _between(2, MOST_POINTS, int), picture.points, "training points"),
-        (picture.unit, duration, picture.duration, _UNITS[picture.unit]),
-        ("seed", _between(0, 2**32, int), 0, "picks the points and the start"),
+        ("lr", _between(1e-9, 10**9, float), usual.lr, "step size"),
+        ("points", _between(2, MOST_POINTS, int), usual.points, "training points"),
+        (picture.unit, _between(1, longest, int), usual.duration, duration),
+        ("seed", _between(0, 2**32, int), usual.seed, "picks the points and the start"),
     ):
-        parser.add_argument(
-            f"--{option}",
-            type=kind,
-            default=default,
-            metavar="N",
-            help=f"{meaning} (default: {default})",
-        )
+        described = f"{meaning} (default: {default})"
+        parser.add_argument(f"--{option}", type=kind, default=default, metavar="N", help=described)
 
 
 def _between(low: float, high: float, kind: type[float]) -> Callable[[str], float]:
@@ -108,45 +82,51 @@ def _between(low: float, high: float, kind: type[float]) -> Callable[[str], floa
 
 
 def run(args: argparse.Namespace) -> int:
+    _check(args)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # on small matrices more threads only spin
+    from grader.engine import Grader
+
+    picture, course = PICTURES[args.picture], find_course(args.course)
+    duration = getattr(args, picture.unit)
+    settings = Settings(tuple(args.hidden), args.lr, args.points, duration, args.seed)
+    work = _reference(course, picture) if args.reference else read_work(args.path or Path())
+    with (
+        Grader(course, isolation="if-available") as grader,
+        grader.functions(work, round(CPU_SECONDS * settings.effort(picture.defaults))) as student,
+    ):
+        import numpy as np
+
+        function = student[picture.function]
+        whose = "The reference" if args.reference else "Your"
+        terminal.say((f"{whose} `{picture.function}` {picture.shows} ...", "dim"))
+        plot = import_module(f"gradeck.plots.{args.picture}")
+        # A diverging network overflows. The picture and the warnings say so in plainer words.
+        with np.errstate(all="ignore"):
+            result = plot.run(function, settings)
+            _print_table(plot.table(result))
+            terminal.say((plot.caption(result), "dim"))
+            for warning in plot.warnings(result):
+                terminal.warn(warning)
+            args.output.parent.mkdir(parents=True, exist_ok=True)
+            plot.draw(result).savefig(args.output)
+    terminal.say("Drew ", (str(args.output), "bold"))
+    return 0
+
+
+def _check(args: argparse.Namespace) -> None:
     if find_spec("matplotlib") is None:
         raise UserError(
-            "Pictures need Matplotlib. In the folder that you installed gradeck from, run: "
-            'python -m pip install ".[plot]"'
+            "Pictures need Matplotlib, which is gradeck's `plot` extra. To add it, run: "
+            f"{shlex.quote(sys.executable)} -m pip install matplotlib"
         )
     if args.output.suffix.lower() not in FORMATS:
         raise UserError(f"{args.output}: a picture's name ends in one of {', '.join(FORMATS)}.")
+    if len(args.hidden) > MOST_LAYERS:
+        raise UserError(f"--hidden takes at most {MOST_LAYERS} layers.")
 
-    import numpy as np
 
-    from gradeck.plots.network import Settings
-    from grader.course import load_course
-    from grader.engine import Grader
-
-    picture = PICTURES[args.picture]
-    plot = import_module(f"gradeck.plots.{args.picture}")
-    duration = getattr(args, picture.unit)
-    settings = Settings(tuple(args.hidden), args.lr, args.points, duration, args.seed)
-    course = load_course(builtin_root())
-    if args.reference:
-        solution = course.reference(picture.exercise)
-        work = Submission({solution.name: solution.read_bytes()})
-    else:
-        work = read_work(args.path or Path())
-
-    # A diverging network overflows. The picture and the warnings say so in the student's terms.
-    with np.errstate(all="ignore"):
-        with (
-            Grader(course, isolation="if-available") as grader,
-            grader.functions(work, cpu_seconds=CPU_SECONDS) as student,
-        ):
-            result = plot.run(student, settings)
-        _print_table(plot.table(result))
-        for warning in plot.warnings(result):
-            terminal.warn(warning)
-        args.output.parent.mkdir(parents=True, exist_ok=True)
-        plot.draw(result).savefig(args.output)
-    terminal.say("Drew ", (str(args.output), "bold"))
-    return 0
+def _reference(course: Course, picture: Picture) -> Submission:
+    return read_work(course.reference(*course.select([picture.exercise])))
 
 
 def _print_table(rows: list[list[str]]) -> None:

@@ -1,4 +1,5 @@
 """Pictures of a student's own network as it learns.
 
-Each picture's module has `run`, which trains, and `table`, `warnings` and `draw` for its result.
+Each picture's module has `run`, which trains, and `table`, `caption`, `warnings` and `draw`
+for its result.
 """

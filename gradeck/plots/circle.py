@@ -8,16 +8,17 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 
 from gradeck.plots import panels
+from gradeck.plots.catalogue import Settings
 from gradeck.plots.network import (
     IDENTITY,
     RELU,
     TANH,
     Activation,
+    Function,
     Layers,
     Points,
-    Settings,
-    Student,
     as_layers,
+    generator,
 )
 from gradeck.plots.training import HEADER, UNSEEN_POINTS, Training, figure, follow, score
 
@@ -38,22 +39,23 @@ def sample(count: int, rng: np.random.Generator) -> Points:
     return Points(X, (np.linalg.norm(X, axis=1) < RADIUS).astype(float))
 
 
-def run(student: Student, settings: Settings) -> Result:
-    seen, unseen = sample(settings.points, settings.rng(0)), sample(UNSEEN_POINTS, settings.rng(1))
+def run(train: Function, settings: Settings) -> Result:
+    seen = sample(settings.points, generator(settings, "seen"))
+    unseen = sample(UNSEEN_POINTS, generator(settings, "unseen"))
     (hidden,) = settings.hidden
 
-    def train(points: Points, activation: Activation, lr: float, epochs: int) -> Layers:
-        phi, phi_prime, rng = activation.phi, activation.phi_prime, settings.rng(2)
-        result = student["train"](points.X, points.y, hidden, phi, phi_prime, epochs, lr, rng)
+    def trained(points: Points, activation: Activation, lr: float, epochs: int) -> Layers:
+        phi, phi_prime, rng = activation.phi, activation.phi_prime, generator(settings, "start")
+        result = train(points.X, points.y, hidden, phi, phi_prime, epochs, lr, rng)
         return as_layers(result, [2, hidden, 1], "train", "circle")
 
     trainings, errors = [], []
     for activation in (IDENTITY, TANH, RELU):
-        train_for = partial(train, seen, activation, settings.lr)
+        train_for = partial(trained, seen, activation, settings.lr)
         trainings.append(follow(train_for, settings.duration, activation, seen, unseen))
         start = trainings[-1].snapshots[0].layers
         probe = _away_from_kinks(Points(unseen.X[:200], unseen.y[:200]), start)
-        errors.append(_gradient_error(start, train(probe, activation, 1.0, 1), probe, activation))
+        errors.append(_gradient_error(start, trained(probe, activation, 1.0, 1), probe, activation))
     return Result(settings, trainings, errors)
 
 
@@ -82,12 +84,19 @@ def _gradient_error(start: Layers, after: Layers, points: Points, activation: Ac
 
 
 def table(result: Result) -> list[list[str]]:
-    parameters = 4 * result.settings.hidden[0] + 1
     rows = [
         [training.activation.name, *training.row(), figure(error, ".1e")]
         for training, error in zip(result.trainings, result.gradient_errors, strict=True)
     ]
-    return [["", *HEADER, f"gradient error ({parameters} parameters)"], *rows]
+    return [["", *HEADER, "gradient error"], *rows]
+
+
+def caption(result: Result) -> str:
+    parameters = sum(W.size + b.size for W, b in result.trainings[0].snapshots[0].layers)
+    return (
+        f"{result.trainings[0].caption()}\nThe gradient error is against finite differences, "
+        f"over all {parameters:,} parameters."
+    )
 
 
 def warnings(result: Result) -> list[str]:

@@ -1,6 +1,5 @@
 """Full-batch descent and SGD fit a curve with equal work, on little data and on much."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -10,26 +9,16 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
 from gradeck.plots import panels
-from gradeck.plots.network import RELU, TANH, Layers, Points, Settings, Student, as_layers
+from gradeck.plots.catalogue import Settings
+from gradeck.plots.fitting import Fit, fit_curve, predict
+from gradeck.plots.network import Function, Layers, Points, generator
 from gradeck.plots.training import UNSEEN_POINTS, figure, loss_warnings
 
 LITTLE = 20
 BATCH_SIZE = 10
 NOISE = 0.15
+NOISE_LOSS = NOISE**2 / 2
 REACH = 3.0
-_MEASUREMENTS = 50
-
-
-@dataclass(frozen=True)
-class Fit:
-    method: str
-    points: Points
-    layers: Layers
-    steps: int
-    work: list[int]
-    """How many examples had gone through backprop at each measurement."""
-    seen: list[float]
-    unseen: list[float]
 
 
 @dataclass(frozen=True)
@@ -47,14 +36,14 @@ def sample(count: int, rng: np.random.Generator) -> Points:
     return Points(X, curve(X) + rng.normal(0, NOISE, size=X.shape))
 
 
-def run(student: Student, settings: Settings) -> Result:
-    start = _start(settings.hidden, settings.rng(2))
-    unseen = sample(UNSEEN_POINTS, settings.rng(1))
+def run(backprop: Function, settings: Settings) -> Result:
+    start = _start(settings.hidden, generator(settings, "start"))
+    unseen = sample(UNSEEN_POINTS, generator(settings, "unseen"))
     fits = []
-    for count in (LITTLE, settings.points):
-        points = sample(count, settings.rng(0))
+    for count in (min(LITTLE, max(2, settings.points // 4)), settings.points):
+        points = sample(count, generator(settings, "seen"))
         for method, batch_size in (("full batch", count), ("SGD", BATCH_SIZE)):
-            fits.append(_fit(student, settings, start, points, unseen, method, batch_size))
+            fits.append(fit_curve(backprop, settings, start, points, unseen, method, batch_size))
     return Result(settings, fits)
 
 
@@ -67,66 +56,6 @@ def _start(hidden: tuple[int, ...], rng: np.random.Generator) -> Layers:
     return layers
 
 
-def _fit(
-    student: Student,
-    settings: Settings,
-    layers: Layers,
-    points: Points,
-    unseen: Points,
-    method: str,
-    batch_size: int,
-) -> Fit:
-    budget = settings.duration
-    history = [(0, _loss(points, layers), _loss(unseen, layers))]
-    work = steps = 0
-    for batch in _batches(len(points.X), batch_size, settings.rng(3)):
-        gradients = _gradients(student, points.X[batch], points.y[batch], layers)
-        layers = [
-            (W - settings.lr * dW, b - settings.lr * db)
-            for (W, b), (dW, db) in zip(layers, gradients, strict=True)
-        ]
-        work, steps = work + len(batch), steps + 1
-        done = work >= budget or not np.isfinite(_predict(points.X[batch], layers)).all()
-        if done or work >= history[-1][0] + budget / _MEASUREMENTS:
-            history.append((work, _loss(points, layers), _loss(unseen, layers)))
-        if done:
-            break
-    return Fit(method, points, layers, steps, *map(list, zip(*history, strict=True)))
-
-
-def _batches(count: int, size: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
-    while True:
-        yield from np.split(rng.permutation(count), range(size, count, size))
-
-
-def _forward(X: np.ndarray, layers: Layers) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    (W1, b1), (W2, b2), (W3, b3) = layers
-    A1 = TANH.phi(X @ W1 + b1)
-    Z2 = A1 @ W2 + b2
-    return A1, Z2, RELU.phi(Z2) @ W3 + b3
-
-
-def _predict(X: np.ndarray, layers: Layers) -> np.ndarray:
-    return _forward(X, layers)[-1]
-
-
-def _loss(points: Points, layers: Layers) -> float:
-    return float(np.mean((_predict(points.X, layers) - points.y) ** 2) / 2)
-
-
-def _gradients(student: Student, X: np.ndarray, y: np.ndarray, layers: Layers) -> Layers:
-    """`backprop` takes one activation, so it is called for the tanh half and for the ReLU half."""
-    A1, Z2, y_hat = _forward(X, layers)
-    d_out = (y_hat - y) / len(X)
-    dZ2 = (d_out @ layers[2][0].T) * RELU.phi_prime(Z2)
-    halves = []
-    for A, half, activation, dZ in ((X, layers[:2], TANH, dZ2), (A1, layers[1:], RELU, d_out)):
-        result = student["backprop"](A, half, activation.phi, activation.phi_prime, dZ)
-        sizes = [A.shape[1], *(len(b) for _, b in half)]
-        halves.append(as_layers(result, sizes, "backprop", "backprop"))
-    return [halves[0][0], *halves[1]]
-
-
 def table(result: Result) -> list[list[str]]:
     header = ["", "points", "steps", "examples", "start loss", "end loss", "unseen loss"]
     rows = []
@@ -135,6 +64,12 @@ def table(result: Result) -> list[list[str]]:
         losses = [figure(loss, ".4f") for loss in (fit.seen[0], fit.seen[-1], fit.unseen[-1])]
         rows.append([fit.method, *counts, *losses])
     return [header, *rows]
+
+
+def caption(result: Result) -> str:
+    return (
+        f"SGD takes {BATCH_SIZE} points a step. The noise alone makes a loss of {NOISE_LOSS:.4f}."
+    )
 
 
 def warnings(result: Result) -> list[str]:
@@ -156,7 +91,9 @@ def draw(result: Result) -> Figure:
         _draw_curves(top[column], fits)
         top[column].set_title(f"{amount} data: {len(fits[0].points.X):,} points", fontweight="bold")
         _draw_losses(bottom[column], fits)
+        bottom[column].set_xlim(np.multiply((-0.02, 1.02), result.settings.duration))
     top[0].set_ylabel("y")
+    bottom[0].set_ylim(bottom=max(bottom[0].get_ylim()[0], NOISE_LOSS / 1000))
     bottom[0].set_ylabel("loss")
     bottom[0].legend(frameon=False, fontsize=9, ncols=2)
     return picture
@@ -165,13 +102,13 @@ def draw(result: Result) -> Figure:
 def _draw_curves(axes: Axes, fits: list[Fit]) -> None:
     points = fits[0].points
     x = np.linspace(-REACH, REACH, 300)[:, np.newaxis]
-    size = max(3, 500 / len(points.X))
+    size = min(25, max(3, 500 / len(points.X)))
     axes.scatter(points.X, points.y, size, panels.INK, alpha=min(1, size / 15), lw=0, zorder=3)
     axes.plot(x, curve(x), color=panels.GREY, linestyle=":", label="true curve")
     for fit, colour in zip(fits, panels.COLOURS, strict=False):
         diverged = not fit.seen[-1] < panels.LARGEST_LOSS
         label = f"{fit.method}, {'diverged' if diverged else f'{fit.steps:,} steps'}"
-        y_hat = np.full(x.shape, np.nan) if diverged else _predict(x, fit.layers)
+        y_hat = np.full(x.shape, np.nan) if diverged else predict(x, fit.layers)
         axes.plot(x, y_hat, color=colour, linewidth=2, label=label, zorder=4)
     axes.set_ylim(-2, 2.4)
     axes.legend(frameon=False, fontsize=9, loc="upper left")
@@ -183,8 +120,9 @@ def _draw_losses(axes: Axes, fits: list[Fit]) -> None:
         for losses, style, name in ((fit.seen, "-", "seen"), (fit.unseen, "--", "unseen")):
             label = f"{fit.method}, {name}"
             axes.plot(fit.work, panels.drawable(losses), style, color=colour, label=label)
-    axes.axhline(NOISE**2 / 2, color=panels.GREY, linestyle=":", label="the noise alone")
+    axes.axhline(NOISE_LOSS, color=panels.GREY, linestyle=":", label="the noise alone")
     axes.set_yscale("log")
     axes.yaxis.set_major_formatter("{x:g}")
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    axes.locator_params(axis="x", integer=True, nbins=5)
     panels.curve_axes(axes, "work done: examples through backprop")

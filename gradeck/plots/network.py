@@ -1,16 +1,21 @@
 """Networks as the pictures measure them. Only the weights and gradients are the student's."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from numpy import greater, maximum, multiply, square, tanh
 
 from gradeck.errors import UserError
+from gradeck.plots.catalogue import Settings
 
 Layers = list[tuple[np.ndarray, np.ndarray]]
-Student = Mapping[str, Callable[..., Any]]
+Function = Callable[..., Any]
+"""One of the student's."""
+
+_PURPOSES = ("seen", "unseen", "start", "batches")
 
 
 @dataclass(frozen=True)
@@ -20,10 +25,11 @@ class Activation:
     phi_prime: Callable[[np.ndarray], np.ndarray]
 
 
-# Lambdas travel to the student's process by value, so it need not import this module.
-IDENTITY = Activation("no activation", lambda z: z * 1.0, lambda z: np.ones_like(z))
-TANH = Activation("tanh", lambda z: np.tanh(z), lambda z: 1 - np.tanh(z) ** 2)
-RELU = Activation("ReLU", lambda z: np.maximum(z, 0.0), lambda z: np.greater(z, 0) * 1.0)
+# Lambdas travel to the student's process by value, so it need not import this module. One that
+# named `np` would cost a search of all loaded modules with every call.
+IDENTITY = Activation("no activation", lambda z: multiply(z, 1.0), lambda z: multiply(z, 0) + 1.0)
+TANH = Activation("tanh", lambda z: tanh(z), lambda z: 1 - square(tanh(z)))
+RELU = Activation("ReLU", lambda z: maximum(z, 0.0), lambda z: greater(z, 0) * 1.0)
 
 
 @dataclass(frozen=True)
@@ -32,18 +38,9 @@ class Points:
     y: np.ndarray
 
 
-@dataclass(frozen=True)
-class Settings:
-    hidden: tuple[int, ...]
-    lr: float
-    points: int
-    duration: int
-    """Epochs or, for the descent, examples sent through backprop."""
-    seed: int
-
-    def rng(self, stream: int) -> np.random.Generator:
-        """A new generator that gives the same numbers each time it is asked for."""
-        return np.random.default_rng([self.seed, stream])
+def generator(settings: Settings, purpose: str) -> np.random.Generator:
+    """A new generator that gives the same numbers each time it is asked for."""
+    return np.random.default_rng([settings.seed, _PURPOSES.index(purpose)])
 
 
 def forward(X: np.ndarray, layers: Layers, activation: Activation) -> np.ndarray:

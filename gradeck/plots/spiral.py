@@ -7,7 +7,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from gradeck.plots import panels
-from gradeck.plots.network import TANH, Layers, Points, Settings, Student, as_layers
+from gradeck.plots.catalogue import Settings
+from gradeck.plots.network import TANH, Function, Layers, Points, as_layers, generator
 from gradeck.plots.training import HEADER, UNSEEN_POINTS, Training, follow
 
 ARMS = 3
@@ -27,13 +28,14 @@ def sample(count: int, rng: np.random.Generator) -> Points:
     return Points(radius[:, np.newaxis] * np.column_stack([np.cos(angle), np.sin(angle)]), arm)
 
 
-def run(student: Student, settings: Settings) -> Result:
-    seen, unseen = sample(settings.points, settings.rng(0)), sample(UNSEEN_POINTS, settings.rng(1))
+def run(train_sgd: Function, settings: Settings) -> Result:
+    seen = sample(settings.points, generator(settings, "seen"))
+    unseen = sample(UNSEEN_POINTS, generator(settings, "unseen"))
     sizes = [2, *settings.hidden, ARMS]
 
     def train(epochs: int) -> Layers:
-        schedule = epochs, BATCH_SIZE, settings.lr, settings.rng(2)
-        result = student["train_sgd"](seen.X, seen.y, [*sizes], TANH.phi, TANH.phi_prime, *schedule)
+        schedule = epochs, BATCH_SIZE, settings.lr, generator(settings, "start")
+        result = train_sgd(seen.X, seen.y, [*sizes], TANH.phi, TANH.phi_prime, *schedule)
         return as_layers(result, sizes, "train_sgd", "spiral")
 
     return Result(sizes, follow(train, settings.duration, TANH, seen, unseen))
@@ -41,6 +43,10 @@ def run(student: Student, settings: Settings) -> Result:
 
 def table(result: Result) -> list[list[str]]:
     return [["", *HEADER], [result.training.activation.name, *result.training.row()]]
+
+
+def caption(result: Result) -> str:
+    return result.training.caption()
 
 
 def warnings(result: Result) -> list[str]:

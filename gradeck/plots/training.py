@@ -10,7 +10,7 @@ from gradeck.errors import UserError
 from gradeck.plots.network import Activation, Layers, Points, forward, is_finite
 
 UNSEEN_POINTS = 1000
-HEADER = ("start loss", "end loss", "unseen loss", "seen", "unseen")
+HEADER = ("start loss", "end loss", "seen", "unseen")
 _STOPS = (0.01, 0.02, 0.035, 0.05, 0.075, 0.1, 0.15, 0.2, 0.3, 0.4, 0.55, 0.75, 1)
 
 
@@ -42,8 +42,12 @@ class Training:
     def row(self) -> list[str]:
         """The figures under HEADER."""
         start, end = self.snapshots[0], self.snapshots[-1]
-        losses = [figure(score.loss) for score in (start.seen, end.seen, end.unseen)]
+        losses = [figure(score.loss) for score in (start.seen, end.seen)]
         return losses + [figure(score.accuracy, ".1%") for score in (end.seen, end.unseen)]
+
+    def caption(self) -> str:
+        seen = len(self.points.X)
+        return f"Accuracy is on the {seen:,} points seen in training and {UNSEEN_POINTS:,} unseen."
 
     def warnings(self, exercise: str) -> list[str]:
         losses: dict[float, float] = {
