@@ -10,12 +10,15 @@ from fsrs import Rating
 from gradeck import terminal
 from gradeck.courses import add_course_option, find_course
 from gradeck.errors import UserError
+from gradeck.report import details, first_to_fix
 from gradeck.study import journal
 from gradeck.study.database import Database, Review, open_database
 from gradeck.study.days import day_start, describe_due
-from gradeck.study.drills import Drill, exercise_reviews, open_drills, start_drill
+from gradeck.study.drills import Drill, open_drills, read_with_workspace, start_drill
+from gradeck.study.exercises import exercise_reviews, is_unfinished, rate_exercise, rating_of
 from gradeck.workspace import find_workspace
 from grader.course import Course
+from grader.results import Result
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -38,7 +41,8 @@ def run(args: argparse.Namespace) -> int:
         started = open_drills(workspace, course)
         if drills := [started[name] for name in solved if name in started]:
             drill = max(drills, key=lambda drill: drill.file.stat().st_mtime)
-            _finish(database, course, drill, reviews[drill.exercise], args.give_up)
+            if rating := Rating.Again if args.give_up else _grade(workspace, course, drill):
+                _rate(database, drill, reviews[drill.exercise], rating)
         elif args.give_up:
             raise UserError("There is no open drill to give up.")
         elif not solved:
@@ -50,12 +54,25 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _finish(database: Database, course: Course, drill: Drill, last: Review, give_up: bool) -> None:
-    rating = Rating.Again if give_up else _verdict(course, drill)
+def _grade(workspace: Path, course: Course, drill: Drill) -> Rating | None:
+    """There is no feedback on the student's code before it is rated."""
+    from grader.engine import Grader
+
+    with Grader(course, "if-available") as grader:
+        result = grader.check(read_with_workspace(drill.file), [drill.exercise])
+    rating = rating_of(result)
     if rating is None:
-        return
+        _say_still_open(drill, result)
+    else:
+        journal.record(workspace, course, result)
+        _say_first_failure(result, course)
+    return rating
+
+
+def _rate(database: Database, drill: Drill, last: Review, rating: Rating) -> None:
     now = time.time()
-    due = describe_due(drill.rate(database, last, rating, now).schedule.due, now)
+    due = describe_due(rate_exercise(database, last, rating, now).schedule.due, now)
+    drill.close()
     passed = rating == Rating.Good
     verdict: terminal.Span = ("Remembered.", "green") if passed else ("Missed.", "red")
     terminal.say(verdict, f" {drill.exercise} comes back {due}.")
@@ -63,18 +80,23 @@ def _finish(database: Database, course: Course, drill: Drill, last: Review, give
         terminal.say(f"To keep working on this try: gradeck check {os.path.relpath(drill.file)}")
 
 
-def _verdict(course: Course, drill: Drill) -> Rating | None:
-    """None while the drill is unfinished. There is no feedback before the rating."""
-    from grader.engine import Grader
+def _say_first_failure(result: Result, course: Course) -> None:
+    if task := first_to_fix(result):
+        terminal.say(("✗ ", "red"), (task.name, "bold"))
+        for line in details(task, course, width=78):
+            terminal.say("  ", *line)
+        terminal.say()
 
-    with Grader(course, "if-available") as grader:
-        result = grader.check(drill.submission(), [drill.exercise])
-    if missing := [task.name for task in result.tasks if task.status == "todo"]:
-        terminal.say(f"Still to write in {os.path.relpath(drill.file)}: {', '.join(missing)}.")
-        terminal.say("Run `gradeck drill` when you are done, or `gradeck drill --give-up`.")
-        return None
-    journal.record(drill.workspace, course, result)
-    return Rating.Good if journal.solves(result, course, drill.exercise) else Rating.Again
+
+def _say_still_open(drill: Drill, result: Result) -> None:
+    terminal.say("Not rated yet: ", (os.path.relpath(drill.file), "cyan"))
+    unfinished = list(filter(is_unfinished, result.tasks))
+    blocked = [task for task in result.tasks if task.helper and task.status != "passed"]
+    for reason in result.skipped:
+        terminal.say(f"  {reason}")
+    for task in unfinished or blocked:
+        terminal.say(f"  {task.name}: {task.message}", f" ({task.location})" * bool(task.location))
+    terminal.say("Run `gradeck drill` when you are done, or `gradeck drill --give-up`.")
 
 
 def _say_started(drill: Drill) -> None:

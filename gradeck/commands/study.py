@@ -12,11 +12,12 @@ import waitress
 
 from gradeck import terminal
 from gradeck.errors import UserError
-from gradeck.notes import add_notes_options, load_notes
+from gradeck.notes import add_notes_options
 from gradeck.study.database import database_path, open_database
 from gradeck.study.material import find_coursework
 from gradeck.study.server import create_app
 from gradeck.study.session import Session
+from gradeck.study.source import Source
 
 LOOPBACK = "127.0.0.1"
 USUAL_PORT = 8462
@@ -37,11 +38,9 @@ def run(args: argparse.Namespace) -> int:
     if args.new_per_day < 0:
         raise UserError("--new-per-day takes 0 or more.")
     with _listen(args.port) as listener, open_database() as database:
-        build = load_notes(args.notes, args.tag, args.course)
-        for report in build.reports:
-            terminal.warn(str(report))
-        coursework = find_coursework(args.notes, args.course, build.notes)
-        session = Session(database, build.notes, coursework, args.new_per_day, time.time)
+        source = Source(args.notes, args.tag, args.course)
+        coursework = find_coursework(args.notes, args.course, source.notes)
+        session = Session(database, source, coursework, args.new_per_day, time.time)
         # With one thread, requests wait their turn. That is no cause for a warning.
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
         server = waitress.create_server(create_app(session), sockets=[listener], threads=1)

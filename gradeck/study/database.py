@@ -7,9 +7,8 @@ of them is studied, or from which folder. A card's schedule is its latest review
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import astuple, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from fsrs import Rating, Scheduler, State
 from platformdirs import user_data_path
@@ -39,8 +38,7 @@ _SCHEMA = (
 )
 
 
-@dataclass(frozen=True)
-class Review:
+class Review(NamedTuple):
     id: int
     card: str
     rating: Rating
@@ -68,13 +66,21 @@ class Database:
         query = "SELECT card, reviewed_at, rating, state_before FROM reviews WHERE reviewed_at >= ?"
         return self.sql.execute(query, [moment]).fetchall()
 
+    def started_since(self, moment: float) -> list[str]:
+        """The cards that were still new at that time, and no longer are."""
+        query = "SELECT card FROM reviews WHERE reviewed_at >= ? AND state_before IS NULL"
+        return [card for (card,) in self.sql.execute(query, [moment])]
+
     def outside_changes(self) -> int:
         """A number that moves when another process writes."""
         return int(self.sql.execute("PRAGMA data_version").fetchone()[0])
 
-    def history(self, card: str) -> list[Review]:
-        rows = self.sql.execute("SELECT * FROM reviews WHERE card = ? ORDER BY id", [card])
-        return list(map(_review, rows))
+    def histories(self) -> dict[str, list[Review]]:
+        """Each card's reviews, oldest first."""
+        found: dict[str, list[Review]] = {}
+        for row in self.sql.execute("SELECT * FROM reviews ORDER BY id").fetchall():
+            found.setdefault(row[1], []).append(_review(row))
+        return found
 
     def suspended(self) -> set[str]:
         return {card for (card,) in self.sql.execute("SELECT card FROM suspended")}
@@ -97,7 +103,7 @@ class Database:
             after = outcomes(scheduler, card, before, now)[rating]
             self.sql.execute(
                 "INSERT INTO reviews VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                [card, rating, seconds, before and before.state, *astuple(after)],
+                [card, rating, seconds, before and before.state, *after],
             )
             return self.latest(card)
 

@@ -36,13 +36,13 @@ def personal_deck(args: argparse.Namespace, notes: Sequence[model.Note]) -> list
 
 def progress_of(notes: Sequence[model.Note]) -> model.Progress:
     progress = {}
-    with open_database() as database, database.transaction():
-        suspended = database.suspended()
-        for note in notes:
-            for ordinal in ordinals(note):
-                key = card_key(note.guid, ordinal)
-                if (history := database.history(key)) or key in suspended:
-                    progress[note.guid, ordinal] = _schedule(history, key in suspended)
+    with open_database() as database:
+        histories, suspended = database.histories(), database.suspended()
+    for note in notes:
+        for ordinal in ordinals(note):
+            key = card_key(note.guid, ordinal)
+            if key in histories or key in suspended:
+                progress[note.guid, ordinal] = _schedule(histories.get(key, []), key in suspended)
     if progress:
         terminal.say(
             f"Carrying the progress of {terminal.count(len(progress), 'card')}. "

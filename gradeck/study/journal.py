@@ -3,7 +3,6 @@
 It is written after every check, so this module imports nothing heavy.
 """
 
-import ast
 import json
 import os
 import time
@@ -57,14 +56,14 @@ def record(workspace: Path, course: Course, result: Result) -> None:
     try:
         journals = _read_all(workspace / JOURNAL)
         before = journals.get(course.id, Journal())
-        after = _updated(before, course, result, time.time())
+        after = _updated(before, result, time.time())
         if after != before:
             _write_all(workspace / JOURNAL, {**journals, course.id: after})
     except (UserError, OSError) as error:
         terminal.warn(f"This check is not remembered for studying. {error}")
 
 
-def _updated(journal: Journal, course: Course, result: Result, now: float) -> Journal:
+def _updated(journal: Journal, result: Result, now: float) -> Journal:
     passed = {(task.exercise, task.name) for task in result.tasks if task.status == "passed"}
     mistakes = {
         (m.exercise, m.function, m.name): replace(m, fixed=True)
@@ -77,8 +76,9 @@ def _updated(journal: Journal, course: Course, result: Result, now: float) -> Jo
         known = mistakes.setdefault(key, made)
         if known.fixed:  # only a relapse counts again
             mistakes[key] = replace(known, made_at=now, times=known.times + 1, fixed=False)
-    unsolved = {task.exercise for task in result.tasks} - set(journal.solved)
-    solved = {name: now for name in sorted(unsolved) if solves(result, course, name)}
+    settled = {task.exercise for task in result.tasks if task.status != "passed"}
+    settled.update(journal.solved)
+    solved = {task.exercise: now for task in result.tasks if task.exercise not in settled}
     return Journal(list(mistakes.values()), {**journal.solved, **solved})
 
 
@@ -99,23 +99,6 @@ def _mistake(task: TaskResult, now: float) -> Mistake | None:
         first_made_at=now,
         made_at=now,
     )
-
-
-def solves(result: Result, course: Course, exercise: str) -> bool:
-    """Whether every function of the exercise is in the result, and passed."""
-    verdicts = {task.name: task.status for task in result.tasks if task.exercise == exercise}
-    return set(verdicts.values()) == {"passed"} and _stubs(course, exercise) <= set(verdicts)
-
-
-def _stubs(course: Course, exercise: str) -> set[str]:
-    """The starter's functions that return nothing yet. Any others are given to the student."""
-    return {
-        node.name
-        for node in ast.parse(course.starter(exercise).read_bytes()).body
-        if isinstance(node, ast.FunctionDef)
-        and isinstance(node.body[-1], ast.Raise | ast.Pass)
-        and not any(isinstance(inner, ast.Return) for inner in ast.walk(node))
-    }
 
 
 def _read_all(path: Path) -> dict[str, Journal]:
@@ -139,7 +122,10 @@ def _write_all(path: Path, journals: dict[str, Journal]) -> None:
     courses = {course: asdict(journal) for course, journal in journals.items()}
     draft = path.with_suffix(f".{os.getpid()}.tmp")
     try:
-        draft.write_text(json.dumps({"format": FORMAT, "courses": courses}, indent=1), "utf-8")
+        with draft.open("w", encoding="utf-8") as file:
+            json.dump({"format": FORMAT, "courses": courses}, file, indent=1)
+            file.flush()
+            os.fsync(file.fileno())
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

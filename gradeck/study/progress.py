@@ -1,5 +1,6 @@
 """The figures of the progress page."""
 
+from bisect import bisect
 from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
@@ -52,25 +53,24 @@ class Mastery:
 def card_progress(queue: Queue, cards: Collection[str], now: float) -> Progress:
     today = day_of(now)
     stages = dict.fromkeys(("new", "learning", "young", "mature", "suspended"), 0)
-    due: Counter[date] = Counter()
+    dues = []
     for card in cards:
         if card in queue.suspended:
             stages["suspended"] += 1
         elif last := queue.latest.get(card):
             stages[_stage(last.schedule)] += 1
-            due[max(today, day_of(last.schedule.due))] += 1
+            dues.append(max(now, last.schedule.due))
         else:
             stages["new"] += 1
     first = today - timedelta(today.weekday(), weeks=CALENDAR_WEEKS - 1)
     answers = [row for row in queue.database.since(start_of(first)) if row[0] in cards]
-    answered = Counter(day_of(moment) for _, moment, _, _ in answers)
     recent = start_of(today - timedelta(RETENTION_DAYS - 1))
     tests = [rating for _, at, rating, before in answers if at >= recent and before == State.Review]
     return Progress(
         today,
         stages,
-        forecast={day: due[day] for day in _days(today, FORECAST_DAYS)},
-        calendar={day: answered[day] for day in _days(first, (today - first).days + 1)},
+        forecast=_per_day(dues, today, FORECAST_DAYS),
+        calendar=_per_day((at for _, at, _, _ in answers), first, (today - first).days + 1),
         recalled=len(tests) - tests.count(Rating.Again),
         tested=len(tests),
     )
@@ -97,5 +97,9 @@ def _stage(schedule: Schedule) -> str:
     return "mature" if schedule.days >= MATURE_DAYS else "young"
 
 
-def _days(first: date, number: int) -> Iterable[date]:
-    return (first + timedelta(offset) for offset in range(number))
+def _per_day(moments: Iterable[float], first: date, number: int) -> dict[date, int]:
+    """How many of the moments, none of them before `first`, fall on each of `number` days."""
+    days = [first + timedelta(offset) for offset in range(number)]
+    ends = [start_of(day + timedelta(1)) for day in days]
+    found = Counter(bisect(ends, moment) for moment in moments)
+    return {day: found[offset] for offset, day in enumerate(days)}

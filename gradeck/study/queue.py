@@ -1,18 +1,19 @@
-"""Which card comes next. Today's cards are sorted once, and each answer moves only its own card."""
+"""Which card comes next. Cards are dealt to piles once a day, and an answer moves only its own."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from datetime import date
-from typing import Literal
+from dataclasses import dataclass
+from typing import Literal, get_args
 
 from fsrs import Rating, State
 
 from gradeck.study.database import Database, Review
-from gradeck.study.days import day_of, day_start
+from gradeck.study.days import day_start
 from gradeck.study.schedule import CARDS
 
 Kind = Literal["mistake", "learning", "review", "new"]
-LEARN_AHEAD_SECONDS = 20 * 60
+KINDS: tuple[Kind, ...] = get_args(Kind)
+_Place = tuple[float, int, str, str]
+"""A rank such as the due time, the position in the notes, the card and its deck."""
 
 
 @dataclass(frozen=True)
@@ -21,20 +22,6 @@ class Turn:
     kind: Kind | None
     counts: dict[Kind, int]
     """How many cards of each kind are left today."""
-
-
-@dataclass
-class _Piles:
-    """Dictionaries serve as ordered sets."""
-
-    day: date
-    deck: str
-    ends_at: float
-    cards: dict[Kind, dict[str, None]] = field(
-        default_factory=lambda: {"mistake": {}, "learning": {}, "review": {}, "new": {}}
-    )
-    started: int = 0
-    """New cards first seen today."""
 
 
 def in_deck(deck: str, chosen: str) -> bool:
@@ -47,54 +34,58 @@ class Queue:
         self.new_per_day = new_per_day
         self.latest: dict[str, Review] = {}
         self.suspended: set[str] = set()
-        self._decks: Mapping[str, str] = {}
-        self._urgent: Mapping[str, float] = {}
-        self._piles: _Piles | None = None
         self._outside_changes: int | None = None
+        self._piles: dict[Kind, dict[str, _Place]] = {}
+        self.set_cards({}, {})
 
     def set_cards(self, decks: Mapping[str, str], urgent: Mapping[str, float]) -> None:
         """Takes each card's deck, in the order for new cards, and the times of their mistakes.
 
         A card comes first, in the order of `urgent`, until it is answered after its mistake.
         """
-        self._decks, self._urgent, self._piles = decks, urgent, None
+        self._decks, self._deck_names, self._urgent = decks, set(decks.values()), urgent
+        self._positions = {card: place for place, card in enumerate(decks)}
+        self._urgency = {card: place for place, card in enumerate(urgent)}
+        self._day_ends_at = 0.0
 
-    def refresh(self) -> None:
-        """Catches up with other processes, such as a second `study`."""
-        changes = self.database.outside_changes()
+    def refresh(self, now: float) -> None:
+        """Catches up with the clock, and with other processes such as a second `study`."""
+        changes, day_ends_at = self.database.outside_changes(), day_start(now, 1)
         if changes != self._outside_changes:
             self.latest, self.suspended = self.database.all_latest(), self.database.suspended()
-            self._outside_changes, self._piles = changes, None
+        elif day_ends_at == self._day_ends_at:
+            return
+        self._outside_changes, self._day_ends_at = changes, day_ends_at
+        self._piles = {kind: {} for kind in KINDS}
+        for card in self._decks:
+            self._deal(card)
 
     def next(self, deck: str, now: float, preferred: str | None = None) -> Turn:
-        self.refresh()
-        piles = self._piles
-        if piles is None or (piles.day, piles.deck) != (day_of(now), deck):
-            piles = self._piles = self._deal(deck, now)
-        counts = {kind: len(pile) for kind, pile in piles.cards.items()}
-        counts["new"] = max(0, min(counts["new"], self.new_per_day - piles.started))
-        for kind, pile in piles.cards.items():
-            if preferred in pile:
+        self.refresh(now)
+        chosen = {name for name in self._deck_names if in_deck(name, deck)}
+        left = {
+            kind: [place for place in pile.values() if place[3] in chosen]
+            for kind, pile in self._piles.items()
+        }
+        started = self.database.started_since(day_start(now))
+        allowance = self.new_per_day - sum(self._decks.get(card) in chosen for card in started)
+        counts = {kind: len(places) for kind, places in left.items()}
+        counts["new"] = max(0, min(counts["new"], allowance))
+        for kind, pile in self._piles.items():
+            if preferred in pile and self._decks[preferred] in chosen:
                 return Turn(preferred, kind, counts)
-        learning = min(piles.cards["learning"], key=self._due, default=None)
-        wait = self._due(learning) - now if learning else float("inf")
-        if counts["mistake"] or wait > 0:
-            for kind in ("mistake", "review", "new"):
-                if counts[kind]:
-                    return Turn(next(iter(piles.cards[kind])), kind, counts)
-        if wait <= LEARN_AHEAD_SECONDS:
-            return Turn(learning, "learning", counts)
-        return Turn(None, None, counts)
+        # A learning card waits for its step to end, unless nothing else is left.
+        ripe = any(place[0] <= now for place in left["learning"])
+        order = KINDS if ripe else sorted(KINDS, key=lambda kind: kind == "learning")
+        first = next((kind for kind in order if counts[kind]), None)
+        return Turn(first and min(left[first])[2], first, counts)
 
     def answer(
         self, card: str, version: int, rating: Rating, now: float, seconds: float
     ) -> Review | None:
-        review = self.database.answer(CARDS, card, version, rating, now, seconds)
-        if review:
+        if review := self.database.answer(CARDS, card, version, rating, now, seconds):
             self.latest[card] = review
-            if self._piles and in_deck(self._decks[card], self._piles.deck):
-                self._piles.started += review.state_before is None
-                self._move(card, self._piles)
+            self._move(card)
         return review
 
     def undo(self, card: str, version: int) -> bool:
@@ -103,45 +94,33 @@ class Queue:
         self.latest.pop(card, None)
         if earlier := self.database.latest(card):
             self.latest[card] = earlier
-        self._piles = None
+        self._move(card)
         return True
 
     def set_suspended(self, card: str, suspended: bool) -> None:
         self.database.set_suspended(card, suspended)
         (self.suspended.add if suspended else self.suspended.discard)(card)
-        if suspended and self._piles:
-            self._move(card, self._piles)
-        else:
-            self._piles = None
+        self._move(card)
 
-    def _deal(self, deck: str, now: float) -> _Piles:
-        piles = _Piles(day_of(now), deck, day_start(now, 1))
-        chosen = {card: None for card, its in self._decks.items() if in_deck(its, deck)}
-        for card in {**{card: None for card in self._urgent if card in chosen}, **chosen}:
-            if kind := self._kind(card, piles.ends_at):
-                piles.cards[kind][card] = None
-        piles.cards["review"] = dict.fromkeys(sorted(piles.cards["review"], key=self._due))
-        today = self.database.since(day_start(now))
-        piles.started = sum(before is None and card in chosen for card, _, _, before in today)
-        return piles
-
-    def _move(self, card: str, piles: _Piles) -> None:
-        for pile in piles.cards.values():
+    def _move(self, card: str) -> None:
+        for pile in self._piles.values():
             pile.pop(card, None)
-        if kind := self._kind(card, piles.ends_at):
-            piles.cards[kind][card] = None
+        if card in self._decks:
+            self._deal(card)
 
-    def _kind(self, card: str, day_ends_at: float) -> Kind | None:
+    def _deal(self, card: str) -> None:
         if card in self.suspended:
-            return None
+            return
         last = self.latest.get(card)
+        kind: Kind
         if card in self._urgent and (not last or last.schedule.reviewed_at < self._urgent[card]):
-            return "mistake"
-        if last is None:
-            return "new"
-        if last.schedule.state != State.Review:
-            return "learning"
-        return "review" if last.schedule.due < day_ends_at else None
-
-    def _due(self, card: str) -> float:
-        return self.latest[card].schedule.due
+            kind, rank = "mistake", float(self._urgency[card])
+        elif last is None:
+            kind, rank = "new", 0.0
+        elif last.schedule.state != State.Review:
+            kind, rank = "learning", last.schedule.due
+        elif last.schedule.due < self._day_ends_at:
+            kind, rank = "review", last.schedule.due
+        else:
+            return
+        self._piles[kind][card] = (rank, self._positions[card], card, self._decks[card])

@@ -1,8 +1,8 @@
 """When something comes back after each rating: FSRS, counted in study days."""
 
 import random
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
 
 from fsrs import Card, Rating, Scheduler, State
 
@@ -16,8 +16,7 @@ FUZZ = 0.08
 HALF_A_DAY = 12 * 3600
 
 
-@dataclass(frozen=True)
-class Schedule:
+class Schedule(NamedTuple):
     """The state of a memory after a review. Times are Unix seconds."""
 
     reviewed_at: float

@@ -53,6 +53,7 @@ def _add_pages(app: Flask, session: Session) -> None:
 
     @app.get("/")
     def review() -> str:
+        session.reread_notes()
         return render_template("review.html")
 
     @app.get("/progress")
@@ -91,7 +92,9 @@ def _add_actions(app: Flask, session: Session) -> None:
 
     @app.post("/api/next")
     def next_card() -> Reply:
-        return session.next(_field("deck", str))
+        deck, keep = _field("deck", str), _field("keep", str, "")
+        problem = session.reread_notes()
+        return {**session.next(deck, keep), "problem": problem}
 
     @app.post("/api/answer")
     def answer() -> Reply:
@@ -101,15 +104,16 @@ def _add_actions(app: Flask, session: Session) -> None:
             abort(400, "A rating is 1, 2, 3 or 4.")
         seconds = min(seconds, MAX_ANSWER_SECONDS)
         saved = queue.answer(card, version, Rating(rating), session.clock(), seconds)
-        undo = saved and {"action": "undo", "card": card, "version": saved.id}
-        return {**session.next(deck), "undo": undo}
+        if saved is None:
+            return {**session.next(deck), "notice": "That card had been answered already."}
+        return {**session.next(deck), "undo": {"action": "undo", "card": card, "version": saved.id}}
 
     @app.post("/api/undo")
     def undo() -> Reply:
         deck, card = _field("deck", str), _field("card", str)
         if queue.undo(card, _field("version", int)):
             return session.next(deck, preferred=card)
-        return {**session.next(deck), "problem": "That answer is no longer its card's latest."}
+        return {**session.next(deck), "notice": "That card has been answered again since."}
 
     @app.post("/api/suspend")
     def suspend() -> Reply:
@@ -124,10 +128,10 @@ def _add_actions(app: Flask, session: Session) -> None:
         return session.next(deck, preferred=card)
 
 
-def _field(name: str, kind: type[T]) -> T:
+def _field(name: str, kind: type[T], default: T | None = None) -> T:
     """A value of the JSON body, which is a type that no other site's form can send."""
     body = request.get_json()
-    value = body.get(name) if isinstance(body, dict) else None
+    value = body.get(name, default) if isinstance(body, dict) else None
     if not isinstance(value, kind) or (isinstance(value, int) and not 0 <= value < 2**63):
         abort(400, f"The request has no valid {name!r}.")
     return value

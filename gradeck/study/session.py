@@ -1,45 +1,55 @@
 """One run of `study`: the material, its queue and the workspace, kept in step."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
-from cards.model import Note
+from cards.errors import CardsError
+from gradeck.errors import UserError
 from gradeck.study.database import Database, Review
 from gradeck.study.days import day_start, describe_due
-from gradeck.study.drills import exercise_reviews
+from gradeck.study.exercises import exercise_reviews
 from gradeck.study.journal import Journal
 from gradeck.study.material import Coursework, Material
 from gradeck.study.progress import Mastery, exercise_mastery
 from gradeck.study.queue import Queue, Turn, in_deck
 from gradeck.study.schedule import CARDS, outcomes
+from gradeck.study.source import Source
 
 
 class Session:
     def __init__(
         self,
         database: Database,
-        notes: Sequence[Note],
+        source: Source,
         coursework: Coursework | None,
         new_per_day: int,
         clock: Callable[[], float],
     ) -> None:
         self.queue = Queue(database, new_per_day)
         self.clock = clock
-        self._notes, self._coursework = notes, coursework
+        self._source, self._coursework = source, coursework
         self._journal = Journal()
         self._exercises: dict[str, Review] = {}
-        self._use(Material(notes))
+        self._gather()
         self.refresh()
 
     def refresh(self) -> None:
         """Takes in what `check`, `drill` or another `study` has done meanwhile."""
-        self.queue.refresh()
         if work := self._coursework:
-            journal = work.read_journal()
-            if journal.mistakes != self._journal.mistakes:
-                self._use(Material(self._notes, work.notes_for(journal)))
-            self._journal = journal
-            self._exercises = exercise_reviews(self.queue.database, work.course, journal)
+            before, self._journal = self._journal, work.read_journal()
+            if self._journal.mistakes != before.mistakes:
+                self._gather()
+            self._exercises = exercise_reviews(self.queue.database, work.course, self._journal)
+        self.queue.refresh(self.clock())
+
+    def reread_notes(self) -> str | None:
+        """Takes in edits, or says why it cannot."""
+        try:
+            if self._source.reread():
+                self._gather()
+        except (CardsError, UserError, OSError) as error:
+            return f"These are the cards from before your edit. {error}"
+        return None
 
     def cards_in(self, deck: str) -> set[str]:
         return {card for card, its in self.material.decks.items() if in_deck(its, deck)}
@@ -63,9 +73,13 @@ class Session:
             for name in names
         ]
 
-    def _use(self, material: Material) -> None:
-        self.material = material
-        self.queue.set_cards(material.decks, material.urgent)
+    def _gather(self) -> None:
+        mistakes = self._coursework.notes_for(self._journal) if self._coursework else []
+        self.material = Material(self._source.notes, mistakes)
+        # No answer would ever come after a mistake that a fast clock has dated in the future.
+        now = self.clock()
+        urgent = {card: min(made_at, now) for card, made_at in self.material.urgent.items()}
+        self.queue.set_cards(self.material.decks, urgent)
 
     def _card(self, turn: Turn, now: float) -> dict[str, Any] | None:
         if turn.card is None:
@@ -88,4 +102,4 @@ class Session:
         if waiting := len(cards) - len(dues):
             limit = self.queue.new_per_day
             sentences.append(f"New cards waiting: {waiting:,}. The limit is {limit:,} a day.")
-        return " ".join(sentences) or "All cards here are suspended."
+        return " ".join(sentences) or "There is no card here that is not suspended."

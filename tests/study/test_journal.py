@@ -42,7 +42,7 @@ def test_only_a_named_mistake_in_the_function_itself_is_remembered(check, change
 
 
 def test_an_exercise_is_solved_once_all_its_functions_pass_together(check):
-    assert not check(LOSS).solved
+    assert not check(LOSS, replace(GRADIENT, status="todo")).solved
     assert not check(WRONG, GRADIENT).solved
     solved = check(LOSS, GRADIENT).solved
     assert list(solved) == ["sigmoid_loss"]

@@ -20,7 +20,7 @@ DECKS = {"a": "Maths", "b": "Maths::Algebra", "c": "Maths 2", "d": "Art"}
 def new_queue(database, new_per_day=20, urgent=None):
     queue = Queue(database, new_per_day)
     queue.set_cards(DECKS, urgent or {})
-    queue.refresh()
+    queue.refresh(NOON)
     return queue
 
 
@@ -83,7 +83,7 @@ def test_an_answer_to_a_card_that_has_moved_on_is_dropped_also_across_processes(
         assert one.answer("a", 0, Rating.Easy, NOON, 1)
         assert other.answer("a", 0, Rating.Again, NOON, 1) is None
         assert other.next("", NOON).card == "b"
-    assert [review.rating for review in database.history("a")] == [Rating.Easy]
+    assert [review.rating for review in database.histories()["a"]] == [Rating.Easy]
 
 
 def test_undo_restores_the_schedule_and_the_allowance_and_works_once(database):

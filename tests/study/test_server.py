@@ -28,7 +28,7 @@ def test_the_same_answer_sent_at_once_to_two_servers_counts_once(study, vault, r
     with ThreadPoolExecutor(8) as pool:
         replies = list(pool.map(lambda server: server.rate(card, 3), servers * 4))
     assert ratings() == [3]
-    assert sum(bool(reply["undo"]) for reply in replies) == 1
+    assert sum("undo" in reply for reply in replies) == 1
     assert all("derivative" in reply["card"]["front"] for reply in replies)
 
 

@@ -15,7 +15,7 @@ export async function post(action, body = {}) {
       body: JSON.stringify({ deck, ...body }),
     });
     const reply = await response.json();
-    report(reply.problem);
+    report(reply.problem ?? reply.notice, !reply.problem);
     return response.ok ? reply : null;
   } catch {
     report("gradeck does not answer, so that was not saved. Start “gradeck study” and try again.");
@@ -23,7 +23,8 @@ export async function post(action, body = {}) {
   }
 }
 
-function report(message) {
+function report(message, mild = false) {
+  problem.classList.toggle("mild", mild);
   problem.textContent = message ?? "";
   problem.hidden = !message;
 }

@@ -32,9 +32,10 @@ async function act(action, body) {
   if (action === "undo" || action === "unsuspend") undoable.pop();
   if (reply.undo) undoable.push(reply.undo);
   sessionStorage.setItem("undoable", JSON.stringify(undoable.slice(-100)));
-  const same = action === "next" && card && JSON.stringify(card) === JSON.stringify(reply.card);
+  const before = action === "next" ? card : null;
   card = reply.card;
-  if (!same) turn(false);
+  if (!card || card.key !== before?.key || card.version !== before.version) turn(false);
+  else if (JSON.stringify(card) !== JSON.stringify(before)) turn(revealed);
   showStatus(reply);
 }
 
@@ -106,7 +107,7 @@ addEventListener("keydown", (event) => {
   if (!event.repeat) action();
 });
 
-// Back from the editor or another tab, there may be a new mistake, or this card may be done.
-addEventListener("focus", () => revealed || act("next"));
+// Back from the editor or another tab, this card may be edited or done, or a mistake may be new.
+addEventListener("focus", () => act("next", { keep: revealed ? card.key : "" }));
 setInterval(() => card || act("next"), POLL_MILLISECONDS);
 act("next");

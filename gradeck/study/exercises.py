@@ -1,0 +1,41 @@
+"""Solved exercises are scheduled like cards, and the grader rates them."""
+
+from fsrs import Rating
+
+from gradeck.study.database import Database, Review
+from gradeck.study.journal import Journal
+from gradeck.study.schedule import EXERCISES
+from grader.course import Course
+from grader.results import Result, TaskResult
+
+
+def exercise_reviews(database: Database, course: Course, journal: Journal) -> dict[str, Review]:
+    """Each solved exercise's latest review. Solving it counts as the first."""
+    found = {}
+    for exercise in course.exercises:
+        key = f"exercise {course.id} {exercise}"
+        if exercise in journal.solved and not database.latest(key):
+            database.answer(EXERCISES, key, 0, Rating.Good, journal.solved[exercise])
+        if review := database.latest(key):
+            found[exercise] = review
+    return found
+
+
+def rate_exercise(database: Database, last: Review, rating: Rating, now: float) -> Review:
+    """Of two verdicts at once, the first stands."""
+    database.answer(EXERCISES, last.card, last.id, rating, now)
+    return database.latest(last.card) or last
+
+
+def rating_of(result: Result) -> Rating | None:
+    """None while the verdict says nothing about the student's memory."""
+    failing = [task for task in result.tasks if task.status != "passed"]
+    if not failing:
+        return Rating.Good
+    if any(map(is_unfinished, failing)) or all(task.helper for task in failing):
+        return None
+    return Rating.Again
+
+
+def is_unfinished(task: TaskResult) -> bool:
+    return task.status == "todo" or task.mistake == "syntax-error"
