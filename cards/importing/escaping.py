@@ -98,6 +98,8 @@ class Markup:
 
 def _escape_line(line: str) -> str:
     markup, _, text = line.partition(TEXT)
+    if not text:
+        return markup.rstrip()
     text = re.sub(r" {2,}", " ", text.replace(TEXT, "")).rstrip()
     text = _SPECIAL.sub(_escape_match, text)
     if _CLOSE_TAG not in markup and _CLOSE_KEPT not in markup:

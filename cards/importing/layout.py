@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import lru_cache
 
 from cards.importing.blocks import quoted
 from cards.importing.drafts import Draft
@@ -56,12 +57,18 @@ def file_text(deck: str, cards: list[str]) -> str:
 
 
 def _tag(name: str, losses: Losses) -> str:
-    tag = "/".join(re.sub(r"[\[\]/`\x00-\x1f]", "_", level) for level in name.split("::") if level)
-    if not tag or tag_pattern().search(f"#{tag}"):
-        tag = f"_{tag.replace('#', '_')}"
+    tag = _nearest_tag(name)
     if tag.replace("/", "::") != name:
         losses.add_once(Loss.TAG, name)
     return f"#{tag}" if _PLAIN_TAG.fullmatch(tag) else f"#[[{tag}]]"
+
+
+@lru_cache(maxsize=4096)
+def _nearest_tag(name: str) -> str:
+    tag = "/".join(re.sub(r"[\[\]/`\x00-\x1f]", "_", level) for level in name.split("::") if level)
+    if not tag or tag_pattern().search(f"#{tag}"):
+        return f"_{tag.replace('#', '_')}"
+    return tag
 
 
 def _comment(text: str) -> str:

@@ -18,11 +18,14 @@ Link = Callable[[str], str | None]
 
 _SPACE = re.compile(r"[ \t\r\n]+")
 _LINE = re.compile(rf"^((?:[^\S\n]|{TEXT})*+)(.*[^\s{TEXT}])", re.MULTILINE)
+_PLAIN = re.compile(r"[^\W\d_](?:[^\W_]++|[,.?!';/-]| (?=[^\W_]))*+")
 _BLOCKS = ("ul", "ol", "pre", "table", "blockquote", "hr")
 _SYNONYMS = {"strong": "b", "em": "i", "del": "s", "strike": "s"}
 
 
 def to_markdown(html: str, link: Link, gaps: bool = False) -> str:
+    if not html or _PLAIN.fullmatch(html):
+        return html
     markup = Markup()
     draft = _Writer(markup.keep, link).content(parse(tidy(html, gaps)))
     return markup.finish(join_gaps(draft) if gaps else draft)

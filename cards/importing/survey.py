@@ -53,7 +53,7 @@ def _losses_of_type(kind: NoteType) -> list[tuple[Loss, str]]:
     features = {
         Loss.TYPING: "type" in filters,
         Loss.SPEECH: "tts" in filters,
-        Loss.SCRIPT: any("<script" in part.lower() for part in parts if isinstance(part, str)),
+        Loss.SCRIPT: any("<script" in (t.front + t.back).lower() for t in kind.templates),
         Loss.STYLE_SHEET: _OWN_RULE.search(kind.css),
     }
     losses = [(loss, kind.name) for loss, present in features.items() if present]

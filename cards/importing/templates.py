@@ -8,6 +8,7 @@ from functools import lru_cache
 from cards.importing import limits
 
 _HANDLEBAR = re.compile(r"\{\{+([^{}]*)\}\}")
+_CODE = re.compile(r"<(script|style)\b.*?(?:</\1\s*>|\Z)|<!--.*?(?:-->|\Z)", re.I | re.DOTALL)
 _BLANK = re.compile(r"(?:\s|</?(?:br|div) ?/?>)*+", re.IGNORECASE)
 _ANSWER_RULE = re.compile(r"""<hr\s[^<>]*?\bid=["']?answer\b[^<>]*>""", re.IGNORECASE)
 _TAG = re.compile(r"<[^<>]*>")
@@ -47,7 +48,8 @@ class Sides:
 
 @lru_cache(maxsize=256)
 def parse(template: str) -> tuple[Part, ...]:
-    pieces = _HANDLEBAR.split(template)
+    """Scripts go at once: in popular note types they are far longer than any card."""
+    pieces = _HANDLEBAR.split(_CODE.sub("", template))
     return tuple(_handlebar(p.strip()) if i % 2 else p for i, p in enumerate(pieces) if p)
 
 
@@ -82,7 +84,9 @@ def _is_withheld(placeholder: Placeholder) -> bool:
 def _active(template: str, fields: Mapping[str, str]) -> Iterator[str | Placeholder]:
     """The parts that this note's sections let through."""
     shown = [True]
-    for part in parse(template):
+    if len(parts := parse(template)) > 2 * limits.TEMPLATE_FIELDS:
+        raise OversizedError
+    for part in parts:
         if not isinstance(part, Section):
             if shown[-1]:
                 yield part

@@ -43,8 +43,8 @@ _INVISIBLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORE
 _NOTATION = re.compile(
     r"""
       (?P<code> <(?P<element>pre|code)\b .*? </(?P=element)> | <(?:[^<>"]|"[^"]*")*+> )
-    | \\\(     (?P<inline>  (?:(?!\\\().)*?    ) \\\)
-    | \\\[     (?P<display> (?:\\\\|(?!\\\[).)*? ) \\\]
+    | \\\(     (?P<inline>  (?:[^\\]|\\[^()])*+   ) \\\)
+    | \\\[     (?P<display> (?:[^\\]|\\[^\[\]])*+ ) \\\]
     | \[(?P<kind>\$\$?|latex)\] (?P<latex> (?:(?!\[(?P=kind)\]).)*? ) \[/(?P=kind)\]
     | \[sound: (?P<sound> [^<>\n]{1,255}? ) \](?![^\[\]\s<]*\.\w+\])
     """,

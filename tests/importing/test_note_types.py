@@ -2,6 +2,7 @@
 
 import pytest
 
+from cards.importing import limits
 from cards.importing.importer import CARDS_PER_FILE, import_package
 from cards.importing.losses import Loss
 from tests.importing.packages import CLOZE, generated, run_sql
@@ -118,6 +119,50 @@ def test_progress_is_reported_and_a_filtered_deck_gives_its_cards_back(anki, imp
     cards, lost = imported()
     assert len(cards) == 2
     assert lost == {Loss.HISTORY: 1, Loss.SUSPENDED: 1, Loss.STYLE: 2}
+
+
+def test_what_has_no_place_in_notes_is_reported(anki, imported):
+    anki.note_type(
+        "Fancy", ["A", "B"], ("{{cloze:A}}", "{{cloze:A}}{{#c9}}{{B}}{{/c9}}"), cloze=True
+    )
+    collection = anki.collection
+    collection.models.update_dict(collection.models.by_name("Fancy") | {"css": "b {color: red}"})
+    collection.media.write_data("a.png", b"picture")
+    note = anki.add("{{c1::a}} {{c2::b}}", 'aside <img src="a.png">', kind="Fancy")
+    collection.set_deck(note.card_ids()[1:], collection.decks.id("Elsewhere"))
+    collection.set_user_flag_for_cards(2, note.card_ids()[:1])
+    lost = (Loss.UNUSED_MEDIA, Loss.FLAG, Loss.MOVED, Loss.HIDDEN_FIELD, Loss.STYLE_SHEET)
+    assert imported() == (
+        ["{{c1::a}} {{c2::b}} #card-cloze\n\n<!-- B: aside -->"],
+        dict.fromkeys(lost, 1),
+    )
+
+
+def test_long_scripts_do_not_count_as_card_text(anki, imported, monkeypatch):
+    monkeypatch.setattr(limits, "TEXT_CHARACTERS", 100)
+    anki.note_type("Scripted", ["A", "B"], ("{{A}}<script>" + "x;" * 999 + "</script>", "{{B}}"))
+    anki.add("a", "b", kind="Scripted")
+    assert imported() == (["a #card\n\nb"], {Loss.SCRIPT: 1})
+
+
+@pytest.mark.parametrize(
+    ("field", "markdown"),
+    [
+        ("<b>Term:</b>&nbsp;an <em>aside</em>", "**Term:** an *aside*"),
+        ("<div>one</div><div><br></div><div>two</div>", "one\n\ntwo"),
+        ("<ol><li>a</li><ul><li>b</li></ul><li>c</li></ol>", "1. a\n   - b\n2. c"),
+        (r"\(a &lt; b\) costs $5", r"$a < b$ costs \$5"),
+        (r"[$]x^2[/$] or [$$]y[/$$]", "$x^2$ or $$y$$"),
+        ('<pre><code class="language-py">if a:\n  b</code></pre>', "```py\nif a:\n  b\n```"),
+        ("<table><tr><th>a<th>b<tr><td>1<td>2</table>", "| a | b |\n| --- | --- |\n| 1 | 2 |"),
+        ('<font color="#333333">a</font> <a href="https://a.org">b</a>', "a [b](https://a.org)"),
+        ('<font color="red">a</font>', '<span style="color:red">a</span>'),
+        ("snake_case, f(x) = [1] and C# stay", "snake_case, f(x) = [1] and C# stay"),
+    ],
+)
+def test_fields_become_readable_markdown(tmp_path, out, field, markdown):
+    import_package(generated(tmp_path / "deck.apkg", ("Q", field)), out)
+    assert cards_in(out / "Deck.md") == [f"Q #card\n\n{markdown}"]
 
 
 def test_a_note_without_its_type_or_its_question_is_reported(tmp_path, out):

@@ -203,3 +203,8 @@ def test_compression_without_a_bound_is_refused(tmp_path, out):
 def test_one_oversized_note_does_not_stop_the_rest(tmp_path, out, field):
     imported = import_package(generated(tmp_path / "deck.apkg", ("Big", field), ("Q", "A")), out)
     assert (imported.notes, lost(imported)) == (1, {Loss.OVERSIZED: ["Big"]})
+
+
+def test_a_formula_that_never_closes_is_text(tmp_path, out):
+    import_package(generated(tmp_path / "deck.apkg", ("Q", "\\[" + "\\" * 200)), out)
+    assert "\\" * 400 in (out / "Deck.md").read_text("utf-8")
