@@ -17,6 +17,7 @@ class Draft(NamedTuple):
     gaps: tuple[tuple[int, str], ...]
     """Each gap's number, or 0 where the author gave none, and its text."""
     line: int
+    extent: tuple[int, int, int]
     block_id: str
     file: str
     under: str
@@ -24,7 +25,7 @@ class Draft(NamedTuple):
     answer: str
     """With `under` and `question`: the source text, shortened, by which an edit is recognised."""
     wording: str
-    """A digest of the whole question and answer."""
+    """Digests of the whole question and of the whole answer, ten characters each."""
     content: str
     """A digest of all that Anki gets."""
 

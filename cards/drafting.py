@@ -1,7 +1,9 @@
 """From one note's text to its rendered cards."""
 
+import pickle
 import posixpath
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import partial
 
 from cards import limits
 from cards.draft import Draft, Drafted
@@ -14,9 +16,20 @@ from cards.syntax.blocks import Block, walk
 from cards.syntax.cut import Cut, Cutter
 from cards.syntax.document import Document, parse
 from cards.syntax.front_matter import read_front_matter
-from cards.vault import digest, nfc
+from cards.syntax.tags import tag_pattern
+from cards.vault import Vault, digest, nfc, plain
 
 _HEAD, _TAIL = 160, 80
+
+
+def draft_files(
+    vault: Vault, tag: str | None, check_maths: bool, texts: Iterable[tuple[str, str]]
+) -> list[tuple[str, bytes]]:
+    """Pickled, as both the cache and the way back from another process need it."""
+    library = Library(vault, tag_pattern(tag))
+    return [
+        (name, pickle.dumps(draft_file(library, name, text, check_maths))) for name, text in texts
+    ]
 
 
 def draft_file(library: Library, name: str, text: str, check_maths: bool = False) -> Drafted:
@@ -47,8 +60,8 @@ def draft_file(library: Library, name: str, text: str, check_maths: bool = False
 class Drafter:
     def __init__(self, library: Library, name: str, document: Document, check_maths: bool) -> None:
         self.problems: list[tuple[int, str]] = []
-        self._renderer = lambda: CardRenderer(library, name, document, check_maths)
-        self._file = nfc(name)
+        self._renderer = partial(CardRenderer, library, name, document, check_maths)
+        self._file = library.vault.place(name)
         self._title = note_title(self._file)
         self._trails = Trails()
 
@@ -97,13 +110,23 @@ class Drafter:
             tuple(renderer.media.values()),
             tuple((gap.number, _shorten(gap.text)) for gap in gaps),
             cut.line,
-            cut.block_id,
+            cut.extent(),
+            plain(cut.block_id),
             self._file,
-            _shorten(nfc(" > ".join(crumbs))),
+            _shorten(nfc(" ".join(" > ".join(crumbs).split()))),
             _shorten(nfc(question)),
             _shorten(nfc(answer)),
-            digest("cloze" if gaps else "basic", nfc(question), nfc(answer), size=6),
-            digest(kind, front_html, back_html, trail, source, *tags, size=6),
+            digest(str(bool(gaps)), nfc(question), size=5) + digest(nfc(answer), size=5),
+            digest(
+                kind,
+                front_html,
+                back_html,
+                trail,
+                source,
+                str([g.number for g in gaps]),
+                *tags,
+                size=6,
+            ),
         )
 
 

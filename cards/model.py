@@ -34,6 +34,8 @@ class Note:
     line: int = 0
     block_id: str = ""
     media: tuple[Media, ...] = ()
+    extent: tuple[int, int, int] = (0, 0, 0)
+    """The lines on which the question starts, the answer starts and the card ends."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,6 +16,7 @@ from cards import limits
 STATE_FOLDER = ".gradeck"
 NOTE_SUFFIXES = (".md", ".markdown", ".txt")
 _SKIPPED = ("/logseq/bak", "/logseq/version-files", "/node_modules", "/__MACOSX")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 _LOGSEQ_ID = re.compile(r"\bid:: ([0-9a-f-]{36})")
 
 Lookup = tuple[str, str, str]
@@ -68,7 +69,16 @@ def digest(*parts: str, size: int = 8) -> str:
 
 def nfc(text: str) -> str:
     """The same name on every system. Bytes that are not text become `?`."""
-    return text if text.isascii() else unicodedata.normalize("NFC", text.encode(errors="replace").decode())
+    return (
+        text
+        if text.isascii()
+        else unicodedata.normalize("NFC", text.encode(errors="replace").decode())
+    )
+
+
+def plain(name: str) -> str:
+    """A name that fits on one line of a ledger or in one field of a note."""
+    return _CONTROL.sub(" ", nfc(name))
 
 
 class Vault:
@@ -76,8 +86,7 @@ class Vault:
 
     def __init__(self, root: Path) -> None:
         self.root = root
-        self.inner_ledgers: set[str] = set()
-        """Folders seen by `walk` that were once built by themselves."""
+        self._inner_ledgers: set[Path] = set()
         self.inner_vaults: set[Path] = set()
         self.unreadable: dict[str, str] = {}
         self._states: dict[Lookup, str] = {}
@@ -85,13 +94,25 @@ class Vault:
     def name_of(self, path: Path) -> str:
         return "" if path == self.root else path.relative_to(self.root).as_posix()
 
+    def place(self, name: str) -> str:
+        """What the history calls a file: the same whichever folder is being built."""
+        return plain(f"{self.root.as_posix().rstrip('/')}/{name}")
+
+    def ledger_folders(self) -> set[Path]:
+        """The root, and the folders seen below it that were once built by themselves."""
+        return {self.root, *self._inner_ledgers}
+
     def walk(self, folder: str = "") -> Iterator[str]:
         def unreadable(error: OSError) -> None:
             self.unreadable[self.name_of(Path(error.filename))] = error.strerror or ""
 
         for place, folders, files in os.walk(self.root / folder, onerror=unreadable):
             name = self.name_of(Path(place))
-            if name and (".obsidian" in folders or "logseq" in folders) and is_app_vault(Path(place)):
+            if (
+                name
+                and (".obsidian" in folders or "logseq" in folders)
+                and is_app_vault(Path(place))
+            ):
                 self.inner_vaults.add(Path(place))
                 folders.clear()
                 continue
@@ -99,7 +120,7 @@ class Vault:
                 folders.clear()
                 continue
             if name and STATE_FOLDER in folders:
-                self.inner_ledgers.add(name)
+                self._inner_ledgers.add(Path(place))
             prefix = f"{name}/" if name else ""
             folders[:] = sorted(
                 f for f in folders if f[0] != "." and not f"/{prefix}{f}".endswith(_SKIPPED)
@@ -156,20 +177,20 @@ class Vault:
         return os.path.isfile(path) and Path(os.path.realpath(path)).is_relative_to(self.root)
 
     @cached_property
-    def _files(self) -> list[str]:
-        return sorted(os.listdir(self.root)) if is_shared(self.root) else list(Vault(self.root).walk())
+    def files(self) -> list[str]:
+        return sorted(os.listdir(self.root)) if is_shared(self.root) else list(self.walk())
 
     @cached_property
     def _files_by_name(self) -> dict[str, list[str]]:
         files = defaultdict(list)
-        for name in self._files:
+        for name in self.files:
             files[nfc(posixpath.basename(name)).casefold()].append(name)
         return files
 
     @cached_property
     def _files_by_block(self) -> dict[str, str]:
         files: dict[str, str] = {}
-        for name in self._files:
+        for name in self.files:
             if name.lower().endswith((".md", ".markdown")) and self._is_inside(name):
                 try:
                     for block_id in _LOGSEQ_ID.findall(read_note(self.root / name)):

@@ -6,11 +6,22 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gradeck.courses import add_course_option
+from cards.errors import CardsError
+from gradeck.courses import add_course_option, find_course
+from gradeck.workspace import find_workspace
 from grader.course import Course
 
 if TYPE_CHECKING:
-    from cards.build import Build
+    from cards.build import Build, Edition
+    from cards.model import Note, Progress
+    from cards.sources import Source
+
+_WHAT_A_CARD_IS = """A card is a question with the tag #card, and its answer below it:
+
+    What does a neuron compute? #card
+    A weighted sum of its inputs, passed through an activation function.
+
+Folders are searched for .md, .markdown and .txt files. For another tag, use --tag."""
 
 
 @dataclass(frozen=True)
@@ -42,29 +53,109 @@ def load_notes(
     deck: str | None = None,
     refresh: bool = False,
     remember: bool = True,
+    check_maths: bool = False,
 ) -> "Build":
     """The rendered, identified notes (`.notes`) and what is wrong with them (`.reports`).
 
     With `remember`, the ledger keeps the guids, so that they survive the next edit.
     """
-    raise NotImplementedError
+    from cards.build import Options, build
+    from cards.history.ledger import Ledger
+    from cards.sources import find_sources
+
+    if paths:
+        sources, ledger, edition = find_sources(paths), None, _lessons_among(paths, course)
+    else:
+        found = find_course(course, Path.cwd())
+        sources, edition = [_lessons(found)], _edition(found, found.settings_file.parent)
+        ledger = Ledger(found.settings_file.parent, private=f"course {found.id}")
+    built = build(sources, Options(tag, deck, refresh, check_maths, edition), ledger)
+    if not built.notes:
+        where = ", ".join(map(str, paths)) or "the course's lessons"
+        lines = [f"No cards in {where}.", *map(str, built.reports), "", _WHAT_A_CARD_IS]
+        raise CardsError("\n".join(lines))
+    if remember:
+        built.history.save(packaged=False)
+    return built
+
+
+def write_deck(
+    build: "Build",
+    output: Path,
+    notes: "Sequence[Note] | None" = None,
+    progress: "Progress | None" = None,
+) -> None:
+    """Packages the build, or `notes` in its place. No package appears without its ledger."""
+    from cards.build import no_garbage_collection
+    from cards.files import replacing
+    from cards.package import write_package
+
+    with no_garbage_collection(), replacing(checked_output(output)) as file:
+        write_package(build.notes if notes is None else notes, file, progress)
+        build.history.save(packaged=notes is None or notes is build.notes)
 
 
 def build_deck(notes: str | Path | Sequence[str | Path], output: str | Path) -> "Build":
     """Turn the `#card` notes in these files or folders into the Anki package `output`."""
-    raise NotImplementedError
+    paths = [Path(notes)] if isinstance(notes, str | Path) else [Path(path) for path in notes]
+    build = load_notes(paths, remember=False)
+    write_deck(build, Path(output))
+    return build
+
+
+def checked_output(output: Path) -> Path:
+    from cards.vault import is_note
+
+    if output.is_dir():
+        raise CardsError(f"{output} is a folder. Give -o the name of a file.")
+    if is_note(output.name) or is_note(output.resolve().name):
+        raise CardsError(f"{output} is named like a note, and notes are never written to.")
+    return output
+
+
+def default_output(paths: Sequence[Path], suffix: str) -> Path:
+    """In the current folder, named after the notes."""
+    if len(paths) != 1:
+        return Path(f"{'notes' if paths else 'course'}{suffix}")
+    path = paths[0].resolve()
+    return Path(f"{(path.name if path.is_dir() else path.stem) or 'notes'}{suffix}")
 
 
 def lesson_cards(course: Course) -> dict[str, LessonCard]:
-    """The course's lesson cards by block id, without the `^`. Renders nothing."""
-    raise NotImplementedError
+    """The course's lesson cards by block id, without the `^`."""
+    from cards.history.identity import published_guid
+    from cards.reading import draft_notes
+
+    source = _lessons(course)
+    cards: dict[str, LessonCard] = {}
+    for name, file in draft_notes(source.vault, source.notes, None, False).items():
+        for draft in file.drafts:
+            if draft.block_id:
+                guid = published_guid(course.id, draft.block_id, bool(draft.gaps))
+                card = LessonCard(guid, source.vault.root / name, draft.line, draft.question)
+                cards.setdefault(draft.block_id, card)
+    return cards
 
 
-# In the making, with these signatures:
-#   cards.faces.cards_of(note, media_prefix="") -> list[Card]
-#   cards.notetypes.ordinals(note) -> list[int]     (cheap: renders nothing)
-#   cards.notetypes.CSS                             (put a side in <div class="card">; night mode
-#                                                    follows a `nightMode` class on or above it)
-#   cards.package.write_package(notes, output, progress=None) -> None
-#   cards.single.make_note(key, question, answer, *, deck, mod, tags=(), trail=()) -> Note
-#   gradeck.notes.write_deck(build, output)         (the package, then the ledger)
+def _lessons(course: Course) -> "Source":
+    from cards.sources import Source
+    from cards.vault import Vault
+
+    names = [path.name for path in map(course.lesson, course.exercises) if path.exists()]
+    return Source(Vault(course.settings_file.parent.resolve()), [""], dict.fromkeys(names))
+
+
+def _edition(course: Course, folder: Path) -> "Edition":
+    from cards.build import Edition
+
+    decks = {
+        folder.resolve() / course.lesson(name).name: f"{course.title}::{number:02} {name}"
+        for number, name in enumerate(course.exercises, 1)
+    }
+    return Edition(course.id, decks)
+
+
+def _lessons_among(paths: Sequence[Path], course: Path | None) -> "Edition | None":
+    """A workspace's copies of the lessons hold the same cards as the course's own."""
+    workspace = next(filter(None, map(find_workspace, paths)), None)
+    return _edition(find_course(course, workspace), workspace) if workspace else None

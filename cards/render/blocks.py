@@ -38,7 +38,11 @@ def _block(block: Block, inline: Inline) -> str:
             items = "".join([_item(item.children, inline) for item in block.children])
             if not block.info:
                 return f"<ul>{items}</ul>"
-            return f"<ol>{items}</ol>" if block.info == "1" else f'<ol start="{block.info}">{items}</ol>'
+            return (
+                f"<ol>{items}</ol>"
+                if block.info == "1"
+                else f'<ol start="{block.info}">{items}</ol>'
+            )
         case "heading":
             return f"<h{block.info}>{inline(block.text, block.line)}</h{block.info}>"
         case "quote" if block.info:

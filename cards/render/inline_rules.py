@@ -120,7 +120,7 @@ def any_inline(state: StateInline, silent: bool) -> bool:
     special = SPECIAL.search(state.src, state.pos, state.posMax)
     if not special or special.start() > state.pos:
         return _as_text(state, silent, special.start() if special else state.posMax)
-    for rule in _RULES.get(special[0][0], ()):
+    for rule in _RULES.get(special[0][0], ()):  # noqa: SIM110 (a generator is slower)
         if rule(state, silent):
             return True
     return False

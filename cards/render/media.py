@@ -9,7 +9,19 @@ from pathlib import Path
 from cards import limits
 from cards.model import Media
 
-IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".avif", ".bmp", ".tif", ".tiff", ".ico")
+IMAGES = (
+    ".png",
+    ".jpg",
+    ".jpeg",
+    ".gif",
+    ".svg",
+    ".webp",
+    ".avif",
+    ".bmp",
+    ".tif",
+    ".tiff",
+    ".ico",
+)
 SOUNDS = (".mp3", ".wav", ".ogg", ".oga", ".m4a", ".flac", ".opus", ".aac", ".spx", ".3gp")
 VIDEOS = (".mp4", ".webm", ".ogv", ".mov", ".mkv")
 SUFFIXES = IMAGES + SOUNDS + VIDEOS

@@ -8,15 +8,18 @@ if TYPE_CHECKING:
     import nh3
 
 LINK = re.compile(r"https?://|mailto:", re.I)
-BLOCK_TAGS = frozenset(
+_BLOCK = (
     "blockquote caption center col colgroup dd details div dl dt figcaption figure h1 h2 h3 h4 h5 "
-    "h6 hr li ol p pre summary table tbody td tfoot th thead tr ul".split()
+    "h6 hr li ol p pre summary table tbody td tfoot th thead tr ul"
 )
-_KEPT = BLOCK_TAGS | frozenset(
+_INLINE = (
     "a abbr b bdi bdo big br cite code del dfn em font i img ins kbd mark q rb rp rt ruby s samp "
-    "small span strike strong sub sup tt u var wbr".split()
+    "small span strike strong sub sup tt u var wbr"
 )
-_DROPPED = frozenset("iframe object embed svg form button input link meta audio video source".split())
+_ACTIVE = "iframe object embed svg form button input link meta audio video source"
+BLOCK_TAGS = frozenset(_BLOCK.split())
+_KEPT = BLOCK_TAGS | frozenset(_INLINE.split())
+_DROPPED = frozenset(_ACTIVE.split())
 _STYLES = (
     "color background-color background font-weight font-style font-size font-family text-align "
     "text-decoration vertical-align width height"

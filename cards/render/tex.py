@@ -3,6 +3,7 @@
 import re
 from html import escape
 
+_GREEK = "Alpha Beta Epsilon Zeta Eta Iota Kappa Mu Nu Omicron Rho Tau Chi"
 # Logseq renders with KaTeX, which knows these names. MathJax does not.
 _MACROS = {
     **{name: rf"\mathbb{{{name}}}" for name in "RNZQC"},
@@ -10,14 +11,7 @@ _MACROS = {
     **dict.fromkeys(("Complex", "cnums"), r"\mathbb{C}"),
     "natnums": r"\mathbb{N}",
     **{name: rf"\operatorname*{{arg\,{name[3:]}}}" for name in ("argmax", "argmin")},
-    **{
-        name: rf"\mathrm{{{letter}}}"
-        for name, letter in zip(
-            "Alpha Beta Epsilon Zeta Eta Iota Kappa Mu Nu Omicron Rho Tau Chi".split(),
-            "ABEZHIKMNOPTX",
-            strict=True,
-        )
-    },
+    **{name: rf"\mathrm{{{x}}}" for name, x in zip(_GREEK.split(), "ABEZHIKMNOPTX", strict=True)},
 }
 _ALIASES = {
     "boldsymbol": "bm",

@@ -8,8 +8,8 @@ from urllib.parse import unquote
 from cards.render.inline import InlineRenderer
 from cards.render.raw_html import sanitise
 from cards.render.tex import maths_html, standard_tex
-from cards.syntax.cloze import GapFinder, without_signs
 from cards.syntax.blocks import Block
+from cards.syntax.cloze import GapFinder, without_signs
 from cards.syntax.spans import mask
 
 _LONGEST_CRUMB = 120

@@ -22,6 +22,13 @@ class Cut(NamedTuple):
     line: int
     block_id: str
 
+    def extent(self) -> tuple[int, int, int]:
+        last = (self.answer or self.question)[-1]
+        while last.children:
+            last = last.children[-1]
+        end = max(last.line + last.text.count("\n") + (last.kind == "fence"), self.line)
+        return self.question[0].line, self.answer[0].line if self.answer else end + 1, end
+
 
 class Cutter:
     def __init__(self, document: Document, tag: re.Pattern[str]) -> None:
@@ -45,9 +52,11 @@ class Cutter:
                     crumbs.pop()
             if isinstance(piece, Question):
                 cut = self._cut(parent, pieces, index, questions, (*trail, *crumbs))
-                yield cut._replace(block_id=closing_id) if closing_id and (
-                    index == questions[-1] and not cut.block_id
-                ) else cut
+                yield (
+                    cut._replace(block_id=closing_id)
+                    if closing_id and (index == questions[-1] and not cut.block_id)
+                    else cut
+                )
             elif piece.children:
                 below = pieces[index + 1] if index + 1 < len(pieces) else None
                 next_id = below.text if isinstance(below, Block) and below.kind == "id" else ""
@@ -57,10 +66,10 @@ class Cutter:
             elif piece.kind == "table":
                 rows = enumerate(piece.text.split("\n"), piece.line)
                 self.table_lines += [line for line, row in rows if find_marks(row, self._tag)]
-            names_parent = index == 0 and parent.kind in ("item", "quote")
-            if crumb and crumb.text and crumb.kind in TEXT_KINDS:
-                if crumb.kind != "paragraph" or (names_parent and parent.kind == "item"):
-                    crumbs.append(crumb)
+            names_item = index == 0 and parent.kind == "item"
+            is_text = crumb and crumb.text and crumb.kind in TEXT_KINDS
+            if crumb and is_text and (crumb.kind != "paragraph" or names_item):
+                crumbs.append(crumb)
 
     def _may_hold_card(self, block: Block) -> bool:
         return any(

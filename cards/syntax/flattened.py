@@ -36,8 +36,10 @@ def restore(blocks: Sequence[Block], tag: re.Pattern[str]) -> list[Block]:
 
 
 def _opens_callout(block: Block) -> bool:
-    return block.text.startswith("[!") and not block.text.startswith("[![") and bool(
-        callout(block.line, [block])
+    return (
+        block.text.startswith("[!")
+        and not block.text.startswith("[![")
+        and bool(callout(block.line, [block]))
     )
 
 
@@ -45,7 +47,7 @@ def _is_bare_title(block: Block, tag: re.Pattern[str]) -> bool:
     text = block.text
     if block.kind != "paragraph" or "\n" in text or len(text.split()) > 5 or tag.search(text):
         return False
-    if text.rstrip("*_\"”“»)")[-1:] in _CLOSING or text.startswith(("[!", "![")):
+    if text.rstrip('*_"”“»)')[-1:] in _CLOSING or text.startswith(("[!", "![")):
         return False
     is_formula = "=" in text or "$$" in text or ": $" in text
     return not is_formula and any(character.isalpha() for character in mask(text))

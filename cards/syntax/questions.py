@@ -105,7 +105,9 @@ def _split_text(block: Block, marks: list[Mark]) -> Iterator[Piece]:
         remainder = [rest] if rest.text else []
         sides = _one_line(asked, bool(remainder))
         if not sides:
-            yield Question([asked] if asked.text else [], mark, tag_line, remainder, False, block_id)
+            yield Question(
+                [asked] if asked.text else [], mark, tag_line, remainder, False, block_id
+            )
         else:
             on_line = [rest] if rest.text and rest.line == tag_line else []
             yield Question([sides[0]], mark, tag_line, [sides[1], *on_line], True, block_id)

@@ -1,0 +1,46 @@
+"""Finds the edited cards without comparing each card with every other."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+
+from cards.draft import Draft
+from cards.history.evidence import Evidence
+from cards.history.ledger import Entry
+from cards.history.likeness import content_words
+
+_COMMON = 40
+"""A clue that more cards than this share says nothing."""
+_COMPARED = 6
+
+
+def edited_pairs(
+    entries: Sequence[Entry], drafts: Sequence[Draft], places: Sequence[int], evidence: Evidence
+) -> list[tuple[int, Entry]]:
+    """Pairs that may be one card, the likeliest first."""
+    index = defaultdict(list)
+    for number, entry in enumerate(entries):
+        for clue, _ in _clues(entry):
+            index[clue].append(number)
+    weighed = []
+    for place in places:
+        votes: Counter[int] = Counter()
+        for clue, weight in _clues(drafts[place]):
+            if len(sharing := index.get(clue, ())) <= _COMMON:
+                for number in sharing:
+                    votes[number] += weight * _COMMON // len(sharing)
+        for number in sorted(votes, key=lambda number: (-votes[number], number))[:_COMPARED]:
+            if score := evidence.weigh(entries[number], drafts[place]):
+                weighed.append((-score, place, number))
+    return [(place, entries[number]) for _, place, number in sorted(weighed)]
+
+
+def _clues(card: Draft | Entry) -> Iterator[tuple[Hashable, int]]:
+    yield (card.file, card.under), 1
+    yield (card.file, card.under, card.question), 100
+    yield ("question", card.question), 20
+    yield ("answer", card.answer), 20
+    if card.block_id:
+        yield ("block", card.block_id, card.file), 100
+        yield ("block", card.block_id), 20
+    for word in content_words(card.question) | content_words(card.answer):
+        yield word, 1

@@ -1,0 +1,163 @@
+"""Gives each drafted card its guid, gap numbers and time stamp, and says what has changed."""
+
+import json
+import posixpath
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import count
+
+from cards.draft import Draft, Drafted
+from cards.history.gaps import number_gaps
+from cards.history.ledger import UNPACKAGED, Entry, Ledger
+from cards.history.matching import match
+from cards.sources import Source
+from cards.vault import digest
+
+
+@dataclass
+class Changes:
+    """Guids. A card that both moved and changed counts as moved."""
+
+    new: list[str] = field(default_factory=list)
+    changed: list[str] = field(default_factory=list)
+    moved: list[str] = field(default_factory=list)
+    removed: list[str] = field(default_factory=list)
+    new_decks: dict[str, list[str]] = field(default_factory=dict)
+    """The moved cards that now belong in another deck."""
+
+    def __str__(self) -> str:
+        kinds = ("new", "changed", "moved", "removed")
+        return ", ".join(f"{len(getattr(self, kind)):,} {kind}" for kind in kinds)
+
+    def note(self, before: Entry | None, after: Entry, reworded: bool) -> None:
+        if before is None or not before.deck:
+            self.new.append(after.guid)
+        elif before.deck != after.deck and before.deck.casefold() != after.deck.casefold():
+            self.moved.append(after.guid)
+            self.new_decks.setdefault(after.deck, []).append(after.guid)
+        elif before.file != after.file:
+            self.moved.append(after.guid)
+        elif reworded:
+            self.changed.append(after.guid)
+
+
+def published_guid(edition: str, block_id: str, is_cloze: bool = False) -> str:
+    """Anki cannot turn a note into a cloze note, so that takes another guid."""
+    return digest("published", edition, block_id, "cloze" if is_cloze else "")
+
+
+class History:
+    """The ledgers of all folders in a build, as one: cards move between them."""
+
+    def __init__(self, sources: Sequence[Source], only: Ledger | None = None) -> None:
+        folders = {folder for source in sources for folder in source.vault.ledger_folders()}
+        self._ledgers = [only] if only else [Ledger(folder) for folder in sorted(folders)[::-1]]
+        self._sources = sources
+        self._old = _latest([entry for ledger in self._ledgers for entry in ledger.read()])
+        self._built: list[Draft] = []
+        self._others: list[Draft] = []
+        self._refused: dict[str, bool] = {}
+        """Files that may hold more cards than they gave, and whether they gave any."""
+        self._pairs: list[tuple[Entry | None, Entry]] = []
+        self._kept: list[Entry] = []
+        self._removed: list[Entry] = []
+
+    @property
+    def is_empty(self) -> bool:
+        return not self._old
+
+    def notice(self, source: Source, drafted: Mapping[str, Drafted], *, built: bool) -> None:
+        for name, file in drafted.items():
+            (self._built if built else self._others).extend(file.drafts)
+            if file.refused:
+                self._refused[source.vault.place(name)] = bool(file.drafts)
+
+    def identify(
+        self, decks: Sequence[str], fixed: Mapping[int, str], refresh: bool
+    ) -> tuple[list[Entry], Changes]:
+        """An entry for each built card. `fixed` holds the guids that are given, by position."""
+        drafts = [*self._built, *self._others]
+        hidden = tuple(f"{s.vault.place(n)}/" for s in self._sources for n in s.vault.unreadable)
+        free = [e for e in self._old if self._refused.get(e.file, not e.file.startswith(hidden))]
+        matched = match(free, drafts, fixed)
+        guids = self._guids(drafts, {place: e.guid for place, e in matched.items()} | dict(fixed))
+        changes, now = Changes(), int(time.time())
+        for place, (draft, deck) in enumerate(zip(self._built, decks, strict=True)):
+            before = matched.get(place)
+            after = _entry(draft, deck, guids[place], before, now, refresh)
+            changes.note(before, after, before is not None and before.content != after.content)
+            self._pairs.append((before, after))
+        built = {after.guid for _, after in self._pairs}
+        elsewhere = set(guids.values())
+        for entry in self._old:
+            if entry.guid not in built:
+                is_open = entry.file not in self._refused and not entry.file.startswith(hidden)
+                is_gone = is_open and entry.guid not in elsewhere and self._is_covered(entry.file)
+                (self._removed if is_gone else self._kept).append(entry)
+        changes.removed = list({entry.guid: None for entry in self._removed if entry.deck})
+        return [after for _, after in self._pairs], changes
+
+    def save(self, *, packaged: bool) -> None:
+        """Unless `packaged`, the next package still finds and reports this build's changes."""
+        entries = [after if packaged else _unpackaged(old, after) for old, after in self._pairs]
+        entries += self._kept
+        entries += [
+            e._replace(state="gone", deck="" if packaged else e.deck) for e in self._removed
+        ]
+        for ledger in self._ledgers:  # inner folders first
+            ledger.write([entry for entry in entries if entry.file.startswith(ledger.prefix)])
+            entries = [entry for entry in entries if not entry.file.startswith(ledger.prefix)]
+
+    def _guids(self, drafts: Sequence[Draft], guids: dict[int, str]) -> dict[int, str]:
+        """A new card's guid follows from its words, so the same notes give the same ids."""
+        taken = {entry.guid for entry in self._old} | set(guids.values())
+        twins: dict[tuple[str, str, str], count[int]] = {}
+        new = [place for place in range(len(drafts)) if place not in guids]
+        for place in sorted(new, key=lambda place: drafts[place].file):
+            draft = drafts[place]
+            key = (posixpath.basename(draft.file), draft.under, draft.wording)
+            for twin in twins.setdefault(key, count()):
+                if (guid := digest(*key, str(twin))) not in taken:
+                    guids[place] = guid
+                    break
+        return guids
+
+    def _is_covered(self, file: str) -> bool:
+        places = ((source, source.vault.place("")) for source in self._sources)
+        return any(file.startswith(root) and s.covers(file[len(root) :]) for s, root in places)
+
+
+def _latest(entries: list[Entry]) -> list[Entry]:
+    """A merge can leave several versions of one card."""
+    if len({entry.guid for entry in entries}) == len(entries):
+        return entries
+    mods = {entry.guid: entry.mod for entry in sorted(entries, key=lambda entry: entry.mod)}
+    return [entry for entry in dict.fromkeys(entries) if entry.mod == mods[entry.guid]]
+
+
+def _entry(draft: Draft, deck: str, guid: str, old: Entry | None, now: int, refresh: bool) -> Entry:
+    mod = now
+    if old:  # Anki takes only what is newer by a whole second
+        mod = max(now, old.mod + 1) if refresh or old.content != draft.content else old.mod
+    gaps = json.dumps(number_gaps(draft, old), ensure_ascii=False) if draft.gaps else ""
+    return Entry(
+        draft.file,
+        draft.under,
+        draft.question,
+        draft.answer,
+        deck,
+        draft.block_id,
+        gaps,
+        "",
+        draft.wording,
+        draft.content,
+        mod,
+        guid,
+    )
+
+
+def _unpackaged(before: Entry | None, after: Entry) -> Entry:
+    if before is None:
+        return after._replace(deck="", content=UNPACKAGED, mod=0)
+    return after._replace(deck=before.deck, content=before.content, mod=before.mod)

@@ -1,0 +1,102 @@
+"""Writes an `.apkg`.
+
+genanki supplies the collection, its decks and its note types. The notes go in here, in one batch,
+because each needs its own time stamp and may carry a schedule.
+"""
+
+import json
+import sqlite3
+import time
+from collections.abc import Sequence
+from contextlib import closing
+from typing import Any, BinaryIO
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
+
+import genanki
+
+from cards import notetypes
+from cards.model import Note, Progress
+from cards.notetypes import BASIC, CLOZE, ordinals, source_field
+from cards.scheduling import NEW, Calendar
+from cards.vault import digest
+
+
+def write_package(notes: Sequence[Note], file: BinaryIO, progress: Progress | None = None) -> None:
+    media = {media.name: media.path for note in notes for media in note.media}
+    with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
+        archive.writestr("collection.anki2", _collection(notes, progress or {}))
+        archive.writestr("media", json.dumps(dict(enumerate(media))))
+        for number, path in enumerate(media.values()):
+            archive.write(path, str(number), ZIP_STORED)
+
+
+def _collection(notes: Sequence[Note], progress: Progress) -> bytes:
+    names: dict[str, str] = {}  # Anki takes names that differ in case for one deck
+    decks = {
+        deck: int(digest(names.setdefault(deck.casefold(), deck), size=6), 16) + 2
+        for deck in dict.fromkeys(note.deck for note in notes)
+    }
+    calendar = Calendar()
+    with closing(sqlite3.connect(":memory:")) as database:
+        genanki.Package([]).write_to_db(database.cursor(), 0, None)
+        settings, known = map(
+            json.loads, database.execute("SELECT conf, decks FROM col").fetchone()
+        )
+        known |= {decks[name]: genanki.Deck(decks[name], name).to_json() for name in names.values()}
+        types = {kind.id: _note_type(kind) for kind in (BASIC, CLOZE)}
+        database.execute(
+            "UPDATE col SET crt = ?, conf = ?, decks = ?, models = ?",
+            (calendar.start, *map(json.dumps, (settings | calendar.settings, known, types))),
+        )
+        _insert(database, notes, decks, progress, calendar)
+        database.commit()
+        return database.serialize()
+
+
+def _insert(
+    database: sqlite3.Connection,
+    notes: Sequence[Note],
+    decks: dict[str, int],
+    progress: Progress,
+    calendar: Calendar,
+) -> None:
+    cards = [(at, note, ordinal) for at, note in enumerate(notes) for ordinal in ordinals(note)]
+    first = int(time.time() * 1000) - len(cards)  # Anki reads an id as the time of creation
+    database.executemany(
+        "INSERT INTO notes VALUES (?, ?, ?, ?, -1, ?, ?, '', 0, 0, '')",
+        [(first + at, note.guid, *_note_columns(note)) for at, note in enumerate(notes)],
+    )
+    rows = []
+    reviews: list[tuple[int, ...]] = []
+    for card_id, (at, note, ordinal) in enumerate(cards, first):
+        schedule = progress.get((note.guid, ordinal)) if progress else None
+        columns = calendar.columns(schedule, at + 1) if schedule else (at + 1, *NEW)
+        rows.append((card_id, first + at, decks[note.deck], ordinal, note.mod, *columns))
+        if schedule:
+            reviews += calendar.log(card_id, schedule)
+    database.executemany(
+        "INSERT INTO cards (id, nid, did, ord, mod, due, type, queue, ivl, factor, reps, lapses,"
+        " left, data, usn, odue, odid, flags) VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?, -1, 0, 0, 0)",
+        rows,
+    )
+    database.executemany("INSERT INTO revlog VALUES (?, ?, -1, ?, ?, ?, ?, ?, ?)", reviews)
+
+
+def _note_columns(note: Note) -> tuple[int, int, str, str]:
+    fields = [note.front, note.back, note.trail, source_field(note.path), note.guid, ""]
+    if note.kind != "cloze":
+        fields.append("y" if note.kind == "reversed" else "")
+    kind = CLOZE if note.kind == "cloze" else BASIC
+    return kind.id, note.mod, f" {' '.join(note.tags)} ", "\x1f".join(fields)
+
+
+def _note_type(kind: notetypes.NoteType) -> Any:
+    model = genanki.Model(
+        kind.id,
+        kind.name,
+        [{"name": name} for name in kind.fields],
+        [{"name": name, "qfmt": q, "afmt": a} for name, (q, a) in kind.templates.items()],
+        notetypes.CSS,
+        genanki.Model.CLOZE if kind.is_cloze else genanki.Model.FRONT_BACK,
+    )
+    return model.to_json(notetypes.DESIGNED, 1)

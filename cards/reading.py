@@ -1,0 +1,84 @@
+"""Drafts a vault's notes: only those with a tag, only those that changed, and on every core."""
+
+import os
+import pickle
+import sys
+import threading
+from collections.abc import Iterable
+from functools import partial
+
+from cards import limits
+from cards.cache import Cache
+from cards.draft import Drafted
+from cards.syntax.tags import tag_pattern
+from cards.vault import Vault, digest, read_note
+
+# Less text than this is parsed sooner than a process starts.
+_CHARACTERS_PER_PROCESS = 150_000
+
+Texts = list[tuple[str, str]]
+
+
+def draft_notes(
+    vault: Vault, names: Iterable[str], tag: str | None, check_maths: bool
+) -> dict[str, Drafted]:
+    cache = Cache(vault.root, repr((tag, check_maths)))
+    has_tag = tag_pattern(tag).search
+    found: dict[str, Drafted | None] = {}
+    pending: Texts = []
+    for name in names:
+        try:
+            text = read_note(vault.root / name)
+        except limits.Refused as reason:
+            found[name] = Drafted([], [(reason.line, str(reason))], refused=True)
+            continue
+        if has_tag(text):
+            found[name] = _still_valid(cache.get(name, digest(text)), vault)
+            if not found[name]:
+                pending.append((name, text))
+    texts = dict(pending)
+    for name, pickled in _draft_all(vault, tag, check_maths, pending):
+        cache.put(name, digest(texts[name]), pickled)
+        found[name] = pickle.loads(pickled)
+    cache.save(vault.root)
+    return {name: drafted for name, drafted in found.items() if drafted}
+
+
+def _still_valid(pickled: bytes | None, vault: Vault) -> Drafted | None:
+    if pickled is None:
+        return None
+    drafted: Drafted = pickle.loads(pickled)
+    return drafted if all(vault.state(lookup) == was for lookup, was in drafted.asked) else None
+
+
+def _draft_all(
+    vault: Vault, tag: str | None, check_maths: bool, texts: Texts
+) -> list[tuple[str, bytes]]:
+    if not texts:
+        return []
+    from cards.drafting import draft_files
+
+    work = partial(draft_files, vault, tag, check_maths)
+    size = sum(len(text) for _, text in texts)
+    processes = min(_cores(), len(texts), size // _CHARACTERS_PER_PROCESS)
+    if processes < 2:
+        return work(texts)
+    from concurrent.futures import ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    texts = sorted(texts, key=lambda named: -len(named[1]))
+    own, *shares = (texts[start::processes] for start in range(processes))
+    try:
+        pool = ProcessPoolExecutor(len(shares), get_context("fork"))
+    except (OSError, NotImplementedError):  # some containers have no semaphores
+        return work(texts)
+    with pool:
+        results = pool.map(work, shares)
+        return work(own) + [pair for result in results for pair in result]
+
+
+def _cores() -> int:
+    """Spawning would run the caller's script again, and forking is safe only here."""
+    if sys.platform == "linux" and threading.active_count() == 1:
+        return len(os.sched_getaffinity(0))
+    return 1
