@@ -1,5 +1,6 @@
 """A pool of judge processes, each with one open Grader."""
 
+import math
 import os
 import pickle
 import subprocess
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from grader.engine import Isolation
 
 ATTEMPTS = 3
+_CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 _ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
@@ -45,9 +47,14 @@ class Job:
 
 
 def cores() -> int:
-    if sys.platform == "linux":
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    """Those that this process may use: a container sees all of its host's, but has a quota."""
+    if sys.platform != "linux":
+        return os.cpu_count() or 1
+    visible = len(os.sched_getaffinity(0))
+    with suppress(OSError, ValueError):
+        quota, period = map(int, _CPU_QUOTA.read_text().split())
+        return min(visible, math.ceil(quota / period))
+    return visible
 
 
 class Judge:

@@ -19,6 +19,8 @@ from grader.submission import ENVIRONMENT_MARKERS, Entry, Submission, collect, i
 MAX_ZIP_BYTES = 256 * 2**20
 MAX_ZIP_ENTRIES = 100_000
 MAX_ZIP_DEPTH = 3
+SUBMISSION_COMMENT = b"gradeck submission"
+"""Marks a zip as one student's work, which its files' names alone may not show."""
 
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, OSError, ValueError)
 _ESCAPE = re.compile(r"^/|^[A-Za-z]:/|(^|/)\.\.(/|$)")

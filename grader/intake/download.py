@@ -11,6 +11,7 @@ from grader.errors import GraderError, SubmissionError
 from grader.intake import platforms
 from grader.intake.archives import (
     MAX_ZIP_BYTES,
+    SUBMISSION_COMMENT,
     Item,
     clean_name,
     is_work,
@@ -50,7 +51,9 @@ def open_download(
         if path.is_dir():
             items = _folder_items(str(path.resolve()), {str(folder.resolve()) for folder in skip})
         else:
-            items = zip_items(stack.enter_context(open_zip(path, str(path))))
+            archive = stack.enter_context(open_zip(path, str(path)))
+            whole = Item(f"{clean_name(path.stem)}.zip", path.stat().st_size, path.read_bytes)
+            items = iter([whole]) if archive.comment == SUBMISSION_COMMENT else zip_items(archive)
         level, strays = _level(items), list[str]()
         level = _unwrapped(level, exercises, path.is_file(), strays) or level
         yield Download(gather(_labelled(level, strays)), strays)
@@ -117,7 +120,8 @@ def _unwrapped(
 def _inner_zip(item: Item) -> list[Item]:
     if is_zip(item.path) and item.size <= MAX_ZIP_BYTES and not (item.refusal or item.omission):
         with suppress(SubmissionError):  # it is refused, with the reason, as one student's
-            return list(zip_items(open_zip(item.read(), item.path)))
+            archive = open_zip(item.read(), item.path)
+            return [] if archive.comment == SUBMISSION_COMMENT else list(zip_items(archive))
     return []
 
 

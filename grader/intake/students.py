@@ -17,6 +17,7 @@ from grader.submission import Submission, collect
 
 OTHER_ARCHIVES = (".7z", ".bz2", ".gz", ".rar", ".tar", ".tgz", ".xz")
 _ILIAS_LATE = re.compile(r"(?i)^(late.submission|versp\w+.abgabe)[ _]-[ _]")
+_ADDED_SUFFIX = re.compile(r"(?i)(\.py|\.ipynb)\.(txt|json)$")
 _MAX_RECEIPT_BYTES = 2**20
 
 
@@ -119,9 +120,17 @@ def _submission(uploads: list[Upload], notes: list[str]) -> Submission:
         if item.path.lower().endswith(OTHER_ARCHIVES)
     ]
     notes += refusals
+    items = _without_added_suffixes(items)
     submission = collect(items)
     if submission.code:
         return submission
     names = [item.path for item in items]
     found = f", only {', '.join(names[:5])}{' and more' if names[5:] else ''}" if names else ""
     raise SubmissionError(refusals[0] if refusals else f"There is no .py file or notebook{found}.")
+
+
+def _without_added_suffixes(items: list[Item]) -> list[Item]:
+    """Notepad and some browsers save `hw.ipynb` as `hw.ipynb.txt`."""
+    taken = {item.path for item in items}
+    meant = [(item, _ADDED_SUFFIX.sub(r"\1", item.path)) for item in items]
+    return [item if path in taken else replace(item, path=path) for item, path in meant]

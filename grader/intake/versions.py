@@ -37,7 +37,8 @@ def newest_files(
         *older, newest = sorted(group, key=lambda upload: upload.age)
         renamed = replace(newest, item=replace(newest.item, path=name))
         if not is_code(name) and not is_zip(name):
-            kept += [*group, renamed]  # data is read only under the name that the code gives
+            # The code may open its data under either name.
+            kept += [*(upload for upload in group if upload.item.path != name), renamed]
             continue
         is_exercise = PurePosixPath(name).stem in exercises
         parts = [old for old in older if not is_exercise and _is_part(old.item, newest.item, name)]

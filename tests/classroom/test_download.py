@@ -1,11 +1,13 @@
 import os
 import sys
+import zipfile
 from datetime import datetime
 
 import pytest
 
 from benchmarks.cohort.downloads import zipped
 from grader.errors import GraderError
+from grader.intake.archives import SUBMISSION_COMMENT
 from grader.intake.download import open_download
 from tests.classroom.classes import write
 
@@ -72,6 +74,13 @@ def test_clutter_and_course_files_are_ignored(read):
     assert not read.strays
 
 
+def test_a_suffix_that_an_editor_added_is_dropped(read):
+    works = read({"a/hw.ipynb.json": "1", "b/x.py.txt": "2", "b/x.py": "3", "c_1_2_c.pdf": ""})
+    assert files(works)["a", ""] == {"hw.ipynb": "1"}
+    assert files(works)["b", ""] == {"x.py": "3"}
+    assert works["c", "1"].problem == "There is no .py file or notebook, only c.pdf."
+
+
 def test_what_is_not_graded_has_a_reason(read):
     works = read({"a.py": "", "b/essay.pdf": "", "c/": "", "d.rar": "", "e.pdf": "", "f/x.7z": ""})
     assert "only essay.pdf" in works["b", ""].problem
@@ -95,6 +104,15 @@ def test_what_is_not_graded_has_a_reason(read):
 )
 def test_a_lone_folder_is_the_class_unless_it_is_one_students(read, download, names):
     assert [name for name, _ in read(download)] == names
+
+
+@pytest.mark.parametrize("given", [".", "ana.zip"])
+def test_a_zip_from_gradeck_submit_is_one_student(tmp_path, given):
+    with zipfile.ZipFile(write(tmp_path / "ana.zip", {"hw.ipynb": "", "u.py": ""}), "a") as archive:
+        archive.comment = SUBMISSION_COMMENT
+    with open_download(tmp_path / given) as download:
+        (ana,) = download.students
+        assert (ana.name, list(ana.read().submission.files)) == ("ana", ["hw.ipynb", "u.py"])
 
 
 def test_canvas(read):
