@@ -1,0 +1,142 @@
+"""`gradeck submit`: pack the work for upload, or send it to a class server."""
+
+import argparse
+import tempfile
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from gradeck.checking import check_work, default_path
+from gradeck.courses import add_course_option, add_exercise_option, find_course
+from gradeck.errors import UserError
+from gradeck.handin.packing import Packed, pack
+from gradeck.handin.protocol import Account, Receipt
+from gradeck.report import report_lines
+from gradeck.terminal import count, say, warn
+from grader.course import Course
+from grader.errors import GraderError
+from grader.intake.archives import is_zip, read_zip
+from grader.results import Result
+from grader.submission import read_work
+
+USUAL_OUTPUT = Path("submission.zip")
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add, either = parser.add_argument, parser.add_mutually_exclusive_group().add_argument
+    add("path", nargs="?", type=Path, metavar="PATH", help="default: the workspace, or this folder")
+    either("-o", "--output", type=Path, metavar="FILE", help=f"default: {USUAL_OUTPUT}")
+    either("--to", metavar="URL", help="a class server; the token is $GRADECK_TOKEN, or asked for")
+    add_exercise_option(parser)
+    add_course_option(parser)
+    add("--no-check", action="store_true", help="do not check the work here first")
+    add("-y", "--yes", action="store_true", help="do not ask before using a limited attempt")
+    add("--wait", type=float, default=120, metavar="SECONDS", help="for the result (default: 120)")
+
+
+def run(args: argparse.Namespace) -> int:
+    path = args.path or default_path()
+    course = find_course(args.course, path)
+    if args.to is not None and args.exercises:
+        raise UserError("The class server chooses the exercises. Leave out -e.")
+    exercises = course.select(args.exercises)
+    packed = pack(read_zip(path) if is_zip(path.name) and path.is_file() else read_work(path))
+    if args.to is not None:
+        _send(packed, course, args)
+        return 0
+    output = args.output or USUAL_OUTPUT
+    if not is_zip(output.name):
+        raise UserError(f"Give -o a name that ends in .zip, such as {USUAL_OUTPUT}.")
+    if output.exists() and output.samefile(path):
+        raise UserError(f"{output} is the work itself. Give -o another name.")
+    if result := not args.no_check and _check(packed, course, exercises):
+        _report(result, course)
+    _list_files(packed)
+    output.parent.mkdir(parents=True, exist_ok=True)
+    output.write_bytes(packed.archive)
+    say("Wrote ", (str(output), "cyan"), ". It is not handed in until you upload it.")
+    return 0
+
+
+def _send(packed: Packed, course: Course, args: argparse.Namespace) -> None:
+    from gradeck.handin.address import server_address
+    from gradeck.handin.signin import agrees, on_terminal, sign_in
+
+    client, account = sign_in(server_address(args.to))
+    say("Signed in as ", (account.student, "bold"), f" for {account.title}.")
+    if account.deadline:
+        say(f"Due {account.deadline}.")
+    known = account.course == course.id and set(account.exercises) <= set(course.exercises)
+    if not known:
+        warn("the work is not checked here first: it is not in that course's handout.")
+    elif result := not args.no_check and _check(packed, course, account.exercises):
+        say("Checked here: ", (f"{result.score:g} / {result.max_score:g}", "bold"))
+    _list_files(packed)
+    if account.attempts_left and on_terminal() and not args.yes:
+        question = f"You have {count(account.attempts_left, 'attempt')} left. Send this one?"
+        if not agrees(question, default=True):
+            raise UserError("Nothing was sent.")
+    receipt = client.upload(packed.archive)
+    page = f"{client.address}/attempts/{receipt.receipt}"
+    _print_receipt(receipt, page)
+    try:
+        outcome = client.feedback(receipt.receipt, args.wait)
+    except UserError as error:  # the work is in, whatever happens now
+        outcome = str(error)
+    say()
+    if isinstance(outcome, Result):
+        _report(*((outcome, course) if known else _without_lessons(outcome, course, account)))
+        say(("This is from the public cases. Your mark comes from others like them.", "dim"))
+    else:
+        say(outcome or "It is not graded yet.", f" The result will be at {page}")
+
+
+def _check(packed: Packed, course: Course, exercises: Sequence[str]) -> Result | None:
+    """Of the very archive that is handed in. A check that cannot run stops nobody."""
+    with tempfile.TemporaryDirectory() as folder:
+        archive = Path(folder, USUAL_OUTPUT)
+        archive.write_bytes(packed.archive)
+        try:
+            return check_work(archive, course.root, list(exercises)).result
+        except GraderError as error:
+            warn(f"the work could not be checked here. {error}")
+            return None
+
+
+def _without_lessons(result: Result, course: Course, account: Account) -> tuple[Result, Course]:
+    """For a report on a course that this machine does not have."""
+    tasks = tuple(replace(task, card=None) for task in result.tasks)
+    theirs = replace(course, title=account.title, exercises=tuple(account.exercises))
+    return replace(result, tasks=tasks), theirs
+
+
+def _report(result: Result, course: Course) -> None:
+    *lines, _next_step = report_lines(result, course)
+    for line in lines:
+        say(*line)
+
+
+def _list_files(packed: Packed) -> None:
+    files = packed.submission.files
+    say((f"{count(len(files), 'file')} to hand in:", "bold"))
+    for path, content in sorted(files.items()):
+        say((f"{len(content) / 1000:10,.1f} kB  ", "dim"), path)
+    for note in packed.notes:
+        say((note, "yellow"))
+
+
+def _print_receipt(receipt: Receipt, page: str) -> None:
+    left = "" if receipt.attempts_left is None else f", {receipt.attempts_left} left"
+    say()
+    if receipt.repeated:
+        say(("The server has this work.", "green"), " It counts once, however often it is sent.")
+    else:
+        say(("Handed in.", "green"))
+    say("  Receipt   ", (str(receipt.receipt), "bold"))
+    say(
+        f"  Received  {receipt.received}",
+        (f"  Late: {receipt.late}" if receipt.late else "", "red"),
+    )
+    say(f"  Attempt   {receipt.attempt}{left}")
+    say(f"  Digest    {receipt.digest}")
+    say("  Page      ", (page, "cyan"))
