@@ -122,7 +122,7 @@ def _colab_notebook(*mistakes: tuple[str, str]) -> str:
 
 
 def notebook(*sources: str) -> str:
-    blank = {"cell_type": "code", "execution_count": None, "metadata": {}, "outputs": []}
-    cells = [{**blank, "source": source.splitlines(keepends=True)} for source in sources]
+    unrun: dict[str, object] = {"cell_type": "code", "execution_count": None, "outputs": []}
+    cells = [{**unrun, "metadata": {}, "source": text.splitlines(True)} for text in sources]
     whole = {"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 4}
     return json.dumps(whole, indent=1)

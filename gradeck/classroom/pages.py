@@ -1,5 +1,6 @@
 """The class page and the feedback pages. Each is one file, with inline styles and no scripts."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, cached_property
 from pathlib import Path
@@ -93,7 +94,9 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(points=points, counted=count, percent=_percent, coded=_coded)
+    environment.filters.update(
+        points=points, counted=count, percent=_percent, coded=_coded, typeset=_typeset
+    )
     environment.globals["status_words"] = STATUS_WORDS
     return environment
 
@@ -108,5 +111,16 @@ def _coded(text: str) -> Markup:
     parts = text.split("`") if text.count("`") % 2 == 0 else [text]
     return Markup().join(
         Markup("<code>{}</code>").format(part) if position % 2 else part
+        for position, part in enumerate(parts)
+    )
+
+
+def _typeset(question: str) -> Markup:
+    """A lesson's own text, with its formulas drawn."""
+    from cards.mathml import mathml
+
+    parts = re.split(r"\$+([^$]+)\$+", question)
+    return Markup().join(
+        Markup(mathml(part, display=False)) if position % 2 else _coded(part)
         for position, part in enumerate(parts)
     )

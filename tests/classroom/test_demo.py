@@ -24,6 +24,9 @@ def test_the_demo_names_its_samples_mistakes_and_can_be_run_again(gradeck, tmp_p
         "Farid": {"neuron", "dense_backward", "delta_rule_gradient"},
     }
     assert students["Amara Okafor"]["score"] == students["Amara Okafor"]["max_score"]
+    page = (demo / "sample-results" / students["Farid Haddad"]["feedback"]).read_text("utf-8")
+    assert "<math" in page
+    assert "one mistake costs once" in page
     assert gradeck("demo").stdout == first
 
     mended = demo / "sample-class" / "Ben Lindqvist" / "backprop.py"
