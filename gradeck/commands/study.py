@@ -8,16 +8,16 @@ import time
 import webbrowser
 from contextlib import suppress
 
-import waitress
+from waitress.server import create_server
 
 from gradeck import terminal
 from gradeck.errors import UserError
 from gradeck.notes import add_notes_options
+from gradeck.study.coursework import find_coursework
 from gradeck.study.database import database_path, open_database
-from gradeck.study.material import find_coursework
+from gradeck.study.live_notes import LiveNotes
 from gradeck.study.server import create_app
 from gradeck.study.session import Session
-from gradeck.study.source import Source
 
 LOOPBACK = "127.0.0.1"
 USUAL_PORT = 8462
@@ -38,12 +38,12 @@ def run(args: argparse.Namespace) -> int:
     if args.new_per_day < 0:
         raise UserError("--new-per-day takes 0 or more.")
     with _listen(args.port) as listener, open_database() as database:
-        source = Source(args.notes, args.tag, args.course)
-        coursework = find_coursework(args.notes, args.course, source.notes)
+        source = LiveNotes(args.notes, args.tag, args.course)
+        coursework = find_coursework(args.notes, args.course)
         session = Session(database, source, coursework, args.new_per_day, time.time)
         # With one thread, requests wait their turn. That is no cause for a warning.
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-        server = waitress.create_server(create_app(session), sockets=[listener], threads=1)
+        server = create_server(create_app(session), sockets=[listener], threads=1)
         address = f"http://{LOOPBACK}:{listener.getsockname()[1]}/"
         cards = terminal.count(len(session.material.decks), "card")
         terminal.say(f"Studying {cards} at ", (address, "cyan"), " (Ctrl+C stops)")

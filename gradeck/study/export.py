@@ -2,16 +2,19 @@
 
 import argparse
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from fsrs import State
 
 from cards import model
+from cards.build import deck_name
 from cards.notetypes import ordinals
 from gradeck import terminal
 from gradeck.errors import UserError
+from gradeck.study.coursework import find_coursework
 from gradeck.study.database import Review, open_database
-from gradeck.study.material import card_key, find_coursework
+from gradeck.study.material import card_key
 
 _STATES: dict[State | None, model.State] = {
     None: "new",
@@ -22,16 +25,16 @@ _STATES: dict[State | None, model.State] = {
 
 
 def personal_deck(args: argparse.Namespace, notes: Sequence[model.Note]) -> list[model.Note]:
-    coursework = find_coursework(args.notes, args.course, notes)
+    coursework = find_coursework(args.notes, args.course)
     if coursework is None:
         raise UserError(
             "Mistakes are remembered in a workspace: run this in the folder that "
             "`gradeck init` made."
         )
-    found = coursework.notes_for(coursework.read_journal())
+    found = coursework.notes_for(coursework.read_journal(), notes)
     if not found:
         raise UserError("`gradeck check` has named no mistake in this workspace yet.")
-    return [note for note, _ in found]
+    return [replace(note, deck=deck_name(args.deck or note.deck)) for note, _ in found]
 
 
 def progress_of(notes: Sequence[model.Note]) -> model.Progress:
@@ -46,7 +49,7 @@ def progress_of(notes: Sequence[model.Note]) -> model.Progress:
     if progress:
         terminal.say(
             f"Carrying the progress of {terminal.count(len(progress), 'card')}. "
-            "In Anki, turn on “Import any learning progress”."
+            "In Anki, turn on “Import any learning progress”; it applies to cards new to Anki."
         )
     else:
         terminal.warn("None of these cards has been reviewed with `gradeck study` yet.")

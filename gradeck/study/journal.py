@@ -4,11 +4,11 @@ It is written after every check, so this module imports nothing heavy.
 """
 
 import json
-import os
 import time
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
+from cards.files import replacing
 from gradeck import terminal
 from gradeck.courses import STATE_FOLDER
 from gradeck.errors import UserError
@@ -120,12 +120,5 @@ def _read_all(path: Path) -> dict[str, Journal]:
 
 def _write_all(path: Path, journals: dict[str, Journal]) -> None:
     courses = {course: asdict(journal) for course, journal in journals.items()}
-    draft = path.with_suffix(f".{os.getpid()}.tmp")
-    try:
-        with draft.open("w", encoding="utf-8") as file:
-            json.dump({"format": FORMAT, "courses": courses}, file, indent=1)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    with replacing(path, durable=True) as file:
+        file.write(json.dumps({"format": FORMAT, "courses": courses}, indent=1).encode())

@@ -1,18 +1,10 @@
-"""What is being studied: the cards of some notes and, in a workspace, its mistakes."""
+"""The cards that are being studied: those of some notes, and those for mistakes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
 
 from cards.faces import cards_of
 from cards.model import Card, Note
 from cards.notetypes import ordinals
-from gradeck.courses import find_course
-from gradeck.notes import load_notes
-from gradeck.study import journal
-from gradeck.study.mistake_cards import mistake_notes
-from gradeck.workspace import find_workspace
-from grader.course import Course
 
 MEDIA_PREFIX = "/media/"
 # One side of a note gives away the other, so new siblings come this many notes apart.
@@ -21,30 +13,6 @@ SIBLING_GAP = 7
 
 def card_key(guid: str, ordinal: int) -> str:
     return f"{guid} {ordinal}"
-
-
-@dataclass(frozen=True)
-class Coursework:
-    workspace: Path
-    course: Course
-    lessons: Sequence[Note]
-
-    def read_journal(self) -> journal.Journal:
-        return journal.read(self.workspace, self.course)
-
-    def notes_for(self, entries: journal.Journal) -> list[tuple[Note, float]]:
-        return mistake_notes(self.course, entries.mistakes, self.lessons)
-
-
-def find_coursework(
-    paths: Sequence[Path], course: Path | None, notes: Sequence[Note]
-) -> Coursework | None:
-    """The workspace around the named notes or, where `notes` are the lessons, around here."""
-    workspace = next(filter(None, map(find_workspace, paths or [Path.cwd()])), None)
-    if workspace is None:
-        return None
-    found = find_course(course, workspace)
-    return Coursework(workspace, found, load_notes(course=found.root).notes if paths else notes)
 
 
 class Material:

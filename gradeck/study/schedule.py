@@ -1,5 +1,6 @@
 """When something comes back after each rating: FSRS, counted in study days."""
 
+import math
 import random
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
@@ -34,7 +35,7 @@ class Schedule(NamedTuple):
     def interval(self) -> str:
         if self.state == State.Review:
             return describe_days(self.days)
-        return f"{round((self.due - self.reviewed_at) / 60)}m"
+        return f"{math.ceil(round(self.due - self.reviewed_at) / 60)}m"
 
 
 def outcomes(

@@ -5,22 +5,23 @@ from typing import Any
 
 from cards.errors import CardsError
 from gradeck.errors import UserError
+from gradeck.study.coursework import Coursework
 from gradeck.study.database import Database, Review
 from gradeck.study.days import day_start, describe_due
 from gradeck.study.exercises import exercise_reviews
 from gradeck.study.journal import Journal
-from gradeck.study.material import Coursework, Material
+from gradeck.study.live_notes import LiveNotes
+from gradeck.study.material import Material
 from gradeck.study.progress import Mastery, exercise_mastery
 from gradeck.study.queue import Queue, Turn, in_deck
 from gradeck.study.schedule import CARDS, outcomes
-from gradeck.study.source import Source
 
 
 class Session:
     def __init__(
         self,
         database: Database,
-        source: Source,
+        source: LiveNotes,
         coursework: Coursework | None,
         new_per_day: int,
         clock: Callable[[], float],
@@ -74,8 +75,8 @@ class Session:
         ]
 
     def _gather(self) -> None:
-        mistakes = self._coursework.notes_for(self._journal) if self._coursework else []
-        self.material = Material(self._source.notes, mistakes)
+        notes, work = self._source.notes, self._coursework
+        self.material = Material(notes, work.notes_for(self._journal, notes) if work else [])
         # No answer would ever come after a mistake that a fast clock has dated in the future.
         now = self.clock()
         urgent = {card: min(made_at, now) for card, made_at in self.material.urgent.items()}

@@ -2,11 +2,14 @@ import json
 import re
 import subprocess
 import sys
+from functools import partial
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
 import pytest
 
+from gradeck.courses import find_course
+from gradeck.study import journal
 from gradeck.study.database import open_database
 
 NOTES = """\
@@ -90,3 +93,31 @@ def ratings():
             return [rating for _, _, rating, _ in database.since(0)]
 
     return read
+
+
+class Workspace:
+    """A student's folder, in which they write the course's solutions or slips of them."""
+
+    def __init__(self, folder, gradeck):
+        gradeck("init", folder)
+        self.folder = folder
+        self.run = partial(gradeck, cwd=folder)
+
+    def solve(self, exercise, to=None, slip=("", "")):
+        code = find_course(None).reference(exercise).read_text("utf-8")
+        assert slip[0] in code
+        (self.folder / (to or f"{exercise}.py")).write_text(code.replace(*slip), "utf-8")
+
+    def average_the_bias_gradient(self, to=None):
+        self.solve("backprop", to, slip=("dZ.sum(axis=0)", "dZ.mean(axis=0)"))
+
+    def check(self, exercise, status=0):
+        return json.loads(self.run("check", "-e", exercise, "--json", status=status).stdout)
+
+    def journal(self):
+        return journal.read(self.folder, find_course(None))
+
+
+@pytest.fixture
+def workspace(tmp_path, gradeck):
+    return Workspace(tmp_path / "work", gradeck)

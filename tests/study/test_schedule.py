@@ -32,8 +32,9 @@ def test_the_day_turns_at_four_on_the_local_clock_also_when_clocks_change(berlin
     assert day_start(at(*day, 3, 59), 1) == at(*day, 4, 0)
 
 
-def test_a_new_card_goes_through_the_learning_steps():
-    now = at(2027, 1, 15, 12)
+@pytest.mark.parametrize("fraction", [0, 0.1234561, 0.1234569])
+def test_a_new_card_goes_through_the_learning_steps(fraction):
+    now = at(2027, 1, 15, 12) + fraction
     first = outcomes(CARDS, "a", None, now)
     assert [first[rating].interval for rating in list(Rating)[:3]] == ["1m", "6m", "10m"]
     assert first[Rating.Easy].state == State.Review

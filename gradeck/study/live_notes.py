@@ -11,7 +11,7 @@ from gradeck import terminal
 from gradeck.notes import load_notes
 
 
-class Source:
+class LiveNotes:
     def __init__(self, paths: Sequence[Path], tag: str | None, course: Path | None) -> None:
         self._paths, self._tag, self._course = paths, tag, course
         self._reported: set[Report] = set()

@@ -1,0 +1,196 @@
+"""The pages in Chromium, served by the real command."""
+
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from playwright.sync_api import expect
+
+pytestmark = pytest.mark.browser
+expect.set_options(timeout=20_000)
+
+PICTURE = '<svg xmlns="http://www.w3.org/2000/svg" width="900" height="40"/>'
+KINDS = f"""\
+Which shape is this? ![](shape.svg) #card
+$$\\frac{{a}}{{b}} = {" + ".join("abcdefghijklmnopqrstuvwxyz")}$$
+
+The capital of Peru is {{{{c1::Lima}}}}. #card
+
+der Hund #card-reverse
+the dog
+"""
+
+
+@pytest.fixture
+def card(page):
+    """The card on the page. A script error or a blocked resource fails the test."""
+    errors = []
+    page.on("pageerror", lambda error: errors.append(error.message))
+    page.on("console", lambda said: "Security Policy" in said.text and errors.append(said.text))
+    yield page.locator("#card .card")
+    assert errors == []
+
+
+def press(page, *keys):
+    for key in keys:
+        page.keyboard.press(key)
+
+
+def come_back_to(page):
+    page.evaluate("dispatchEvent(new Event('focus'))")
+
+
+def test_the_keys_show_rate_undo_and_suspend(page, card, study, vault, ratings):
+    page.goto(study(vault).url)
+    expect(card).to_contain_text("France")
+    press(page, "3")
+    expect(card).not_to_contain_text("Paris")
+    press(page, "Space")
+    expect(card).to_contain_text("Paris")
+    assert page.locator("#ratings small").all_inner_texts()[:3] == ["1m", "6m", "10m"]
+    press(page, "4")
+    expect(card).to_contain_text("derivative")
+    press(page, "Space", "Space")
+    expect(card).to_contain_text("spider")
+    assert ratings() == [4, 3]
+    press(page, "@")
+    expect(card).to_contain_text("derivative")
+    page.reload()
+    expect(card).to_contain_text("derivative")
+    for key, question in [("u", "spider"), ("Control+z", "derivative"), ("u", "France")]:
+        press(page, key)
+        expect(card).to_contain_text(question)
+    expect(page.locator("#undo")).to_be_disabled()
+    assert ratings() == []
+
+
+def test_a_double_click_and_a_second_tab_count_once(page, card, study, vault, ratings):
+    url, other = study(vault).url, page.context.new_page()
+    for tab in (other, page):
+        tab.goto(url)
+        tab.locator("#show").dblclick()
+    page.locator("#ratings .good").dblclick(delay=80)
+    expect(card).to_contain_text("derivative")
+    expect(page.locator("#show")).to_be_visible()
+    other.locator("#ratings .again").dispatch_event("click")
+    expect(other.locator("#problem")).to_contain_text("answered already")
+    expect(other.locator("#card .card")).to_contain_text("derivative")
+    assert ratings() == [3]
+
+
+def test_the_page_stays_put_while_the_server_is_dead(page, card, study, vault, ratings):
+    server = study(vault)
+    page.goto(server.url)
+    page.click("#show")
+    server.kill()
+    press(page, "4")
+    expect(page.locator("#problem")).to_contain_text("not saved")
+    expect(card).to_contain_text("Paris")
+    study(vault, "--port", server.port)
+    press(page, "4")
+    expect(card).to_contain_text("derivative")
+    expect(page.locator("#problem")).to_be_hidden()
+    assert ratings() == [4]
+
+
+def test_every_kind_of_card_fits_a_phone_and_needs_no_network(page, card, study, vault):
+    (vault / "facts.md").write_text(KINDS)
+    (vault / "shape.svg").write_text(PICTURE)
+    url, asked = study(vault).url, []
+    page.on("request", lambda request: asked.append(request.url))
+    page.set_viewport_size({"width": 320, "height": 568})
+    page.goto(url)
+    expect(card.locator("img")).to_have_js_property("naturalWidth", 900)
+    press(page, "Space")
+    above, below = (card.locator("mfrac > *").nth(n).bounding_box() for n in (0, 1))
+    assert above["y"] < below["y"]
+    assert page.evaluate("document.documentElement.scrollWidth") == 320
+    for shown, hidden in [("Peru", "Lima"), ("Hund", "dog"), ("dog", "Hund")]:
+        press(page, "4")
+        expect(page.locator("#show")).to_be_visible()
+        expect(card).to_contain_text(shown)
+        assert hidden not in card.inner_text()
+        press(page, "Space")
+        expect(card).to_contain_text(hidden)
+    press(page, "4")
+    expect(page.locator("#done")).to_be_visible()
+    page.click("text=See your progress")
+    expect(page.locator("#answers")).to_have_text("4")
+    assert page.evaluate("document.documentElement.scrollWidth") == 320
+    assert all(address.startswith((url, "data:")) for address in asked)
+
+
+def test_an_edit_shows_on_coming_back_and_keeps_the_answer_open(page, card, study, vault):
+    page.goto(study(vault).url)
+    page.click("#show")
+    note = vault / "facts.md"
+    note.write_text("First now? #card\nYes\n\n" + note.read_text().replace("Paris", "It is Paris"))
+    come_back_to(page)
+    expect(card).to_contain_text("It is Paris")
+
+
+def test_the_deck_filter_and_unsuspending_on_the_progress_page(page, card, study, vault):
+    (vault / "zoo & co").mkdir()
+    (vault / "zoo & co" / "a.md").write_text("Who has a <script>x()</script> trunk? #card\nJumbo\n")
+    page.goto(study(vault).url)
+    page.select_option("#deck", "vault::zoo & co")
+    expect(card).to_contain_text("trunk")
+    page.click("#suspend")
+    expect(page.locator("#done")).to_be_visible()
+    page.click("nav >> text=Progress")
+    expect(page.locator(".legend")).to_contain_text("0 new")
+    expect(page.locator(".suspended-cards")).to_contain_text("trunk")
+    page.click("text=Unsuspend")
+    expect(page.locator(".legend")).to_contain_text("1 new")
+
+
+def test_a_mistake_just_made_comes_first_and_a_solved_exercise_shows(page, card, study, workspace):
+    page.goto(study(cwd=workspace.folder).url)
+    expect(card).to_be_visible()
+    workspace.average_the_bias_gradient()
+    workspace.solve("neuron")
+    workspace.run("check", status=1)
+    come_back_to(page)
+    expect(card).to_contain_text("What went wrong here")
+    expect(page.locator("#reason")).to_be_visible()
+    press(page, "Space")
+    expect(card).to_contain_text("too small")
+    page.click("nav >> text=Progress")
+    expect(page.locator("#mastery tr", has_text="neuron")).to_contain_text("in 3 days")
+    expect(page.locator("#mastery tr", has_text="backprop")).to_contain_text("not solved")
+
+
+@pytest.fixture
+def other_site(tmp_path):
+    (tmp_path / "site").mkdir()
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path / "site")
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.05]).start()
+        yield server.server_port
+        server.shutdown()
+
+
+@pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
+def test_another_site_can_link_to_it_but_not_read_or_post(
+    page, study, vault, ratings, other_site, host
+):
+    server = study(vault)
+    answer = {"deck": "", "card": server.next()["key"], "version": 0, "rating": 1}
+    page.goto(f"http://{host}:{other_site}/")
+    script = """async ([url, answer]) => {
+        const body = JSON.stringify({...answer, milliseconds: 1});
+        const json = {"Content-Type": "application/json"};
+        const tries = await Promise.allSettled([
+            fetch(url + "progress"),
+            fetch(url + "api/answer", {method: "POST", body, headers: json}),
+            fetch(url + "api/answer", {method: "POST", body, mode: "no-cors"}),
+        ]);
+        document.body.innerHTML = `<a href="${url}">study</a><iframe src="${url}"></iframe>`;
+        return tries.filter((one) => one.value?.ok).length;
+    }"""
+    with page.expect_response(server.url) as framed:
+        assert page.evaluate(script, [server.url, answer]) == 0
+    assert framed.value.status == 403 and ratings() == []
+    page.click("a")
+    expect(page.locator("#card .card")).to_contain_text("France")
