@@ -1,18 +1,23 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+EXAMPLE := gradeck/authors/example/solutions
 
-.PHONY: demo test test-browser lint bench
+.PHONY: demo test test-browser test-install lint bench
 
 demo: $(VENV)/.installed
 	$(BIN)/gradeck demo
 
 test: $(VENV)/.installed-test
-	$(BIN)/python -m pytest -q -n auto -m "not browser"
+	$(BIN)/python -m pytest -q -n auto -m "not browser and not install"
 
 # Needs Chromium on the PATH.
 test-browser: $(VENV)/.installed-test
 	$(BIN)/python -m pytest -q -m browser
+
+# Needs a package index.
+test-install: $(VENV)/.installed-test
+	$(BIN)/python -m pytest -q -n auto -m install
 
 # Starters and references share their module names, so each folder is checked on its own.
 lint: $(VENV)/.installed-test $(VENV)/.installed-lint
@@ -21,6 +26,7 @@ lint: $(VENV)/.installed-test $(VENV)/.installed-lint
 	$(BIN)/mypy cards grader gradeck
 	$(BIN)/mypy exercises
 	MYPYPATH=solutions $(BIN)/mypy --explicit-package-bases solutions
+	MYPYPATH=$(EXAMPLE) $(BIN)/mypy --explicit-package-bases $(EXAMPLE)/*.py $(EXAMPLE)/*/*.py
 
 bench: $(VENV)/.installed-test
 	$(BIN)/python -m benchmarks

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
         built_on,
         mistake,
     )
-    from grader.gradcheck import GradientError, gradcheck
+    from grader.gradients.gradcheck import GradientError, gradcheck
 
 __version__ = "0.1.0"
 __all__ = [
@@ -36,10 +36,10 @@ __all__ = [
     "mistake",
 ]
 _HOMES = {
-    "GradientError": "grader.gradcheck",
+    "GradientError": "grader.gradients.gradcheck",
     "build_deck": "gradeck.notes",
     "check": "gradeck.notebook",
-    "gradcheck": "grader.gradcheck",
+    "gradcheck": "grader.gradients.gradcheck",
 }
 
 if not TYPE_CHECKING:

@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+from collections.abc import Iterable
 from typing import Literal, TextIO
 
 Style = Literal["bold", "dim", "red", "green", "yellow", "cyan"]
@@ -16,12 +17,19 @@ def say(*spans: Span, file: TextIO | None = None) -> None:
     """Print one line made of plain strings and `(text, style)` pairs."""
     file = file or sys.stdout
     coloured = file.isatty() and not os.environ.get("NO_COLOR")
-    line = ""
-    for span in spans:
-        text, style = (span, None) if isinstance(span, str) else span
-        text = _CONTROL.sub("\ufffd", text)
-        line += f"\x1b[{_CODES[style]}m{text}\x1b[0m" if style and coloured else text
+    line = _styled(spans) if coloured else unstyled(*spans)
     print(line, file=file, flush=True)
+
+
+def unstyled(*spans: Span) -> str:
+    return _CONTROL.sub("\ufffd", "".join(s if isinstance(s, str) else s[0] for s in spans))
+
+
+def _styled(spans: Iterable[Span]) -> str:
+    return "".join(
+        unstyled(s) if isinstance(s, str) else f"\x1b[{_CODES[s[1]]}m{unstyled(s)}\x1b[0m"
+        for s in spans
+    )
 
 
 def warn(message: str) -> None:

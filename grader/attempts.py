@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from grader.authoring import Case, Check, Measure
-from grader.compare import Ruler, as_array, children, leaves, replaced
+from grader.compare import Ruler, as_array, children, replaced
 from grader.display import show
 from grader.errors import GraderError
 from grader.subjects import Subject
@@ -26,10 +26,6 @@ class Trial:
     call: Call | None
     expected: Any
     ruler: Ruler
-
-    @property
-    def size(self) -> int:
-        return sum(array.size for _, array in leaves(dict(self.case)))
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ For an exercise NAME, `solutions/` holds:
 
     NAME.py            the reference
     checks/NAME.py     `TASKS = [Task(...), ...]`, one per function. Public: it goes into handouts
-    mistakes/NAME.py   functions marked `@mistake` or `@built_on`. Private, and optional
+    mistakes/NAME.py   functions marked `@mistake` or `@built_on`, or lists of them. Private
 
 `solutions/` is the root for imports among them. Checks may import only from `checks`.
 """
@@ -81,7 +81,7 @@ class Gradient:
     """Says that a function returns the gradient of `sum(of(...) * upstream)`.
 
     `of` names a function of the course, or is a function whose parameters name values of the case
-    and functions of the course: `lambda mse, neuron, X, y, w, b, phi: mse(neuron(X, w, b, phi), y)`.
+    and functions of the course: `lambda mse, neuron, X, y, w, b, f: mse(neuron(X, w, b, f), y)`.
     `wrt` names the case's value, or a tuple of them in the order of the result. A value may be a
     nest of lists, tuples and dicts. `upstream` names the gradient that arrives from above, if any.
 
@@ -97,9 +97,9 @@ class Gradient:
 class Task:
     """One function to write.
 
-    `returns` names the parts of a tuple, for messages. `batch` names the argument whose rows are
-    the examples. Leaving the arguments unchanged, but for those in `may_change`, is one more check,
-    of weight 1, which counts only beside another that passes.
+    For messages, `returns` names the parts of a tuple, `each` those of each item in a list, and
+    `batch` the argument whose rows are the examples. Leaving the arguments unchanged, but for those
+    in `may_change`, is one more check, of weight 1, which counts only beside another that passes.
     """
 
     name: str
@@ -107,6 +107,7 @@ class Task:
     checks: Sequence[Check]
     _: KW_ONLY
     returns: tuple[str, ...] = ()
+    each: tuple[str, ...] = ()
     gradient: Gradient | None = None
     batch: str | None = None
     may_change: tuple[str, ...] = ()

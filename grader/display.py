@@ -1,6 +1,7 @@
 """Values and their parts, as a student would write them."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -48,13 +49,30 @@ def _named(name: str, value: Any, sign: str = " = ") -> str:
     return name + sign + show(value).replace("\n", "\n" + " " * len(name + sign))
 
 
-def label(where: Where, returns: tuple[str, ...], entry: tuple[int, ...] = ()) -> str:
-    """Such as `the result`, `db`, `result[0][1]` or `dW[2, 0]`."""
-    name = "result" if where or entry else "the result"
-    if where and isinstance(where[0], int) and where[0] < len(returns):
-        name, where = returns[where[0]], where[1:]
-    index = f"[{', '.join(map(str, entry))}]" if entry else ""
-    return name + "".join(f"[{key!r}]" for key in where) + index
+@dataclass(frozen=True)
+class Labels:
+    """Names for the places in a result."""
+
+    returns: tuple[str, ...] = ()
+    each: tuple[str, ...] = ()
+
+    def of(self, where: Where, entry: tuple[int, ...] = ()) -> str:
+        """Such as `the result`, `dW[2, 0]`, `result['a']` or `db of result[1]`."""
+        name, owner = "result" if where or entry else "the result", ""
+        if where and isinstance(where[0], int) and where[0] < len(self.returns):
+            name, where = self.returns[where[0]], where[1:]
+        elif len(where) > 1 and isinstance(where[1], int) and where[1] < len(self.each):
+            name, owner, where = self.each[where[1]], f" of result[{where[0]!r}]", where[2:]
+        index = f"[{', '.join(map(str, entry))}]" if entry else ""
+        return name + "".join(f"[{key!r}]" for key in where) + index + owner
+
+    def of_some(self, chosen: Collection[Where], among: Collection[Where]) -> list[str]:
+        if set(among) <= set(chosen):
+            return ["the result"]
+        for number, name in enumerate(self.each):
+            if len(chosen) > 1 and set(chosen) == {w for w in among if w[1:] == (number,)}:
+                return [f"every {name}"]
+        return [self.of(where) for where in sorted(chosen, key=repr)]
 
 
 def kind(value: Any) -> str:

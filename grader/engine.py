@@ -72,7 +72,7 @@ class Grader:
         graded = self._course.select(exercises)
         secret = self._judge(submission, seed, graded)
         marks = [task for name in graded for task in secret.exercise(name)]
-        tasks = with_feedback(marks, self._judge(submission, None, graded))
+        tasks = with_feedback(marks, secret.on_public_cases())
         return Result(tuple(tasks), tuple(secret.sources.skipped))
 
     @contextmanager

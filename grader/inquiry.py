@@ -10,7 +10,7 @@ from grader.authoring import Task
 from grader.compare import leaves
 from grader.diagnosis import explain as diagnosis
 from grader.display import listing
-from grader.gradients import forward_names
+from grader.gradients.declared import forward_names
 from grader.marks import marked
 from grader.results import TaskResult
 from grader.syllabus import PUBLIC
@@ -27,7 +27,7 @@ class Inquiry:
         self._judge, self._key, self._task, self._attempts = judge, judge.key, task, attempts
         self._failed = [a for a in diagnosis.most_telling_first(attempts) if not a.passed]
         forward = forward_names(task.gradient, attempts[0].trial) if task.gradient else []
-        self._student = judge.student([task.name, *forward])
+        self._student = judge.student([task.name, *forward, *self._key.helpers(task)])
 
     def close(self) -> None:
         self._student.close()
@@ -88,17 +88,17 @@ class Inquiry:
             attempts = [replace(a, passed=True) for a in self._attempts]
         else:
             attempts = self._attempts
-        found, addition = diagnosis.explain(self._key, self._task, attempts, self._student)
+        found, more, example = diagnosis.explain(self._key, self._task, attempts, self._student)
         if wrong:
-            addition += f" It calls your {_are_wrong(wrong, ', which')} too: fix that first."
+            more.append(f"It calls your {_are_wrong(wrong, ', which')} too: fix that first.")
         return replace(
             result,
             mistake=found.id,
-            message=" ".join(f"{found.message} {addition}".split()),
+            message=" ".join(" ".join([found.message, *more]).split()),
             hint=found.hint,
             card=found.card,
             helper=next(iter(wrong), None),
-            example=diagnosis.smallest_example(self._task, attempts),
+            example=example,
         )
 
 

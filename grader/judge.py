@@ -12,7 +12,7 @@ from grader.marks import marked
 from grader.results import TaskResult
 from grader.source.program import Program, Sources
 from grader.subjects import Student
-from grader.syllabus import Seed
+from grader.syllabus import PUBLIC, Seed
 
 
 class Judge:
@@ -24,6 +24,9 @@ class Judge:
         self._verdicts: dict[str, TaskResult | None] = {}
         self.consulted: list[str] = []
         """The functions whose verdicts have had a say in another's."""
+
+    def on_public_cases(self) -> "Judge":
+        return Judge(self.key, self._launcher, self.sources, PUBLIC, self._graded)
 
     def assume(self, verdicts: Iterable[TaskResult]) -> None:
         self._verdicts.update({verdict.name: verdict for verdict in verdicts})

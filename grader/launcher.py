@@ -35,6 +35,14 @@ class Process:
     wait: Callable[[], int]
     """Gives the exit status. Until it is called, `pid` cannot pass to another process."""
 
+    def clocks(self) -> tuple[float, float]:
+        """Seconds spent running, and waiting for a free core. Both are 0 where Linux cannot say."""
+        try:
+            running, queued, _ = Path(f"/proc/{self.pid}/schedstat").read_bytes().split()
+        except (OSError, ValueError):
+            return 0, 0
+        return int(running) / 1e9, int(queued) / 1e9
+
     def ask_for_stack(self) -> None:
         """Ends the process as its own CPU timer would."""
         if sys.platform != "win32":

@@ -25,7 +25,7 @@ def _fault(fields: Any) -> Fault:
             int(line),
             tuple(stack),
         ):
-            return Fault(kind, _text(text, 400), file, line, _names(stack))  # type: ignore[arg-type]
+            return Fault(kind, _text(text, 400), file, line, _names(stack))
     raise ValueError("not a fault")
 
 

@@ -47,7 +47,7 @@ class Student:
         if self._worker and self._worker.fatal:
             self.close()
         self._worker = self._worker or RemoteWorker(self._launcher, self.program, self._limits)
-        self._worker.begin(self._limits.cpu_seconds, recorded)
+        self._worker.begin(recorded)
 
     def run(self, calls: Sequence[Call]) -> list[Outcome]:
         assert self._worker, "begin() comes first"

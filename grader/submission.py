@@ -107,7 +107,10 @@ def read_work(path: Path) -> Submission:
         raise SubmissionError(f"{path} does not exist.")
     if not is_code(path.name):
         raise SubmissionError(f"{path} is not a .py file, a notebook or a folder.")
-    path = path.resolve()
-    beside = [e for e in folder_entries(path.parent, depth=0) if not e.path.endswith(".ipynb")]
-    chosen = Entry(path.name, path.stat().st_size, path.read_bytes)
-    return collect([*beside, chosen], only=path.name)
+    return beside(path.resolve().parent, path.name, path.read_bytes())
+
+
+def beside(folder: Path, name: str, content: bytes) -> Submission:
+    """One file, as if it lay in `folder`."""
+    others = [e for e in folder_entries(folder, depth=0) if not e.path.endswith(".ipynb")]
+    return collect([*others, Entry(name, len(content), lambda: content)], only=name)

@@ -36,7 +36,7 @@ def some_entries(evidence: Evidence) -> Finding | None:
                 return Finding("some-inputs-wrong", f"{name} is wrong only where {region}")
     several = [mask for _, mask in masks if mask.ndim and len(mask) > 1]
     for phrase, pattern in _ROWS.items():
-        rows = [mask.reshape(len(mask), -1).any(axis=1) for mask in several if mask.size]
+        rows = [np.asarray(m.reshape(len(m), -1).any(axis=1)) for m in several if m.size]
         if len(rows) > 2 and all((row == pattern(np.arange(len(row)))).all() for row in rows):
             seen = phrase.format(f"{'row' if several[0].ndim > 1 else 'entry'} of {name}")
             hint = "Check the bounds of your loop, and what is indented under it."
@@ -61,9 +61,8 @@ def _region(name: str, wrong: np.ndarray, right: np.ndarray) -> str | None:
 
 def some_parts(evidence: Evidence) -> Finding | None:
     first = evidence.failing[0]
-    places = [part.where for part in first.parts]
-    right = [evidence.label(place) for place in places if place not in evidence.wrong_places]
-    if not right:
+    if all(part.where in evidence.wrong_places for part in first.parts):
         return None
+    right = evidence.labels.of_some(evidence.places - {*evidence.wrong_places}, evidence.places)
     verb = "is" if len(right) == 1 else "are"
     return Finding("one-part-wrong", f"{listing(right)} {verb} right; {evidence.first_fault()}")

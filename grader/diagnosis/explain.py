@@ -1,6 +1,5 @@
 """Puts the diagnoses in order: the first that fits all the evidence is told."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -8,40 +7,33 @@ import numpy as np
 from grader.attempts import Attempt
 from grader.authoring import Task
 from grader.compare import leaves
-from grader.diagnosis import confined, form, probes, values
+from grader.diagnosis import form, probes
 from grader.diagnosis.findings import Evidence, Finding, Sample
 from grader.diagnosis.forward import cross_check
 from grader.diagnosis.known import closest
-from grader.display import listing, show_arguments, show_result
+from grader.diagnosis.rules import EXACT_RULES, PLACE_RULES, VALUE_RULES, first_finding
+from grader.display import Labels, listing, show_arguments, show_result
 from grader.keys.base import Key
 from grader.marks import changed_arguments
 from grader.results import Example
 from grader.subjects import Student
 from grader.worker.messages import Fault
 
-Rule = Callable[[Evidence], Finding | None]
-EXACT_RULES: list[Rule] = [form.missing_return, form.swapped_results, form.transposed]
-"""These account for the whole result, so they come before a search for another convention."""
-VALUE_RULES: list[Rule] = [form.wrong_form, form.not_finite, values.simple_relation]
-PLACE_RULES: list[Rule] = [confined.some_entries, confined.some_parts]
 
-
-def first_finding(rules: list[Rule], evidence: Evidence) -> Finding | None:
-    with np.errstate(all="ignore"):
-        return next(filter(None, (rule(evidence) for rule in rules if evidence.failing)), None)
-
-
-def explain(key: Key, task: Task, attempts: list[Attempt], student: Student) -> tuple[Finding, str]:
-    """The finding, and what differences of the student's own forward pass add to it."""
-    ordered = most_telling_first(attempts)
+def explain(
+    key: Key, task: Task, attempts: list[Attempt], student: Student
+) -> tuple[Finding, list[str], Example | None]:
+    """The finding, further sentences, and the case that they speak of."""
+    known = closest(attempts, key.lookalikes(task))
+    apart = known.apart if known else frozenset()
+    ordered = most_telling_first([a for a in attempts if a.trial.check.name not in apart])
     failed = [attempt for attempt in ordered if not attempt.passed]
     samples = [
         Sample(a.trial.call.arguments, a.value, a.trial.expected, a.trial.ruler)
         for a in ordered
         if a.trial.call and not a.fault
     ]
-    evidence = Evidence(samples, task.returns, task.batch)
-    known = closest(attempts, key.lookalikes(task))
+    evidence = Evidence(samples, Labels(task.returns, task.each), task.batch)
     student.begin()
     crossed = cross_check(key.syllabus, task, failed, student)
     if not failed:
@@ -51,10 +43,14 @@ def explain(key: Key, task: Task, attempts: list[Attempt], student: Student) -> 
     else:
         finding = _general(key, task, ordered, evidence, student)
     if known and finding.id != "missing-return":
-        finding = Finding(known.id, finding.seen, known.cause, known.hint, known.card)
+        cause = known.mistake
+        finding = Finding(cause.id, finding.seen, cause.cause, cause.hint, cause.card)
     elif crossed and crossed.consistent and finding.id in (None, "one-part-wrong"):
         finding = replace(finding, id="matches-wrong-forward")
-    return finding, crossed.sentence if crossed else ""
+    more = [crossed.sentence] if crossed else []
+    if others := sorted({a.trial.check.name for a in attempts if not a.passed} & apart):
+        more.append(f"Something else is wrong too, on {listing(list(map(repr, others)))}.")
+    return finding, more, _example(task, ordered)
 
 
 def _general(
@@ -112,19 +108,18 @@ def _changed_arguments(task: Task, attempts: list[Attempt]) -> Finding:
 
 
 def most_telling_first(attempts: list[Attempt]) -> list[Attempt]:
-    """Small cases first, but sides of length 1 and equal sides last, as they hide a cause."""
+    """Small cases first. Sides of length 1, equal sides and huge numbers hide a cause."""
 
-    def rank(attempt: Attempt) -> tuple[bool, bool, int]:
-        shapes = [array.shape for _, array in leaves(dict(attempt.trial.case))]
-        is_special = any(1 in shape or len(set(shape)) < len(shape) for shape in shapes)
-        return attempt.passed, is_special, attempt.trial.size
+    def rank(attempt: Attempt) -> tuple[bool, bool, bool, int]:
+        arrays = [array for _, array in leaves(dict(attempt.trial.case))]
+        is_special = any(1 in a.shape or len(set(a.shape)) < a.ndim for a in arrays)
+        is_huge = any((np.abs(array) > 100).any() for array in arrays if array.ndim)
+        return attempt.passed, is_huge, is_special, sum(array.size for array in arrays)
 
     return sorted(attempts, key=rank)
 
 
-def smallest_example(task: Task, attempts: list[Attempt]) -> Example | None:
-    """The case that the message speaks of."""
-    ordered = most_telling_first(attempts)
+def _example(task: Task, ordered: list[Attempt]) -> Example | None:
     attempt = next((a for a in ordered if not a.passed or a.changed - {*task.may_change}), None)
     if not (attempt and attempt.calls):
         return None

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from grader.compare import Misfit, Part, Ruler, Where, align
-from grader.display import both, kind, label
+from grader.display import Labels, both, kind
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Finding:
     @property
     def message(self) -> str:
         text = ": ".join(filter(None, (self.seen, self.cause))).rstrip(".")
-        starts_with_a_word = text.startswith(("the ", "it ", "only ", "you ", "your "))
+        starts_with_a_word = text.startswith(("the ", "it ", "only ", "you ", "your ", "every "))
         return f"{text[0].upper() + text[1:] if starts_with_a_word else text}."
 
 
@@ -55,7 +55,7 @@ class Sample:
 class Evidence:
     samples: list[Sample]
     """The most telling first."""
-    returns: tuple[str, ...] = ()
+    labels: Labels
     batch: str | None = None
 
     @cached_property
@@ -63,11 +63,15 @@ class Evidence:
         return [sample for sample in self.samples if sample.faults]
 
     @cached_property
+    def places(self) -> set[Where]:
+        return {part.where for sample in self.samples for part in sample.parts}
+
+    @cached_property
     def wrong_places(self) -> list[Where]:
         return list(dict.fromkeys(fault.where for s in self.failing for fault in s.faults))
 
     def label(self, where: Where, entry: tuple[int, ...] = ()) -> str:
-        return label(where, self.returns, entry)
+        return self.labels.of(where, entry)
 
     def describe(self, sample: Sample, fault: Part | Misfit) -> str:
         if isinstance(fault, Misfit):

@@ -29,7 +29,9 @@ def swapped_results(evidence: Evidence) -> Finding | None:
     for order in orders:
         if all(_is_right_in_order(sample, order) for sample in evidence.failing):
             wanted = (
-                f"({', '.join(evidence.returns)})" if evidence.returns else "the starter's order"
+                f"({', '.join(evidence.labels.returns)})"
+                if evidence.labels.returns
+                else "the starter's order"
             )
             how = "reverse" if isinstance(order, slice) and size > 2 else "the wrong"
             seen = f"the right values come back in {how} order"

@@ -7,9 +7,9 @@ import numpy as np
 from grader.attempts import Attempt, CallFailed
 from grader.authoring import Task
 from grader.compare import Part
-from grader.differences import SINGLE_RTOL
-from grader.display import label, listing, show
-from grader.gradients import entry_slope, forward_names
+from grader.display import Labels, listing, show
+from grader.gradients.declared import forward_names, parameter, surface_of
+from grader.gradients.differences import SINGLE_RTOL
 from grader.subjects import Student
 from grader.syllabus import Syllabus
 
@@ -39,17 +39,19 @@ def cross_check(
         return None
     entry = trial.ruler.worst_entry(part)
     actual, expected = float(part.actual[entry]), float(part.expected[entry])
+    rtol = min(SINGLE_RTOL, trial.ruler.tolerance.rtol)
     try:
-        found = entry_slope(syllabus, student, task.gradient, trial, (part.where, entry), actual)
+        surface = surface_of(syllabus, student, task.gradient, trial)
+        found = surface.at_entry(parameter(task.gradient, part.where), entry, actual, rtol)
     except (CallFailed, Exception):
         return None  # the forward pass has its own task, which reports this
-    rtol = min(SINGLE_RTOL, trial.ruler.tolerance.rtol)
     consistent, forward_is_right = found.admits(actual, rtol), found.admits(expected, rtol)
     if (consistent and forward_is_right) or not np.isfinite(found.value):
         return None
     forward = f"your own {listing(names)}" if names else "the forward function"
+    place = Labels(task.returns, task.each).of(part.where, entry)
     said = (
-        f"For {label(part.where, task.returns, entry)} you return {show(actual, 4)}, and central "
+        f"For {place} you return {show(actual, 4)}, and central "
         f"differences of {forward} give {show(found.value, 4)}"
     )
     if forward_is_right:

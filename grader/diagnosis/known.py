@@ -1,7 +1,9 @@
 """Finds the known mistake that a submission behaves like."""
 
 import re
+from dataclasses import dataclass
 from enum import Enum, auto
+from itertools import islice
 
 from grader.attempts import Attempt, holds
 from grader.compare import is_finite, same_values
@@ -18,7 +20,18 @@ class Likeness(Enum):
     OTHER_NUMBERS = auto()
 
 
-def closest(attempts: list[Attempt], lookalikes: list[Lookalike]) -> Lookalike | None:
+@dataclass(frozen=True)
+class Match:
+    mistake: Lookalike
+    apart: frozenset[str] = frozenset()
+    """The checks in which the submission goes wrong in yet another way."""
+
+
+def closest(attempts: list[Attempt], lookalikes: list[Lookalike]) -> Match | None:
+    return _whole_match(attempts, lookalikes) or _match_beside_another(attempts, lookalikes)
+
+
+def _whole_match(attempts: list[Attempt], lookalikes: list[Lookalike]) -> Match | None:
     ranked = []
     failed_first = sorted(enumerate(attempts), key=lambda pair: pair[1].passed)
     for order, lookalike in enumerate(lookalikes):
@@ -31,7 +44,24 @@ def closest(attempts: list[Attempt], lookalikes: list[Lookalike]) -> Lookalike |
             doubts = seen.count(Likeness.OTHER_BREAKDOWN)
             if Likeness.SAME_NUMBERS in seen or (Likeness.SAME_BREAKDOWN in seen and not doubts):
                 ranked.append((doubts, order))
-    return lookalikes[min(ranked)[1]] if ranked else None
+    return Match(lookalikes[min(ranked)[1]]) if ranked else None
+
+
+def _match_beside_another(attempts: list[Attempt], lookalikes: list[Lookalike]) -> Match | None:
+    """The same wrong numbers on the first check and on most others, with a second fault elsewhere.
+
+    Measures are too coarse for that to be more than chance.
+    """
+    checks = {attempt.trial.check.name for attempt in attempts}
+    first = [a for a in attempts if a.trial.check is attempts[0].trial.check]
+    found = []
+    for lookalike in lookalikes if first[0].trial.call else ():
+        pairs = ((a, likeness(a, lookalike.attempt(number))) for number, a in enumerate(attempts))
+        if all(seen is Likeness.SAME_NUMBERS for _, seen in islice(pairs, len(first))):
+            apart = {a.trial.check.name for a, seen in pairs if seen is Likeness.OTHER_NUMBERS}
+            if 2 * len(apart) <= len(checks):
+                found.append(Match(lookalike, frozenset(apart)))
+    return min(found, key=lambda match: len(match.apart), default=None)
 
 
 def likeness(student: Attempt, known: Attempt) -> Likeness:

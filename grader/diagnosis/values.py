@@ -35,8 +35,7 @@ def simple_relation(evidence: Evidence) -> Finding | None:
         wrong = [(sample, part) for sample, part in pairs if sample.ruler.wrong(part).any()]
         if not wrong:
             continue
-        whole = all(part.where in chosen for sample in evidence.samples for part in sample.parts)
-        names = ["the result"] if whole else [evidence.label(place) for place in sorted(chosen)]
+        names = evidence.labels.of_some(chosen, evidence.places)
         subject = f"{listing(names)} {'is' if len(names) == 1 else 'are'}"
         for finding, guess in _relations(evidence, subject, wrong):
             if _fits(pairs, guess):

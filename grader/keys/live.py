@@ -78,7 +78,9 @@ class LiveKey(Key):
     def private(self, exercise: str) -> list[Mistake | Recipe]:
         code, name = self.syllabus.code, f"mistakes.{exercise}"
         values = vars(code.module(name)).values() if code.path(name).is_file() else ()
-        return [value for value in values if isinstance(value, Mistake | Recipe)]
+        groups = (value if isinstance(value, list | tuple) else [value] for value in values)
+        found = {id(v): v for group in groups for v in group if isinstance(v, Mistake | Recipe)}
+        return list(found.values())
 
     def lookalikes(self, task: Task) -> list[Lookalike]:
         if task.name not in self._lookalikes:

@@ -41,14 +41,19 @@ def excused_checks(
 def _follows(
     key: "LiveKey", task: Task, attempt: Attempt, student: Subject, wrong: Collection[str]
 ) -> bool:
-    leaned_on: set[str] = set()
+    leaned_on_one = False
     for call, outcome in attempt.calls:
-        replays = (_replay(key, r, call, outcome, student) for r in key.recipes(task))
-        matches = [used for used in replays if used is not None]
-        if outcome.fault or not matches:
+        if outcome.fault:
             return False
-        leaned_on.update(*matches)
-    return not leaned_on.isdisjoint(wrong)
+        matched = False
+        for recipe in key.recipes(task):
+            if (used := _replay(key, recipe, call, outcome, student)) is not None:
+                matched = True
+                if leaned_on_one := leaned_on_one or not used.isdisjoint(wrong):
+                    break
+        if not matched:
+            return False
+    return leaned_on_one
 
 
 def _replay(
@@ -56,19 +61,23 @@ def _replay(
 ) -> set[str] | None:
     """The student's helpers that the recipe used, if it gives the student's result."""
     unused, used = list(outcome.helper_calls), set()
+    called, caller = {name for name, _, _ in unused}, Caller(key.syllabus, student)
 
     def helper(name: str) -> Callable[..., Any]:
         def replayed(*args: Any, **kwargs: Any) -> Any:
-            given = to_plain(tuple(key.syllabus.bind(name, args, kwargs).arguments.values()))
+            used.add(name)
+            wanted = key.syllabus.bind(name, args, kwargs)
+            given = to_plain(tuple(wanted.arguments.values()))
             # A recorded call is used again only when none is left, as random helpers need.
             for record in (*unused, *outcome.helper_calls):
                 if record[0] == name and _same_arguments(record[1], given):
                     unused[:] = [other for other in unused if other is not record]
-                    used.add(name)
                     return _as_arrays(without_matrices(record[2]))
-            return key.reference(name)(*args, **kwargs)
+            return _as_arrays(caller.make(wanted))
 
-        return Caller(key.syllabus, student).function(name) if name == recipe.task else replayed
+        if name == recipe.task:
+            return caller.function(name)
+        return replayed if name in called else key.reference(name)
 
     helpers = {name: helper(name) for name in key.ingredients(recipe)}
 

@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 _STARTS_A_STATEMENT = re.compile(r"(?!(?:else|elif|except|finally)\b)[^\s#)\]}]")
 _TIMED_LINE = re.compile(r"^(\s*)%time\s+")
@@ -84,7 +85,7 @@ class Parser:
 
 def _cuts(lines: list[str]) -> list[int]:
     starts = [i for i, line in enumerate(lines) if _STARTS_A_STATEMENT.match(line)]
-    after_decorator = {b for a, b in zip(starts, starts[1:], strict=False) if lines[a][0] == "@"}
+    after_decorator = {b for a, b in pairwise(starts) if lines[a][0] == "@"}
     return [i for i in starts if i and i not in after_decorator]
 
 

@@ -74,7 +74,7 @@ class Loader:
 
     def _provide(self, wanted: str, path: str, namespace: dict[str, Any]) -> None:
         statements = self._code.statements[path]
-        names, needed = [wanted], set()
+        names, needed = [wanted], set[int]()
         for name in names:
             if (path, name) in self._asked:
                 continue

@@ -24,7 +24,7 @@ def readable_paths(hidden: Iterable[Path]) -> list[Path]:
     closed += [stdlib / name for name in _PACKAGE_FOLDERS if stdlib / name not in python_folders()]
     closed = _existing([*closed, *hidden])
     found = [path for folder in python_folders() for path in _without(folder, closed)]
-    for folder in _existing(map(Path, (*_SHARED_LIBRARIES, stdlib.parent))):
+    for folder in _existing([*map(Path, _SHARED_LIBRARIES), stdlib.parent]):
         found += _libraries(folder, closed)
     return [*found, *_existing(map(Path, _SYSTEM_FILES))]
 

@@ -72,6 +72,7 @@ def _settle(setup: Setup, confine: Callable[[Setup], None], last_words: int) -> 
             except (OSError, ValueError):
                 continue
     warnings.simplefilter("ignore")
+    vars(np.random.bit_generator)["randbits"] = random.getrandbits  # for default_rng()
     site.setquit()
     vars(builtins).update(input=lambda *_: "", breakpoint=lambda *_: None, display=print)
     return code
@@ -100,13 +101,13 @@ class _Run:
         self._paths = code.statements.keys()
         self._recorder = Recorder(recorded)
         self._loader = Loader(code, self._recorder.wrap)
-        # Code that ignores `rng` must still get the same mark every time.
-        random.seed(0)
-        np.random.seed(0)
 
     def call(self, packed: bytes) -> Outcome:
         sys.stdout = sys.stderr = printed = _Printed()
         self._recorder.calls.clear()
+        # Code that ignores `rng` must still get the same mark every time.
+        random.seed(0)
+        np.random.seed(0)
         try:
             outcome = make_call(packed, self._loader.function)
         except BaseException as error:

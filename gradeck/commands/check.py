@@ -1,0 +1,68 @@
+"""`gradeck check`"""
+
+import argparse
+import json
+import sys
+from pathlib import Path
+
+from gradeck import terminal
+from gradeck.checking import Checker, default_path
+from gradeck.courses import add_course_option, add_exercise_option, find_course
+from gradeck.errors import UserError
+from gradeck.report import print_report
+from grader.errors import GraderError
+from grader.submission import DATA_SUFFIXES, is_code, is_ignored
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "path",
+        nargs="?",
+        type=Path,
+        metavar="PATH",
+        help="a script, notebook, folder or zip (default: the workspace, or this folder)",
+    )
+    add_exercise_option(parser)
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+    parser.add_argument("--watch", action="store_true", help="check again on every save")
+    add_course_option(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    path = args.path or default_path()
+    if not path.exists():
+        raise UserError(f"{path} does not exist.")
+    with Checker(path, find_course(args.course, path), args.exercises).running() as checker:
+        if args.watch:
+            _watch(checker, args.json)
+        return _check(checker, args.json)
+
+
+def _check(checker: Checker, as_json: bool, clear: bool = False) -> int:
+    result = checker.check().result
+    if as_json:
+        print(json.dumps(result.to_json()), flush=True)
+    else:
+        if clear:
+            print("\x1b[H\x1b[2J" if sys.stdout.isatty() else "", end="")
+        print_report(result, checker.course)
+    return 0 if result.passed else 1
+
+
+def _watch(checker: Checker, as_json: bool) -> None:
+    """Runs until it is interrupted."""
+    from gradeck.watching import saves
+
+    path = checker.path.resolve()
+    folder = path if path.is_dir() else path.parent
+
+    def matters(changed: Path) -> bool:
+        wanted = changed == path or is_code(changed.name) or changed.suffix in DATA_SUFFIXES
+        return wanted and not any(map(is_ignored, changed.relative_to(folder).parts))
+
+    for _ in saves([folder], matters, recursive=path.is_dir()):
+        try:
+            _check(checker, as_json, clear=True)
+        except (UserError, GraderError, OSError) as error:
+            terminal.error(str(error))
+        terminal.say(("Watching for saves. Ctrl+C stops.", "dim"), file=sys.stderr)

@@ -1,0 +1,1 @@
+"""Checks gradients against central differences of their forward pass."""

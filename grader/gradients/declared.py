@@ -1,0 +1,40 @@
+"""The forward pass that a task's `Gradient` declares, reached through ordinary calls."""
+
+from typing import Any
+
+from grader.attempts import Caller, Trial
+from grader.authoring import CACHE, Gradient
+from grader.compare import Where
+from grader.gradients.surface import Surface
+from grader.subjects import Subject
+from grader.syllabus import Signature, Syllabus
+
+
+def forward_names(gradient: Gradient, trial: Trial) -> list[str]:
+    """The course's functions that the forward pass is made of."""
+    if isinstance(gradient.of, str):
+        return [gradient.of]
+    return [name for name in Signature.of(gradient.of).required if name not in trial.case]
+
+
+def parameter(gradient: Gradient, where: Where) -> Where:
+    """The place in a case of the parameter whose gradient is at `where` in the result."""
+    if isinstance(gradient.wrt, str):
+        return (gradient.wrt, *where)
+    return (gradient.wrt[int(where[0])], *where[1:])
+
+
+def surface_of(syllabus: Syllabus, subject: Subject, gradient: Gradient, trial: Trial) -> Surface:
+    """Using it raises CallFailed, or any error, if the forward pass fails or has the wrong form."""
+
+    def forward(case: dict[str, Any]) -> Any:
+        caller = Caller(syllabus, subject)
+        if callable(gradient.of):
+            return caller.apply(gradient.of, case)
+        value = caller.make(syllabus.call(gradient.of, case))
+        if CACHE in (returns := syllabus.task(gradient.of).returns):
+            return [part for name, part in zip(returns, value, strict=True) if name != CACHE]
+        return value
+
+    upstream = trial.case[gradient.upstream] if gradient.upstream else None
+    return Surface(forward, dict(trial.case), upstream)

@@ -1,0 +1,107 @@
+"""The grader's gradient check, for anyone's own functions."""
+
+from collections.abc import Callable, Sequence
+from copy import deepcopy
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from grader.authoring import CACHE
+from grader.compare import children, leaves, replaced
+from grader.diagnosis.findings import Finding
+from grader.gradients import pairing
+from grader.gradients.surface import Surface, flattened
+from grader.gradients.verdict import Examination
+from grader.worker.plain import to_plain
+
+
+class GradientError(AssertionError):
+    """The gradient is wrong. `mistake` names the cause, or is None if none was recognised."""
+
+    def __init__(self, message: str, mistake: str | None = None) -> None:
+        super().__init__(message)
+        self.mistake = mistake
+
+
+@dataclass(frozen=True)
+class RightGradient:
+    wrt: tuple[str, ...]
+    evaluations: int
+
+
+def gradcheck(
+    f: Callable[..., Any],
+    grad: Callable[..., Any],
+    *args: Any,
+    wrt: int | str | Sequence[int | str] | None = None,
+    rtol: float | None = None,
+    seed: int = 0,
+) -> RightGradient:
+    """Raises GradientError unless `grad` gives the gradient of `f` at `args`.
+
+    `grad` takes the arguments of `f`. If it takes one more, that is the upstream gradient; if one
+    is called `cache`, `f` returns `(out, cache)`. Without an upstream, the outputs are summed.
+    `wrt` names or numbers the arguments that `grad` differentiates by; by default, the first ones
+    that have the shapes of its result. `rtol` defaults to what the precision of the result allows.
+    """
+    __tracebackhide__ = True  # pytest then points at the caller
+    rng = np.random.default_rng(seed)
+    point = dict(zip(pairing.argument_names(f, len(args)), args, strict=True))
+    forward = _Forward(f, pairing.takes_cache(grad))
+    out = forward(point)
+    cache = forward.cache
+    if not np.array_equal(flattened(out), flattened(forward(point)), equal_nan=True):
+        raise ValueError("f gives another result each time; pass its generator as an argument")
+    taken = pairing.gradient_arguments(grad, list(point))
+    upstream = _random_like(out, rng) if None in taken else None
+    given = {**_copy(point), CACHE: cache, None: _copy(upstream)}
+    result = to_plain(grad(*(given[name] for name in taken)))
+    chosen = pairing.differentiated(result, point) if wrt is None else _named(wrt, list(point))
+    names, claimed = ((chosen,), (result,)) if isinstance(chosen, str) else (chosen, result)
+    examination = Examination(Surface(forward, point, upstream), point, names, claimed)
+    if finding := examination.finding(rng, rtol):
+        raise _error(finding)
+    return RightGradient(names, forward.evaluations)
+
+
+class _Forward:
+    def __init__(self, f: Callable[..., Any], has_cache: bool) -> None:
+        self._f, self._has_cache = f, has_cache
+        self.evaluations, self.cache = 0, None
+
+    def __call__(self, point: dict[str, Any]) -> Any:
+        self.evaluations += 1
+        out = self._f(*_copy(point).values())
+        if self._has_cache:
+            out, self.cache = out
+        if not any(True for _ in leaves(out)):
+            raise ValueError(f"f must return numbers, not {type(out).__name__}")
+        return out
+
+
+def _copy(value: Any) -> Any:
+    """So that a function which writes into its arguments, or draws from one, spoils nothing."""
+    for key, part in children(value) or ():
+        value = replaced(value, (key,), _copy(part))
+    return deepcopy(value) if isinstance(value, np.ndarray | np.random.Generator) else value
+
+
+def _random_like(out: Any, rng: np.random.Generator) -> Any:
+    for where, array in leaves(out):
+        sizes = rng.uniform(0.5, 1.5, array.shape)
+        out = replaced(out, where, sizes * rng.choice([-1, 1], array.shape))
+    return out
+
+
+def _named(wrt: int | str | Sequence[int | str], names: list[str]) -> str | tuple[str, ...]:
+    def name(one: int | str) -> str:
+        if one not in (*names, *range(len(names))):
+            raise ValueError(f"wrt={one!r} is none of the arguments: {', '.join(names)}")
+        return one if isinstance(one, str) else names[one]
+
+    return name(wrt) if isinstance(wrt, int | str) else tuple(map(name, wrt))
+
+
+def _error(finding: Finding) -> GradientError:
+    return GradientError(f"{finding.message} {finding.hint}".strip(), finding.id)
