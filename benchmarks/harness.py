@@ -31,7 +31,7 @@ class Timing:
 
 
 def peer(name: str, *requirements: str) -> Path:
-    """The `bin` folder of an environment that holds `requirements` (default: `name`). It is kept."""
+    """The `bin` folder of a kept environment that holds `requirements` (default: `name`)."""
     folder, wanted = _PEERS / name, requirements or (name,)
     receipt = folder / "installed.txt"
     if not receipt.is_file() or receipt.read_text() != repr(wanted):

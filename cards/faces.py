@@ -7,7 +7,7 @@ from html import unescape
 from cards.mathml import mathml
 from cards.model import Card, Note
 from cards.notetypes import GAP_OPENER, back_side, front_side, ordinals, source_field
-from cards.render.media import VIDEOS
+from cards.suffixes import VIDEOS
 
 _GAP_PART = re.compile(rf"{GAP_OPENER.pattern}|(::[^{{}}]*?)?\}}\}}")
 _GAP_TAG = re.compile(r"</?span[^>]*>")

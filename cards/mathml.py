@@ -3,11 +3,35 @@
 import re
 from functools import cache, lru_cache
 from html import escape
+from itertools import accumulate
 
 from math_core import LatexError, LatexToMathML
 
 _LONGEST = 20_000
-_NUMBERED = re.compile(r"(\\(?:begin|end)\{(?:align|alignat|gather|equation|multline))\}")
+_DEEPEST = 100
+# What Anki's MathJax knows and math-core does not, said as nearly as math-core can.
+_MACROS = {
+    "mathbfcal": r"\boldsymbol{\mathcal{#1}}",
+    "pmb": r"\boldsymbol{#1}",
+    "ce": r"\mathrm{#1}",
+    "mbox": r"\text{#1}",
+    "displaylines": r"\begin{gathered}#1\end{gathered}",
+    "substack": r"\begin{subarray}{c}#1\end{subarray}",
+    "LaTeX": r"\text{LaTeX}",
+}
+_REWRITES = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in {
+        r"(\\(?:begin|end)\{(?:align|alignat|gather|equation|multline))\}": r"\1*}",
+        r"(\\(?:begin|end))\{(?:split|eqnarray\*?)\}": r"\1{aligned}",
+        r"(\\(?:begin|end))\{smallmatrix\}": r"\1{matrix}",
+        r"\\begin\{array\}\{\}": r"\\begin{array}{c}",
+        r"\\tag\*?\{([^{}]*)\}": r"\\quad\\text{(\1)}\\quad ",
+        r"\\(?:label|require)\{[^{}]*\}|\\(?:tiny|small|normalsize|[lL]arge|[hH]uge)\b": "",
+        r"\\not\s*\\exists\b": r"\\nexists",
+    }.items()
+]
+_TEXT_WITH_MATHS = re.compile(r"\\text\{([^{}$]*+\$(?:[^{}]++|\{[^{}]*+\})*+)\}")
 
 
 def mathml(tex: str, display: bool) -> str:
@@ -26,13 +50,22 @@ def formula_problem(tex: str, display: bool) -> str:
 def _convert(tex: str, display: bool) -> tuple[str, str]:
     if len(tex) > _LONGEST:
         return "", f"it is over {_LONGEST:,} characters long"
+    if max(accumulate((c == "{") - (c == "}") for c in tex), default=0) > _DEEPEST:
+        return "", f"its braces nest more than {_DEEPEST} deep"
+    for pattern, replacement in _REWRITES:
+        tex = pattern.sub(replacement, tex)
+    tex = _TEXT_WITH_MATHS.sub(_maths_out_of_text, tex)
     try:
-        tex = _NUMBERED.sub(r"\1*}", tex)  # Anki numbers no equations
         return _converter().convert_with_local_state(tex, displaystyle=display), ""
     except LatexError as error:
         return "", re.sub(r"^[\d:. ]+", "", str(error)).rstrip(".")
 
 
+def _maths_out_of_text(found: re.Match[str]) -> str:
+    parts = enumerate(found[1].split("$"))
+    return "".join(f"{{{part}}}" if at % 2 else rf"\text{{{part}}}" for at, part in parts)
+
+
 @cache
 def _converter() -> LatexToMathML:
-    return LatexToMathML(allow_unreliable_rendering=True, fancy_error=False)
+    return LatexToMathML(macros=_MACROS, allow_unreliable_rendering=True, fancy_error=False)

@@ -11,10 +11,9 @@ from functools import cached_property
 from hashlib import blake2b
 from pathlib import Path
 
-from cards import limits
+from cards import limits, suffixes
 
 STATE_FOLDER = ".gradeck"
-NOTE_SUFFIXES = (".md", ".markdown", ".txt")
 _SKIPPED = ("/logseq/bak", "/logseq/version-files", "/node_modules", "/__MACOSX")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 _LOGSEQ_ID = re.compile(r"\bid:: ([0-9a-f-]{36})")
@@ -43,7 +42,7 @@ def find_root(path: Path) -> Path:
 
 
 def is_note(name: str) -> bool:
-    return name.lower().endswith(NOTE_SUFFIXES) and not name.endswith(".excalidraw.md")
+    return name.lower().endswith(suffixes.NOTES) and not name.endswith(".excalidraw.md")
 
 
 def read_note(path: Path) -> str:
@@ -101,6 +100,12 @@ class Vault:
     def ledger_folders(self) -> set[Path]:
         """The root, and the folders seen below it that were once built by themselves."""
         return {self.root, *self._inner_ledgers}
+
+    def uses(self, path: Path) -> bool:
+        """Whether a change to this file or folder can change a card."""
+        if not path.is_relative_to(self.root) or "/." in f"/{self.name_of(path)}":
+            return False
+        return path.is_dir() or path.suffix.lower() in ("", *suffixes.NOTES, *suffixes.MEDIA)
 
     def walk(self, folder: str = "") -> Iterator[str]:
         def unreadable(error: OSError) -> None:

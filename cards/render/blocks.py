@@ -84,7 +84,7 @@ def _table(block: Block, inline: Inline) -> str:
     styles = [align and f' style="text-align:{align}"' for align in table.alignments(rows[1])]
     html = []
     for index, row in enumerate(rows):
-        if index == 1:
+        if index == 1 or not (index or row.strip("| ")):  # the ruler, or an empty header
             continue
         tag = "td" if index else "th"
         cells = [

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from html import escape
 from pathlib import PurePosixPath
 
-from cards import limits
+from cards import limits, suffixes
 from cards.model import Media
 from cards.render import media, raw_html, tex
 from cards.render.blocks import blocks_html
@@ -77,7 +77,7 @@ class CardRenderer(InlineRenderer):
         try:
             if target.lower().endswith(".excalidraw"):
                 return self._drawing(asker, target, label)
-            if target.lower().endswith(media.SUFFIXES):
+            if target.lower().endswith(suffixes.MEDIA):
                 return self._media(asker, target, label)
             if target.lower().endswith(_NOT_NOTES):
                 raise limits.Refused("only notes, pictures, sounds and videos can be")
@@ -127,7 +127,7 @@ class CardRenderer(InlineRenderer):
     def _media(self, asker: str, target: str, label: str) -> str:
         file = self._library.media(asker, target)
         self.media[file.name] = file
-        if file.name.endswith(media.IMAGES):
+        if file.name.endswith(suffixes.IMAGES):
             return media.image_html(file.name, label)
         return f"[sound:{file.name}]"
 

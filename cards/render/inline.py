@@ -95,6 +95,8 @@ class InlineRenderer(ABC):
             label = "|".join(filter(None, (given.get("alt"), given.get("width"))))
             return self._linked_file(given["src"], label) if given.get("src") else ""
         self.used_raw_html = True
+        if token.tag == "iframe" and (page := raw_html.attributes(content).get("src")):
+            return f'<a href="{escape(page)}">{escape(page)}</a>'
         return content
 
     def _linked_file(self, url: str, label: str) -> str:

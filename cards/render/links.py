@@ -16,7 +16,7 @@ def split_link(link: str) -> tuple[str, str, str]:
     """The file, the part and the label of `file#part|label`."""
     target, _, label = link.replace("\\|", "|").partition("|")
     name, _, part = target.partition("#")
-    return name.strip(), part.strip(), label.strip()
+    return name.strip(), part.strip(), label.strip(" |")
 
 
 def link_label(link: str) -> str:

@@ -8,28 +8,13 @@ from pathlib import Path
 
 from cards import limits
 from cards.model import Media
+from cards.suffixes import MEDIA
 
-IMAGES = (
-    ".png",
-    ".jpg",
-    ".jpeg",
-    ".gif",
-    ".svg",
-    ".webp",
-    ".avif",
-    ".bmp",
-    ".tif",
-    ".tiff",
-    ".ico",
-)
-SOUNDS = (".mp3", ".wav", ".ogg", ".oga", ".m4a", ".flac", ".opus", ".aac", ".spx", ".3gp")
-VIDEOS = (".mp4", ".webm", ".ogv", ".mov", ".mkv")
-SUFFIXES = IMAGES + SOUNDS + VIDEOS
 _SIZE = re.compile(r"(?:^|\|)\s*(\d{1,4})(?:x\d+)?\s*$")
 
 
 def load_media(path: Path) -> Media:
-    if not path.resolve().name.lower().endswith(SUFFIXES):
+    if not path.resolve().name.lower().endswith(MEDIA):
         raise limits.Refused("it is a link to a file that is not media")
     try:
         if path.stat().st_size > limits.MEDIA_BYTES:

@@ -15,6 +15,7 @@ from cards.syntax.spans import mask
 _LONGEST_CRUMB = 120
 _LONGEST_GIVEN_AWAY = 400
 _WORD = re.compile(r"[^\W_]+")
+_TAG = re.compile(r"<[^>]*>|&\w+;")
 _CLAUSE_END = re.compile(r"[,.;:(\n]| [-–—] ")
 
 
@@ -63,7 +64,8 @@ class Trails:
         text = f"{text[:end]} …" if end > 0 else text[: len(visible)]
         renderer = _CrumbRenderer()
         html = renderer.phrase(text.rstrip(": "), {}).strip()
-        self._crumbs[crumb] = sanitise(html) if renderer.used_raw_html else html, _words(text)
+        html = sanitise(html) if renderer.used_raw_html else html
+        self._crumbs[crumb] = html, _words(_TAG.sub("", html))
         return self._crumbs[crumb]
 
 

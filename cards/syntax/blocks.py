@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from markdown_it.token import Token
 
 from cards.syntax.spans import mask, without_comments
 
-_CALLOUT = re.compile(r"\[!([^\]\n|]+)(?:\|[^\]\n]*)?\]([+-]?)[ \t]*(.*)\n?")
+_CALLOUT = re.compile(r"\[!([^\[\]\n|]+)(?:\|[^\]\n]*)?\]([+-]?)[ \t]*(.*)\n?")
 _FOOTNOTE = re.compile(r"\[\^([^\]\s]+)\]:\s*")
 _PROPERTY = re.compile(r"^([\w.-]+)::(?: (.*))?$", re.M)
 _LOGBOOK = re.compile(r"^(?::LOGBOOK:|:END:|CLOCK: \[.*|(?:SCHEDULED|DEADLINE): <.*)[ \t]*$", re.M)
@@ -47,6 +48,10 @@ def text_block(kind: str, line: int, text: str, info: str = "", block_id: str = 
     if "^" in text and _TRAILING_ID.search(text) and (found := _TRAILING_ID.search(mask(text))):
         text, block_id = text[: found.start()].rstrip(), block_id or found[1]
     return Block(kind, line, text, info, (), block_id)
+
+
+def opens_callout(block: Block) -> bool:
+    return block.kind == "paragraph" and bool(_CALLOUT.match(block.text))
 
 
 def callout(line: int, children: Sequence[Block]) -> Block | None:
@@ -99,7 +104,11 @@ class TreeBuilder:
             return
         kind = _CONTAINERS[token.type]
         if kind == "quote":
-            blocks.append(callout(line, children) or Block(kind, line, "", token.info, children))
+            # With no blank line between two callouts, Markdown sees one quote.
+            starts = [at for at, child in enumerate(children) if not at or opens_callout(child)]
+            for start, end in pairwise([*starts, len(children)]):
+                part, top = children[start:end], children[start].line if start else line
+                blocks.append(callout(top, part) or Block(kind, top, "", token.info, part))
             return
         first = str(token.attrs.get("start", 1)) if token.tag == "ol" else ""
         block = Block(kind, line, "", first, children)

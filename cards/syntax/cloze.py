@@ -59,7 +59,7 @@ class GapFinder:
 
     def _mark_braces(self, text: str) -> str:
         visible = mask(text, self._opaque)
-        prose = mask(text)
+        prose, no_code = mask(text), mask(text, ("code",))
         opened: list[tuple[re.Match[str], list[int]]] = []
         edits = []
         position = 0
@@ -67,7 +67,7 @@ class GapFinder:
             position = found.end()
             if found[0][0] == "{":
                 opened.append((found, []))
-            elif found[0] == "::" and opened and prose[found.start()] == ":":
+            elif found[0] == "::" and opened and _starts_hint(prose, no_code, opened[-1][0], found):
                 opened[-1][1].append(found.start())
             elif found[0] == "}" and opened:
                 opener, colons = opened.pop()
@@ -78,6 +78,12 @@ class GapFinder:
                     edits += [(colon, colon + 2, HINT) for colon in colons[:1]]
                     edits.append((found.start(), position, CLOSE))
         return _edited(text, sorted(edits))
+
+
+def _starts_hint(prose: str, no_code: str, opener: re.Match[str], colons: re.Match[str]) -> bool:
+    """Not in `std::vector`, nor in a formula that the gap holds whole."""
+    opened_in_prose = prose[opener.start()] == "{"
+    return (prose if opened_in_prose else no_code)[colons.start()] == ":"
 
 
 def _edited(text: str, edits: list[tuple[int, int, str]]) -> str:

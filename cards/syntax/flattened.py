@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from cards.syntax.blocks import Block, callout
+from cards.syntax.blocks import Block, callout, opens_callout
 from cards.syntax.spans import mask
 
-_BULLET = re.compile(r"(^[ \t>]*(```|~~~).*?^[ \t>]*\2)|^([ \t>]*)[•◦▪‣][ \t]", re.M | re.S)
+_BULLET = re.compile(r"(^[-+*\d.) \t>]*+(```|~~~).*?^[ \t>]*\2)|^([ \t>]*)[•◦▪‣][ \t]", re.M | re.S)
 _CLOSING = ".!?:;,…。！？："
 
 
@@ -17,7 +17,7 @@ def with_markdown_bullets(text: str) -> str:
 
 
 def is_flattened(blocks: Sequence[Block]) -> bool:
-    return any(_opens_callout(block) for block in blocks)
+    return any(opens_callout(block) for block in blocks)
 
 
 def restore(blocks: Sequence[Block], tag: re.Pattern[str]) -> list[Block]:
@@ -27,20 +27,12 @@ def restore(blocks: Sequence[Block], tag: re.Pattern[str]) -> list[Block]:
     for block in blocks:
         if not has_headings and _is_bare_title(block, tag):
             block = block._replace(kind="heading", info="2")
-        inside = groups and _opens_callout(groups[-1][0])
-        if inside and block.kind not in ("heading", "hr") and not _opens_callout(block):
+        inside = groups and opens_callout(groups[-1][0])
+        if inside and block.kind not in ("heading", "hr") and not opens_callout(block):
             groups[-1].append(block)
         else:
             groups.append([block])
     return [callout(group[0].line, group) or group[0] for group in groups]
-
-
-def _opens_callout(block: Block) -> bool:
-    return (
-        block.text.startswith("[!")
-        and not block.text.startswith("[![")
-        and bool(callout(block.line, [block]))
-    )
 
 
 def _is_bare_title(block: Block, tag: re.Pattern[str]) -> bool:

@@ -11,12 +11,16 @@ WIKILINK = re.compile(r"\[\[([^\[\]\n]+)\]\]")
 URL = re.compile(r"https?://[^\s<>`]*[^\s<>`.,;:!?'\")\]*_~=}]")
 HTML_TAG = re.compile(r"<(/?)([a-zA-Z][a-zA-Z0-9]*)((?:\s[^<>]*+)?/?)>")
 
-_ENVIRONMENT = r"(?:equation|align|alignat|gather|multline|eqnarray)\*?"
+_ENVIRONMENT = (
+    r"(?:equation|align(?:ed)?(?:at)?|gather(?:ed)?|multline|(?:eqn)?array|split|[dr]?cases"
+    r"|[pbvBV]?matrix)\*?"
+)
 _DELIMITED = re.compile(
-    r"\$\$((?:[^$\\]++|\\.|\$(?!\$))++)\$\$"
-    r"|\\\[((?:[^\\]++|\\[^\[\]])++)\\\]"
-    rf"|(\\begin\{{{_ENVIRONMENT}\}}(?:(?!\\(?:begin|end)\{{{_ENVIRONMENT}\}}).)*+\\end\{{\w+\*?\}})"
-    r"|\\\(((?:[^\\]++|\\[^()])++)\\\)",
+    r"\$\$(?P<dollars>(?:[^$\\]++|\\.|\$(?!\$))++)\$\$"
+    r"|\\\[(?P<brackets>(?:[^\\]++|\\[^\[\]])++)\\\]"
+    r"|\\\((?P<inline>(?:[^\\]++|\\[^()])++)\\\)"
+    rf"|(?P<bare>\\begin(?P<name>\{{{_ENVIRONMENT}\}})"
+    r"(?:[^\\]++|(?!\\(?:begin|end)(?P=name))\\)*+\\end(?P=name))",
     re.S,
 )
 _DOLLARS = re.compile(r"\$((?:\\text\w*\{[^{}]*+\}|[^$\\`]++|\\.)++)\$", re.S)
@@ -47,8 +51,7 @@ class Span(NamedTuple):
 
 def formula_at(text: str, start: int) -> Formula | None:
     if found := _DELIMITED.match(text, start):
-        group = found.lastindex or 0
-        return Formula(found[group], group < 4, found.end())
+        return Formula(found[found.lastgroup or 0], found.lastgroup != "inline", found.end())
     found = _DOLLARS.match(text, start)
     if found and not _is_money(found[1], text[found.end() : found.end() + 1]):
         return Formula(found[1], False, found.end())

@@ -7,6 +7,8 @@ from cards.build import deck_name
 from cards.errors import CardsError
 from cards.history.identity import Changes
 from cards.notetypes import ordinals, search_for
+from cards.sources import find_sources
+from cards.vault import is_shared
 from gradeck import terminal
 from gradeck.courses import find_course
 from gradeck.notes import add_notes_options, checked_output, default_output, load_notes, write_deck
@@ -78,10 +80,14 @@ def _say_what_is_left_to_do(changes: Changes, output: Path) -> None:
 
 
 def _watch(args: argparse.Namespace, output: Path) -> int:
-    from cards.watching import changes
+    from gradeck.watching import saves
 
     paths = args.notes or [find_course(args.course, Path.cwd()).settings_file.parent]
-    for turn, _ in enumerate(changes(paths)):
+    sources = find_sources(paths)
+    vaults = [source.vault for source in sources]
+    deep = any(source.folders or not is_shared(source.vault.root) for source in sources)
+    roots = [vault.root for vault in vaults]
+    for turn, _ in enumerate(saves(roots, lambda path: any(v.uses(path) for v in vaults), deep)):
         try:
             _build(args, output)
             args.refresh = False

@@ -1,0 +1,31 @@
+"""`gradeck preview`: the cards as one HTML page."""
+
+import argparse
+from pathlib import Path
+
+from cards.files import replacing
+from cards.notetypes import ordinals
+from cards.preview.page import preview_page
+from gradeck import terminal
+from gradeck.notes import add_notes_options, checked_output, default_output, load_notes
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_notes_options(parser)
+    parser.add_argument(
+        "-o", "--output", type=Path, metavar="FILE", help="default: NOTES.html, or course.html"
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    named = default_output(args.notes, ".html")
+    output = checked_output(args.output or named)
+    build = load_notes(args.notes, args.tag, args.course, remember=False, check_maths=True)
+    for report in build.reports:
+        terminal.warn(str(report))
+    with replacing(output) as file:
+        for text in preview_page(named.stem, build.notes, build.reports):
+            file.write(text.encode(errors="replace"))
+    cards = terminal.count(sum(len(ordinals(note)) for note in build.notes), "card")
+    terminal.say("Wrote ", (str(output), "bold"), f": {cards}. Open it in a browser.")
+    return 0
