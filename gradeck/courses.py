@@ -3,7 +3,8 @@
 import argparse
 from pathlib import Path
 
-from grader.course import Course, load_course
+from gradeck.errors import UserError
+from grader.course import Course, is_course, load_course
 
 STATE_FOLDER = ".gradeck"
 HANDOUT_COURSE = Path(STATE_FOLDER, "course")
@@ -47,3 +48,12 @@ def find_course(chosen: Path | None, near: Path | None = None) -> Course:
             if (folder / HANDOUT_COURSE).is_dir():
                 return load_course(folder / HANDOUT_COURSE)
     return load_course(builtin_root())
+
+
+def authored_course(chosen: Path | None) -> Course:
+    """The chosen course, else the one around this folder, else the built-in one. No handout."""
+    around = (folder for folder in (Path.cwd(), *Path.cwd().parents) if is_course(folder))
+    course = find_course(chosen or next(around, None))
+    if course.is_handout:
+        raise UserError(f"{chosen} is a handout. Name the course that it was made from.")
+    return course

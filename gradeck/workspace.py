@@ -16,14 +16,19 @@ def find_workspace(path: Path) -> Path | None:
 
 def workspace_files(course: Course) -> dict[Path, bytes]:
     """What a new workspace holds, by relative path."""
-    source = course.settings_file.parent
-    files = {MARKER: _MARKER_TEXT.encode()}
-    for path in sorted(source.rglob("*")):
-        relative = path.relative_to(source)
-        private = any(part.startswith((".", "__pycache__")) for part in relative.parts)
-        if path.is_file() and path != course.settings_file and not private:
-            files[relative] = path.read_bytes()
-    return files
+    files = files_below(course.settings_file.parent)
+    del files[Path(course.settings_file.name)]
+    return {MARKER: _MARKER_TEXT.encode(), **files}
+
+
+def files_below(folder: Path) -> dict[Path, bytes]:
+    """By relative path, without hidden files, caches and editors' backups."""
+    paths = (path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file())
+    return {
+        path: (folder / path).read_bytes()
+        for path in paths
+        if not any(part.startswith((".", "__pycache__")) or part[-1] == "~" for part in path.parts)
+    }
 
 
 def write_new(folder: Path, files: dict[Path, bytes]) -> list[Path]:

@@ -9,6 +9,9 @@ from typing import Any
 
 from grader.errors import CourseError, GraderError
 
+RECORDED = Path("solutions", "recorded")
+"""Where a handout keeps the results of the private code that it lacks."""
+
 
 @dataclass(frozen=True)
 class Limits:
@@ -33,6 +36,10 @@ class Course:
     @property
     def settings_file(self) -> Path:
         return self.root / "exercises" / "course.toml"
+
+    @property
+    def is_handout(self) -> bool:
+        return (self.root / RECORDED).is_dir()
 
     def starter(self, exercise: str) -> Path:
         return self.root / "exercises" / f"{exercise}.py"
@@ -61,9 +68,13 @@ class Course:
         return digest.hexdigest()
 
 
+def is_course(root: Path) -> bool:
+    return (root / "exercises" / "course.toml").is_file()
+
+
 def load_course(root: Path) -> Course:
     path = root / "exercises" / "course.toml"
-    if not path.is_file():
+    if not is_course(root):
         raise CourseError(
             f"{root} is not a course: it has no exercises/course.toml. "
             "`gradeck course new DIR` makes one."

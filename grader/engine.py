@@ -18,6 +18,7 @@ from grader.submission import Submission
 if TYPE_CHECKING:
     from grader.functions import Functions
     from grader.judge import Judge
+    from grader.keys.base import Key
 
 __all__ = ["Grader", "Isolation"]
 
@@ -39,9 +40,7 @@ class Grader:
     def __enter__(self) -> Self:
         self._launcher = open_launcher(self._isolation, self._hidden)
         try:
-            from grader.keys.recorded import open_key
-
-            self.key = open_key(self._course)
+            self.key = _open_key(self._course)
             if self._isolation in ("required", "other-user") and (why := self._launcher.missing()):
                 raise GraderError(
                     f"Students' code cannot be isolated here: {why}. Grade on Linux 5.13 or "
@@ -104,3 +103,13 @@ class Grader:
         names = [*(verdict.name for verdict in verdicts), *judge.consulted]
         self._last_checked[exercise] = (graded, judge.program(names).identity), names, verdicts
         return verdicts
+
+
+def _open_key(course: Course) -> "Key":
+    if course.is_handout:
+        from grader.keys.recorded import RecordedKey
+
+        return RecordedKey(course)
+    from grader.keys.live import LiveKey
+
+    return LiveKey(course)

@@ -14,6 +14,7 @@ from grader.diagnosis.findings import Finding
 from grader.display import listing
 from grader.keys.base import Key
 from grader.subjects import Subject
+from grader.worker.messages import Call, Outcome
 
 Change = Callable[[dict[str, Any]], dict[str, Any]]
 _MAX_LAYOUTS = 72
@@ -31,9 +32,13 @@ def other_convention(task: Task, attempts: list[Attempt], student: Subject) -> F
         return None
     arguments = failed[0].calls[0][0].arguments
     changes = [*_swaps(list(arguments)), *islice(_layouts(task, dict(arguments)), _MAX_LAYOUTS)]
-    for finding, change, turned in changes:
-        if all(_is_right(attempt, change, turned, student) for attempt in failed):
-            return finding
+    # Nearly all are ruled out by the first case, so that one is tried for all at once.
+    outcomes = student.run([_changed(failed[0], change) for _, change, _ in changes])
+    for (finding, change, turned), outcome in zip(changes, outcomes, strict=True):
+        if _is_right(failed[0], outcome, turned):
+            others = student.run([_changed(attempt, change) for attempt in failed])
+            if all(_is_right(*pair, turned) for pair in zip(failed, others, strict=True)):
+                return finding
     return None
 
 
@@ -89,16 +94,21 @@ def _laid_out(layout: dict[str, str]) -> Change:
     return change
 
 
-def _is_right(attempt: Attempt, change: Change, turned: bool, student: Subject) -> bool:
-    call, trial = attempt.calls[0][0], attempt.trial
-    (outcome,) = student.run([replace(call, arguments=change(dict(call.arguments)))])
-    value = outcome.value
+def _changed(attempt: Attempt, change: Change) -> Call:
+    call = attempt.calls[0][0]
+    return replace(call, arguments=change(dict(call.arguments)))
+
+
+def _is_right(attempt: Attempt, outcome: Outcome, turned: bool) -> bool:
+    if outcome.fault:
+        return False
+    trial, value = attempt.trial, outcome.value
     for fault in trial.ruler.faults(value, trial.expected) if turned else ():
         array = as_array(fault.actual)
         if array is not None and array.ndim == 2:
             is_vector = isinstance(fault, Misfit) and getattr(fault.expected, "ndim", 0) == 1
             value = replaced(value, fault.where, array.ravel() if is_vector else array.T)
-    return not outcome.fault and not trial.ruler.faults(value, trial.expected)
+    return not trial.ruler.faults(value, trial.expected)
 
 
 def ignored_argument(

@@ -1,6 +1,8 @@
 """General causes in a result's numbers. Each is a guess that must fit every case to be told."""
 
 from collections.abc import Callable, Iterator
+from itertools import product
+from math import isclose
 from typing import Any
 
 import numpy as np
@@ -97,24 +99,22 @@ def _factors(
     if not (np.isfinite(ratio) and ratio):
         return
     seen = f"{subject} {_times(ratio)}"
-    if np.isclose(ratio, -1, 1e-3):
+    if _is_near(ratio, -1):
         finding = Finding("sign-flipped", seen, hint="Check the order of each subtraction.")
         yield finding, lambda s, p: -p.expected
     constant = Finding("constant-factor", seen, hint="Compare each constant with the formula.")
     # A factor that is the same for several shapes is a constant, even if one side has its size.
     shapes = {repr([a.shape for _, a in leaves(dict(s.arguments))]) for s, _ in wrong}
-    is_round = any(np.isclose(ratio, factor, 1e-3) for factor in _ROUND_FACTORS)
+    is_round = any(_is_near(ratio, factor) for factor in _ROUND_FACTORS)
     has_support = is_round or len({v for _, p in wrong[:5] for v in p.expected.flat[:5] if v}) > 1
     if has_support and (len(shapes) > 1 or is_round):
         yield constant, lambda s, p: ratio * p.expected
-    for factor in _ROUND_FACTORS:
-        for phrase, size in _sizes(evidence, first):
-            for power in (1, -1, 2, -2):
-                if np.isclose(ratio, factor * size(first) ** power, 1e-3):
-                    hint = "Check where the formula sums and where it averages."
-                    told = f"{seen}, and {phrase.format(show(size(first)))}"
-                    finding = Finding("size-factor", told, hint=hint)
-                    yield finding, _scaled(factor, size, power)
+    sizes = [(phrase, size, size(first)) for phrase, size in _sizes(evidence, first)]
+    for factor, (phrase, size, here), power in product(_ROUND_FACTORS, sizes, (1, -1, 2, -2)):
+        if _is_near(ratio, factor * here**power):
+            hint = "Check where the formula sums and where it averages."
+            finding = Finding("size-factor", f"{seen}, and {phrase.format(show(here))}", hint=hint)
+            yield finding, _scaled(factor, size, power)
     if has_support:
         yield constant, lambda s, p: ratio * p.expected
 
@@ -156,6 +156,8 @@ def _times(ratio: float) -> str:
     amount = f"{size:.4g} times too large" if size > 1 else f"{1 / size:.4g} times too small"
     if ratio > 0:
         return amount
-    return (
-        "right but for the sign" if np.isclose(size, 1, 1e-3) else f"{amount}, with the wrong sign"
-    )
+    return "right but for the sign" if _is_near(size, 1) else f"{amount}, with the wrong sign"
+
+
+def _is_near(ratio: float, factor: float) -> bool:
+    return isclose(ratio, factor, rel_tol=1e-3)

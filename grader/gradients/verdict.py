@@ -14,21 +14,26 @@ from grader.display import Labels, both, kind, listing
 from grader.gradients.differences import DOUBLE_RTOL, SINGLE_RTOL, Slope, is_single_precision
 from grader.gradients.surface import Entry, Surface
 
-ENTRY_BY_ENTRY = 256
-"""Up to this many parameters, each is nudged by itself."""
-
 
 class Examination:
-    """`claimed` holds one gradient for each name in `wrt`."""
+    """`claimed` holds one gradient for each name in `wrt`.
+
+    Up to `entry_by_entry` parameters are nudged one at a time, and more along random directions.
+    """
 
     def __init__(
-        self, surface: Surface, point: Mapping[str, Any], wrt: tuple[str, ...], claimed: Any
+        self,
+        surface: Surface,
+        point: Mapping[str, Any],
+        wrt: tuple[str, ...],
+        claimed: Any,
+        entry_by_entry: int = 256,
     ) -> None:
         self._surface, self._point, self._wrt, self._claimed = surface, point, wrt, claimed
         self._form = tuple(point[name] for name in wrt)
         self._labels = Labels(tuple(f"d{name}" for name in wrt))
         sizes = (array.size for where, array in surface.parameters.items() if where[0] in wrt)
-        self._is_small = sum(sizes) <= ENTRY_BY_ENTRY
+        self._is_small = sum(sizes) <= entry_by_entry
 
     def finding(self, rng: np.random.Generator, rtol: float | None = None) -> Finding | None:
         aligned = list(align(self._claimed, self._form))
@@ -50,7 +55,7 @@ class Examination:
     ) -> tuple[Part, dict[Entry, float], Entry] | None:
         """The true slopes that were looked at, and the entry that is furthest off."""
         rtol = rtol or (SINGLE_RTOL if _was_rounded(part.actual) else DOUBLE_RTOL)
-        if self._is_small or part.actual.size < 8:
+        if self._is_small or part.actual.size < 4:
             slopes = self._surface.every_entry(self._place(part.where), part.actual, rtol)
         else:
             slopes = self._surface.suspects(self._place(part.where), part.actual, rtol, rng)

@@ -2,7 +2,7 @@
 
 import itertools
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,6 +31,7 @@ class Key(ABC):
     def __init__(self, course: Course) -> None:
         self.syllabus = Syllabus(course, self.signature)
         self._trials: dict[tuple[str, Seed], list[Trial]] = {}
+        self._variations: dict[str, list[tuple[str, Trial, Call]]] = {}
 
     def trials(self, task: Task, seed: Seed) -> list[Trial]:
         if (task.name, seed) not in self._trials:
@@ -74,11 +75,13 @@ class Key(ABC):
     def influential(self, task: Task) -> list[str]:
         """The arguments that move the reference's result in `variations`."""
 
-    def variations(self, task: Task) -> Iterator[tuple[str, Trial, Call]]:
+    def variations(self, task: Task) -> list[tuple[str, Trial, Call]]:
         """Public calls in which one argument is taken from another case of the same check."""
-        trials = [trial for trial in self.trials(task, PUBLIC) if trial.call]
-        for one, other in itertools.pairwise(trials):
-            if one.check is other.check and one.call:
-                for name in sorted(one.call.arguments.keys() & other.case.keys()):
-                    case = {**one.case, name: other.case[name]}
-                    yield name, one, self.syllabus.call(task.name, case)
+        if task.name not in self._variations:
+            self._variations[task.name] = [
+                (name, one, self.syllabus.call(task.name, {**one.case, name: other.case[name]}))
+                for one, other in itertools.pairwise(self.trials(task, PUBLIC))
+                if one.check is other.check and one.call
+                for name in sorted(one.call.arguments.keys() & other.case.keys())
+            ]
+        return self._variations[task.name]

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import cache, partial
+from pathlib import Path
 from typing import Any
 
 from grader.attempts import Attempt, Trial, attempt
@@ -21,6 +22,7 @@ class LiveKey(Key):
         super().__init__(course)
         self._signatures: dict[str, Signature] = {}
         self._lookalikes: dict[str, list[Lookalike]] = {}
+        self._influential: dict[str, list[str]] = {}
         self._vouched: set[int] = set()
 
     def reference(self, name: str) -> Callable[..., Any]:
@@ -75,9 +77,13 @@ class LiveKey(Key):
         found = self.private(self.syllabus.exercise_of(task.name))
         return [item for item in found if isinstance(item, Recipe) and item.task == task.name]
 
+    def mistakes_file(self, exercise: str) -> Path:
+        return self.syllabus.code.path(f"mistakes.{exercise}")
+
     def private(self, exercise: str) -> list[Mistake | Recipe]:
-        code, name = self.syllabus.code, f"mistakes.{exercise}"
-        values = vars(code.module(name)).values() if code.path(name).is_file() else ()
+        if not self.mistakes_file(exercise).is_file():
+            return []
+        values = vars(self.syllabus.code.module(f"mistakes.{exercise}")).values()
         groups = (value if isinstance(value, list | tuple) else [value] for value in values)
         found = {id(v): v for group in groups for v in group if isinstance(v, Mistake | Recipe)}
         return list(found.values())
@@ -109,13 +115,14 @@ class LiveKey(Key):
         return [name for name in signature.parameters[signature.positional :] if name not in own]
 
     def influential(self, task: Task) -> list[str]:
-        moved: set[str] = set()
-        for name, trial, call in self.variations(task):
-            if name not in moved:
-                (outcome,) = self.subject().run([call])
-                if not outcome.fault and trial.ruler.faults(outcome.value, trial.expected):
-                    moved.add(name)
-        return sorted(moved)
+        if task.name not in self._influential:
+            moved = self._influential[task.name] = []
+            for name, trial, call in self.variations(task):
+                if name not in moved:
+                    (outcome,) = self.subject().run([call])
+                    if not outcome.fault and trial.ruler.faults(outcome.value, trial.expected):
+                        moved.append(name)
+        return self._influential[task.name]
 
 
 def _combinations(variants: Mapping[str, Any]) -> Iterator[dict[str, Any]]:

@@ -2,28 +2,21 @@
 
 import zlib
 from collections.abc import Collection
-from pathlib import Path
 from typing import Any
 
 from grader.attempts import Attempt, Trial
 from grader.authoring import Check, Measure, Task
 from grader.compare import same_values
-from grader.course import Course
+from grader.course import RECORDED, Course
 from grader.diagnosis.known import Likeness, likeness
 from grader.errors import CourseError
 from grader.keys.base import Key, Lookalike
-from grader.keys.live import LiveKey
 from grader.subjects import Subject
 from grader.syllabus import PUBLIC, Seed, Signature
 from grader.worker.messages import Call, Fault
 from grader.worker.plain import decode, to_plain
 
 FORMAT = 1
-FOLDER = Path("solutions", "recorded")
-
-
-def open_key(course: Course) -> Key:
-    return RecordedKey(course) if (course.root / FOLDER).is_dir() else LiveKey(course)
 
 
 class RecordedKey(Key):
@@ -97,7 +90,7 @@ class RecordedKey(Key):
 
     def _record(self, name: str) -> dict[str, Any]:
         if name not in self._records:
-            path = self.syllabus.course.root / FOLDER / f"{name}.key"
+            path = self.syllabus.course.root / RECORDED / f"{name}.key"
             try:
                 self._records[name] = decode(zlib.decompress(path.read_bytes()))
             except (OSError, ValueError, zlib.error):

@@ -11,8 +11,9 @@ import numpy as np
 
 from grader.attempts import Attempt
 from grader.authoring import Task
+from grader.course import RECORDED
 from grader.keys.live import LiveKey
-from grader.keys.recorded import FOLDER, FORMAT
+from grader.keys.recorded import FORMAT
 from grader.syllabus import PUBLIC
 from grader.worker.plain import encode, to_plain
 
@@ -20,7 +21,7 @@ from grader.worker.plain import encode, to_plain
 def recorded_files(key: LiveKey) -> dict[Path, bytes]:
     """One file for each function, by its path in the course."""
     return {
-        FOLDER / f"{task.name}.key": zlib.compress(encode(_record(key, task)))
+        RECORDED / f"{task.name}.key": zlib.compress(encode(_record(key, task)))
         for task in key.syllabus.all_tasks()
     }
 

@@ -3,11 +3,15 @@
 Messages to a worker are pickled. A worker's replies are plain data (see `plain`), never pickles.
 """
 
+import pickle
 import struct
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
+from types import FunctionType
 from typing import IO, Any, Literal
+
+import cloudpickle
 
 
 @dataclass(frozen=True)
@@ -67,11 +71,27 @@ class Call:
 
     @cached_property
     def packed(self) -> bytes:
-        import cloudpickle
-
-        fields = self.function, self.arguments, self.positional, self.cache_at
+        arguments = {
+            name: _packed_once(value) if isinstance(value, FunctionType) else value
+            for name, value in self.arguments.items()
+        }
+        fields = self.function, arguments, self.positional, self.cache_at
         packed: bytes = cloudpickle.dumps((*fields, self.cache_from and self.cache_from.packed))
         return packed
+
+
+@dataclass(frozen=True)
+class _Packed:
+    pickled: bytes
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return pickle.loads, (self.pickled,)
+
+
+@lru_cache(maxsize=256)
+def _packed_once(function: FunctionType) -> _Packed:
+    """Packing a function takes ten times as long as the rest of a call."""
+    return _Packed(cloudpickle.dumps(function))
 
 
 FaultKind = Literal["exception", "syntax", "unfinished", "timeout", "crash"]

@@ -15,7 +15,6 @@ from collections.abc import Callable
 from dataclasses import astuple, replace
 from pathlib import Path
 
-import cloudpickle  # noqa: F401  (loaded before the fork: calls with helpers need it)
 import numpy as np
 import numpy.random
 

@@ -1,0 +1,45 @@
+"""What students get of a course: a workspace, and the public side of its checks."""
+
+from pathlib import Path
+
+from gradeck.courses import HANDOUT_COURSE
+from gradeck.workspace import files_below, workspace_files
+from grader.course import Course
+from grader.errors import CourseError
+from grader.keys.live import LiveKey
+from grader.keys.recording import recorded_files
+from grader.soundness.starters import starter_problems
+
+
+def handout_files(course: Course) -> dict[Path, bytes]:
+    public = files_below(course.root) if course.is_handout else _public_files(course)
+    return {**workspace_files(course), **{HANDOUT_COURSE / p: data for p, data in public.items()}}
+
+
+def _public_files(course: Course) -> dict[Path, bytes]:
+    key = LiveKey(course)
+    files = recorded_files(key)
+    for task in key.syllabus.all_tasks():
+        for problem in starter_problems(key, task):  # it may still hold the solution
+            raise CourseError(problem)
+    for folder in (Path("exercises"), Path("solutions", "checks")):
+        files |= {folder / path: data for path, data in files_below(course.root / folder).items()}
+    return files
+
+
+def write_handout(folder: Path, files: dict[Path, bytes]) -> list[Path]:
+    """Brings an earlier handout up to date. Returns the edited files, which are left alone."""
+    before = files_below(folder / HANDOUT_COURSE)
+    edited = []
+    for relative, content in files.items():
+        target = folder / relative
+        is_ours = relative.parts[0] == HANDOUT_COURSE.parts[0] or not target.exists()
+        if is_ours or target.read_bytes() in (content, before.get("exercises" / relative)):
+            target.parent.mkdir(parents=True, exist_ok=True)
+            target.write_bytes(content)
+        else:
+            edited.append(relative)
+    for stale in before:
+        if HANDOUT_COURSE / stale not in files:
+            (folder / HANDOUT_COURSE / stale).unlink()
+    return edited

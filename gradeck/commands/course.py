@@ -1,0 +1,108 @@
+"""`gradeck course new`, `verify`, `handout` and `gradescope`"""
+
+import argparse
+import secrets
+import shlex
+from pathlib import Path
+
+from gradeck import terminal
+from gradeck.courses import add_course_option, add_exercise_option, authored_course
+from gradeck.errors import UserError
+from gradeck.workspace import write_new
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    new = actions.add_parser("new", help="make a working course with one example exercise")
+    new.add_argument("folder", type=Path, metavar="DIR")
+    new.add_argument("--from-builtin", action="store_true", help="copy the built-in course instead")
+    new.set_defaults(action=_new)
+
+    verify = actions.add_parser("verify", help="prove a course sound")
+    verify.add_argument("--seeds", type=int, default=20, metavar="N", help="how many (default: 20)")
+    add_exercise_option(verify)
+    verify.set_defaults(action=_verify)
+
+    handout = actions.add_parser("handout", help="write the students' workspace")
+    handout.add_argument("-o", "--output", type=Path, required=True, metavar="DIR")
+    handout.set_defaults(action=_handout)
+
+    gradescope = actions.add_parser("gradescope", help="write an autograder zip for Gradescope")
+    gradescope.add_argument("-o", "--output", type=Path, required=True, metavar="FILE")
+    gradescope.add_argument("--seed", type=int, help="the secret seed (default: a new one)")
+    add_exercise_option(gradescope)
+    gradescope.set_defaults(action=_gradescope)
+
+    for action in (verify, handout, gradescope):
+        action.add_argument(
+            "folder",
+            nargs="?",
+            type=Path,
+            metavar="DIR",
+            help="the course (default: the one around this folder, else the built-in one)",
+        )
+        add_course_option(action)
+
+
+def run(args: argparse.Namespace) -> int:
+    status: int = args.action(args)
+    return status
+
+
+def _new(args: argparse.Namespace) -> int:
+    from gradeck.authors.new import course_files
+
+    if any((args.folder / name).exists() for name in ("exercises", "solutions")):
+        raise UserError(f"{args.folder} already has exercises/ or solutions/. Name another folder.")
+    write_new(args.folder, course_files(args.folder.resolve().name, args.from_builtin))
+    terminal.say("A new course is in ", (str(args.folder), "cyan"), ". Keep solutions/ private.")
+    terminal.say(f"  cd {shlex.quote(str(args.folder))} && gradeck course verify")
+    return 0
+
+
+def _verify(args: argparse.Namespace) -> int:
+    from gradeck.authors.verify import verify
+
+    if args.seeds < 1:
+        raise UserError("--seeds must be 1 or more.")
+    course = authored_course(args.folder or args.course)
+    terminal.say((course.title, "bold"), (f"  {course.root}", "dim"))
+    return 0 if verify(course, course.select(args.exercises), range(args.seeds)) else 1
+
+
+def _handout(args: argparse.Namespace) -> int:
+    from gradeck.authors.handout import handout_files, write_handout
+    from gradeck.authors.lessons import has_cards
+    from gradeck.notes import load_notes, write_deck
+
+    course, output = authored_course(args.folder or args.course), args.output.resolve()
+    inside = any(output.is_relative_to(course.root / name) for name in ("exercises", "solutions"))
+    if inside or course.root.is_relative_to(output):
+        raise UserError(f"{args.output} overlaps the course's own files. Name another folder.")
+    edited = write_handout(output, handout_files(course))
+    if has_cards(course):
+        write_deck(load_notes(course=course.root, remember=False), output / "course.apkg")
+    terminal.say(f"The handout of {course.title} is in ", (str(args.output), "cyan"))
+    terminal.say("Give students the whole folder, with its hidden .gradeck folder.")
+    for path in edited:
+        terminal.warn(f"{args.output / path} differs from the course's, and was left as it is.")
+    return 0
+
+
+def _gradescope(args: argparse.Namespace) -> int:
+    from gradeck.authors.gradescope import write_autograder
+    from grader.keys.live import LiveKey
+
+    course = authored_course(args.folder or args.course)
+    exercises, key = course.select(args.exercises), LiveKey(course)
+    seed = secrets.randbits(128) if args.seed is None else args.seed
+    tasks = [task for name in exercises for task in key.syllabus.tasks(name)]
+    for task in tasks:  # an author's error should show here, not at a student's first upload
+        for trial in key.trials(task, seed):
+            key.vouch_for(task, trial)
+        key.helpers(task)
+    write_autograder(course, exercises, seed, args.output)
+    points = sum(task.points for task in tasks)
+    terminal.say("Upload ", (str(args.output), "cyan"), f" as an autograder of {points:g} points.")
+    terminal.say("It holds the solutions and the grading seed, so keep it from students.")
+    return 0

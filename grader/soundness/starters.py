@@ -1,0 +1,31 @@
+"""A starter has its reference's signature, and earns nothing."""
+
+from collections.abc import Iterator
+
+from grader.attempts import attempt
+from grader.authoring import Task
+from grader.course_code import CourseCode
+from grader.keys.live import LiveKey
+from grader.syllabus import PUBLIC, Signature
+
+
+def starter_problems(key: LiveKey, task: Task) -> Iterator[str]:
+    course, exercise = key.syllabus.course, key.syllabus.exercise_of(task.name)
+    path = course.starter(exercise)
+    starter = getattr(CourseCode(path.parent).module(exercise), task.name, None)
+    wanted = key.signature(task.name)
+    header = f"def {task.name}({', '.join(wanted.parameters)})"
+    if not callable(starter):
+        yield f"{path}: add `{header}:` with a body that raises NotImplementedError."
+        return
+    if Signature.of(starter) != wanted:
+        yield f"{path}: {task.name} must take the reference's parameters and defaults: `{header}`."
+    # It is run, since the grader would pass over an untouched starter whatever it does.
+    attempts = attempt(key.syllabus, key.trials(task, PUBLIC), key.subject(**{task.name: starter}))
+    for check in task.checks:
+        if all(a.passed for a in attempts if a.trial.check is check):
+            yield (
+                f"{path}: the starter of {task.name} already passes {check.name!r}. "
+                "Replace its body with `raise NotImplementedError`, or make the check harder."
+            )
+            return
