@@ -1,39 +1,71 @@
-"""How long the next card takes, through HTTP, with 50,000 cards and their reviews on disk."""
+"""`gradeck study` through HTTP: its start, and each step with up to 50,000 cards on disk."""
 
 import json
-import os
 import random
 import re
 import statistics
 import subprocess
-import sys
-import tempfile
 import time
+from collections import defaultdict
+from collections.abc import Iterator
 from http.client import HTTPConnection
 from pathlib import Path
 from typing import Any
-from unittest import mock
 
 from fsrs import State
 
+from benchmarks.harness import GRADECK, print_table, scratch
 from gradeck.notes import load_notes
 from gradeck.study.database import open_database
 from gradeck.study.material import Material
 
-FILES, CARDS_PER_FILE = 500, 100
+SIZES = (100, 50_000)
+CARDS_PER_FILE = 100
 REVIEWS_PER_CARD = 4
 ANSWERS = 300
+STARTS = 3
 DAY = 86400
 
 
-def write_notes(folder: Path) -> None:
-    folder.mkdir()
-    for file in range(FILES):
-        cards = (
+class Page:
+    """Makes the page's requests, and keeps the time of each under a label."""
+
+    def __init__(self) -> None:
+        self.milliseconds: dict[str, list[float]] = defaultdict(list)
+
+    def open(self, server: "subprocess.Popen[str]", started: float, cards: int) -> None:
+        assert server.stdout
+        said = re.search(rf"Studying {cards:,} cards at \S+:(\d+)", server.stdout.readline())
+        assert said
+        self._connection = HTTPConnection("127.0.0.1", int(said[1]))
+        self.ask("Open the page", "/")
+        assert self.ask("Come back to the tab", "/api/next", {})["card"]
+        self._note("Start, up to the first card", started)
+
+    def ask(self, label: str, path: str, body: dict[str, Any] | None = None) -> Any:
+        started = time.perf_counter()
+        payload = None if body is None else json.dumps({"deck": "", **body}).encode()
+        headers = {"Content-Type": "application/json"}
+        self._connection.request("POST" if payload else "GET", path, payload, headers)
+        response = self._connection.getresponse()
+        content = response.read()
+        self._note(label, started)
+        assert response.status == 200, content
+        return json.loads(content) if payload else content
+
+    def _note(self, label: str, started: float) -> None:
+        self.milliseconds[label].append(1000 * (time.perf_counter() - started))
+
+
+def write_notes(folder: Path, cards: int) -> None:
+    for first in range(0, cards, CARDS_PER_FILE):
+        text = "".join(
             f"What is the derivative of $x^{{{n}}}$? #card\n- It is ${n} x^{{{n - 1}}}$.\n\n"
-            for n in range(file * CARDS_PER_FILE, (file + 1) * CARDS_PER_FILE)
+            for n in range(first, first + CARDS_PER_FILE)
         )
-        (folder / f"chapter {file}.md").write_text("".join(cards), "utf-8")
+        path = folder / f"part {first // 5000}" / f"from {first}.md"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, "utf-8")
 
 
 def write_history(folder: Path) -> None:
@@ -50,58 +82,44 @@ def write_history(folder: Path) -> None:
         database.sql.executemany(insert, rows)
 
 
-def measure(port: int) -> dict[str, list[float]]:
-    connection = HTTPConnection("127.0.0.1", port)
-    times: dict[str, list[float]] = {}
-
-    def timed(label: str, path: str, body: dict[str, Any] | None = None) -> Any:
-        started = time.perf_counter()
-        if body is None:
-            connection.request("GET", path)
-        else:
-            headers = {"Content-Type": "application/json"}
-            connection.request("POST", path, json.dumps({"deck": "", **body}).encode(), headers)
-        response = connection.getresponse()
-        content = response.read()
-        times.setdefault(label, []).append(1000 * (time.perf_counter() - started))
-        assert response.status == 200, content
-        return content if body is None else json.loads(content)
-
-    reply = timed("first card", "/api/next", {})
-    for turn in range(ANSWERS):
+def review(page: Page, answers: int) -> None:
+    reply = page.ask("Come back to the tab", "/api/next", {})
+    for turn in range(answers):
         card = reply["card"]
         answer = {"card": card["key"], "version": card["version"], "rating": turn % 4 + 1}
-        reply = timed("save an answer, next card", "/api/answer", {**answer, "milliseconds": 900})
+        reply = page.ask(
+            "Save an answer, next card", "/api/answer", {**answer, "milliseconds": 900}
+        )
         assert reply["undo"] and reply["card"]["key"] != card["key"]
-        if turn % 30 == 0:
-            reply = timed("undo", "/api/undo", reply["undo"])
-    timed("progress page", "/progress")
-    return times
+        if turn % 10 == 0:
+            reply = page.ask("Undo", "/api/undo", reply["undo"])
+            assert reply["card"] == card
+            assert page.ask("Choose a deck", "/api/next", {"deck": "notes::part 0"})["card"]
+    assert b"Due forecast" in page.ask("Progress page", "/progress")
+
+
+def rows(cards: int) -> Iterator[tuple[str, ...]]:
+    page = Page()
+    with scratch() as folder:
+        write_notes(folder / "notes", cards)
+        write_history(folder / "notes")
+        command = [*GRADECK, "study", str(folder / "notes"), "--port", "0", "--no-browser"]
+        for _ in range(STARTS):
+            started = time.perf_counter()
+            with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+                try:
+                    page.open(server, started, cards)
+                    review(page, min(ANSWERS, cards // 2) // STARTS)
+                finally:
+                    server.kill()
+    for label, times in page.milliseconds.items():
+        figures = (f"{value:,.1f} ms" for value in (statistics.median(times), max(times)))
+        yield f"{cards:,}", label, str(len(times)), *figures
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        private = ("XDG_DATA_HOME", "XDG_CACHE_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA")
-        with mock.patch.dict(os.environ, dict.fromkeys(private, scratch)):
-            _run(Path(scratch, "notes"))
-
-
-def _run(notes: Path) -> None:
-    write_notes(notes)
-    write_history(notes)
-    command = [sys.executable, "-m", "gradeck", "study", str(notes), "--port", "0", "--no-browser"]
-    started = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            assert server.stdout
-            address = re.search(r"Studying (\S+) cards at \S+:(\d+)", server.stdout.readline())
-            assert address
-            print(f"study, {address[1]} cards: ready in {time.perf_counter() - started:.1f} s")
-            for label, times in measure(int(address[2])).items():
-                median, worst = statistics.median(times), max(times)
-                print(f"  {label:26} median {median:6.1f} ms, worst {worst:6.1f} ms")
-        finally:
-            server.kill()
+    header = ("Cards", "Step", "Times", "Median", "Worst")
+    print_table(header, (row for cards in SIZES for row in rows(cards)))
 
 
 if __name__ == "__main__":

@@ -41,7 +41,3 @@ class Material:
     def card(self, key: str) -> Card:
         note, ordinal = self._cards[key]
         return next(card for card in cards_of(note, MEDIA_PREFIX) if card.ordinal == ordinal)
-
-    def question(self, key: str) -> str:
-        """The note's own front, without the trail. It is cheap: no maths is rendered."""
-        return self._cards[key][0].front

@@ -9,7 +9,9 @@ from cards.single import make_note
 from gradeck.study.journal import Mistake
 from grader.course import Course
 
-_ESCAPES = str.maketrans({mark: f"\\{mark}" for mark in string.punctuation})
+# Entities, because a backslash before a bracket would open maths.
+_ESCAPES = str.maketrans({mark: f"&#{ord(mark)};" for mark in string.punctuation})
+_CODE_SPAN = re.compile(r"((?<!`)`[^`\n]+`(?!`))")
 
 
 def mistake_notes(
@@ -31,11 +33,11 @@ def mistake_notes(
 def _own_note(course: Course, mistake: Mistake) -> Note:
     question = [
         f"What went wrong here, in your `{mistake.function}`?",
-        _shown("Input", mistake.inputs),
         _shown("Your output", mistake.actual),
         _shown("Expected", mistake.expected),
+        _shown("Input", mistake.inputs),
     ]
-    answer = [text.translate(_ESCAPES) for text in (mistake.message, mistake.hint)]
+    answer = [_prose(mistake.message), _prose(mistake.hint)]
     return make_note(
         f"mistake {course.id} {mistake.exercise} {mistake.function} {mistake.name}",
         "\n\n".join(question),
@@ -45,6 +47,12 @@ def _own_note(course: Course, mistake: Mistake) -> Note:
         tags=("mistake", mistake.exercise),
         trail=("My mistakes", mistake.exercise),
     )
+
+
+def _prose(text: str) -> str:
+    """The grader's words as Markdown. Only their `code` is markup."""
+    parts = _CODE_SPAN.split(" ".join(text.split()))
+    return "".join(part if at % 2 else part.translate(_ESCAPES) for at, part in enumerate(parts))
 
 
 def _shown(label: str, text: str) -> str:

@@ -64,7 +64,7 @@ def _add_pages(app: Flask, session: Session) -> None:
             "progress.html",
             progress=card_progress(session.queue, cards, session.clock()),
             mastery=session.mastery(),
-            suspended={card: session.material.question(card) for card in suspended},
+            suspended={card: session.material.card(card).front for card in suspended},
         )
 
     @app.get("/card.css")

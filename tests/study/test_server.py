@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 from gradeck.study.database import database_path
+from gradeck.study.journal import JOURNAL
 
 
 def test_an_answer_outlives_a_kill_an_edit_a_move_and_another_way_of_starting(
@@ -88,3 +89,47 @@ def test_what_cannot_start_says_why(gradeck, study, vault):
     assert "taken" in gradeck("study", vault, "--port", study(vault).port, status=2).stderr
     assert "65535" in gradeck("study", vault, "--port", 70000, status=2).stderr
     assert "missing" in gradeck("study", "missing", "--port", 0, status=2).stderr
+
+
+def test_an_edit_while_studying_keeps_the_schedule_and_a_broken_one_keeps_the_cards(study, vault):
+    server, note = study(vault), vault / "facts.md"
+    text = note.read_text()
+    server.rate(server.next(), 4)
+    note.write_text("")
+    reply = server.post("next")
+    assert "No cards" in reply["problem"] and "derivative" in reply["card"]["front"]
+    note.write_text(text.replace("What is the capital", "Which city is the capital"))
+    (vault / "more.md").write_text("Who wrote Faust? #card\nGoethe\n")
+    reply = server.post("next")
+    assert reply["problem"] is None and reply["counts"]["new"] == 3
+
+
+def test_a_mistake_brings_its_card_and_the_students_copy_of_its_lesson_card(study, workspace):
+    lesson = workspace.folder / "backprop.md"
+    lesson.write_text(lesson.read_text("utf-8").replace(" #card", " (mine) #card"), "utf-8")
+    server = study(".", "--new-per-day", 0, cwd=workspace.folder)
+    assert server.next() is None
+    workspace.average_the_bias_gradient()
+    workspace.check("backprop", status=1)
+    own = server.next()
+    assert "What went wrong" in own["front"]
+    taught = server.rate(own, 4)["card"]
+    assert "(mine)" in taught["front"]
+    assert server.rate(taught, 4)["card"] is None
+    workspace.check("backprop", status=1)
+    assert server.next() is None
+    workspace.solve("backprop")
+    workspace.check("backprop")
+    workspace.average_the_bias_gradient()
+    workspace.check("backprop", status=1)
+    assert server.next()["key"] == own["key"]
+
+
+def test_a_mistake_dated_by_a_fast_clock_does_not_stay_first(study, workspace):
+    workspace.average_the_bias_gradient()
+    workspace.check("backprop", status=1)
+    path = workspace.folder / JOURNAL
+    path.write_text(path.read_text().replace('"made_at": ', '"made_at": 9'))
+    server = study(cwd=workspace.folder)
+    own = server.next()
+    assert own["kind"] == "mistake" and server.rate(own, 4)["card"]["key"] != own["key"]

@@ -1,3 +1,4 @@
+import { addFace } from "./face.js";
 import { post } from "./page.js";
 
 const $ = (selector) => document.querySelector(selector);
@@ -5,17 +6,7 @@ const ratings = [...$("#ratings").children];
 const GOOD = 3;
 const POLL_MILLISECONDS = 15_000;
 
-// A shadow root keeps the card's styles and the page's apart.
-const face = document.createElement("div");
-const styles = new CSSStyleSheet();
-styles.replaceSync(await (await fetch("/card.css")).text());
-$("#card").attachShadow({ mode: "open" }).append(face);
-$("#card").shadowRoot.adoptedStyleSheets = [styles];
-
-const dark = matchMedia("(prefers-color-scheme: dark)");
-dark.onchange = () => (face.className = dark.matches ? "card nightMode" : "card");
-dark.onchange();
-
+const face = addFace($("#card"));
 const undoable = JSON.parse(sessionStorage.getItem("undoable") ?? "[]");
 let card = null;
 let revealed = false;

@@ -1,0 +1,38 @@
+from dataclasses import replace
+from html import unescape
+
+import nh3
+from hypothesis import example, given
+from hypothesis import strategies as st
+
+from cards.faces import cards_of
+from gradeck.courses import find_course
+from gradeck.study.journal import Mistake
+from gradeck.study.mistake_cards import mistake_notes
+
+COURSE = find_course(None)
+MISTAKE = Mistake("neuron", "neuron", "sign", "Flipped.", "", None, "x = 1", "1", "-1", 1, 1)
+MARKUP = [*"ab1 \n*_$[]()<>&#~=|^\\", "{{c1::", "}}", "<b>", "![[", "#card", "%%", "[sound:a.mp3]"]
+
+
+def back_of(**changes):
+    [(note, _)] = mistake_notes(COURSE, [replace(MISTAKE, **changes)], [])
+    [card] = cards_of(note)
+    return card.back
+
+
+def letters(text):
+    return "".join(text.replace("\u2060", "").split())
+
+
+@given(st.lists(st.sampled_from(MARKUP), max_size=12).map("".join))
+@example("result[0] is (1, 2), not 2 * a * b")
+def test_a_message_and_an_output_are_shown_as_they_were_written(text):
+    back = back_of(message=f"Said {text} end", actual=f"gave\n{text}\n```\nend")
+    shown = letters(unescape(nh3.clean(back, tags=set())))
+    assert letters(f"Said {text} end") in shown
+    assert letters(f"gave {text} ``` end") in shown
+
+
+def test_code_in_a_hint_is_set_as_code():
+    assert "<code>x[i] = ...</code> writes" in back_of(hint="`x[i] = ...` writes into it.")
