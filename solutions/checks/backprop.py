@@ -60,6 +60,7 @@ TASKS = [
         "backprop",
         8,
         NETWORK_CHECKS,
+        each=("dW", "db"),
         gradient=Gradient("forward", "layers", upstream="d_out"),
         batch="X",
     ),

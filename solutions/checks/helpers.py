@@ -14,7 +14,8 @@ Array = Any
 Case = dict[str, Any]
 Rng = np.random.Generator
 Activation = Callable[[Array], Array]
-Layers = list[tuple[Array, Array]]
+Pair = tuple[Array, Array]
+Layers = list[Pair]
 
 
 def sizes(rng: Rng, *shape: int, low: float = 0.2, high: float = 1.2) -> Array:

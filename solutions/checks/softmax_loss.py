@@ -1,4 +1,4 @@
-"""A row's logits lie within 3 of each other, so -log(softmax(Z)) is a right way to the loss."""
+"""For the loss, a row's logits lie within 3 of each other, so -log(softmax(Z)) is a right way."""
 
 from functools import partial
 
@@ -11,6 +11,10 @@ from gradeck import Check, Gradient, Task, Tolerance
 def batch(rng: Rng, labels: list[int], classes: int, near: float | list[float] = 0) -> Case:
     Z = eighths(rng, len(labels), classes) + np.reshape(near, (-1, 1))
     return {"Z": Z, "y": rng.permutation(labels)}
+
+
+def far_apart(rng: Rng) -> Case:
+    return {"Z": eighths(rng, 2, 4) + np.array([1000, -1000, 1000, 0])}
 
 
 CHECKS = [
@@ -31,7 +35,13 @@ CHECKS = [
 TOLERANCE = Tolerance(rtol=5e-4)
 
 TASKS = [
-    Task("softmax", 4, CHECKS, batch="Z", tolerance=TOLERANCE),
+    Task(
+        "softmax",
+        4,
+        [*CHECKS, Check("1000 and -1000 in one row", far_apart, repeat=1)],
+        batch="Z",
+        tolerance=TOLERANCE,
+    ),
     Task("softmax_loss", 4, CHECKS, batch="Z", tolerance=TOLERANCE),
     Task(
         "softmax_loss_gradient",

@@ -1,0 +1,380 @@
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from backprop import backprop, dense_backward, dense_forward, forward
+from checks.helpers import Activation, Array, Layers
+
+from gradeck import built_on, mistake
+from mistakes import common
+
+Triple = tuple[Array, Array, Array]
+
+weights_transposed = partial(
+    mistake,
+    id="weights-transposed",
+    cause="your code expects W as (fan_out, fan_in), but here it is (fan_in, fan_out)",
+    hint="Some libraries store it the other way round. Here each column of W is one neuron.",
+    card="weight-shape",
+)
+bias_missing = partial(
+    mistake,
+    id="bias-missing",
+    cause="a layer's bias is left out",
+    hint="With all inputs at 0, a layer's output should still depend on b.",
+    card="dense-forward",
+)
+output_activated = partial(
+    mistake,
+    id="activation-on-output",
+    cause="you treat the last layer as if phi followed it, but its output is left as it is",
+    hint="The last layer is the exception in your loop.",
+    card="no-output-activation",
+)
+one_depth = partial(
+    mistake,
+    id="one-depth-only",
+    cause="your code is written for two layers, but `layers` may have any length",
+    hint="Every hidden layer takes the same step, so one loop serves them all.",
+    card="any-depth",
+)
+
+
+@bias_missing("dense_forward")
+def no_bias(A: Array, W: Array, b: Array) -> Array:
+    return A @ W
+
+
+@weights_transposed("dense_forward")
+def rows_as_neurons(A: Array, W: Array, b: Array) -> Array:
+    return A @ W.T + b
+
+
+@common.samples_as_columns(
+    "dense_forward", variants={"turn": [np.asarray, np.transpose], "shape": [(-1,), (-1, 1)]}
+)
+def weights_first(A: Array, W: Array, b: Array, turn: Activation, shape: Any) -> Array:
+    return turn(W) @ A + b.reshape(shape)
+
+
+@mistake(
+    "dense_forward",
+    "elementwise-product",
+    cause="`*` multiplies entry by entry, but a layer needs the matrix product",
+    hint="Each neuron sums over all of its inputs.",
+    card="matrix-product",
+)
+def elementwise(A: Array, W: Array, b: Array) -> Array:
+    return A * W + b
+
+
+def in_layer(mark: Any, **details: Any) -> Callable[[Callable[..., Triple]], list[Any]]:
+    """Marks a wrong dense_backward, and the backprop that works it out for itself."""
+
+    def both(wrong: Callable[..., Triple]) -> list[Any]:
+        def inlined(*args: Any, **variant: Any) -> Layers:
+            return Network(*args).backward(layer=partial(wrong, **variant))
+
+        return [mark("dense_backward", **details)(wrong), mark("backprop", **details)(inlined)]
+
+    return both
+
+
+@in_layer(common.bias_gradient_averaged)
+def db_mean(dZ: Array, A: Array, W: Array) -> Triple:
+    return dZ @ W.T, A.T @ dZ, dZ.mean(axis=0)
+
+
+@in_layer(
+    mistake,
+    id="bias-gradient-scalar",
+    cause="you summed db over the neurons too, but each neuron has a bias of its own",
+    hint="db has the shape of b. Without an axis, a sum takes in every entry.",
+    card="bias-gradient-sum",
+)
+def db_total(dZ: Array, A: Array, W: Array) -> Triple:
+    return dZ @ W.T, A.T @ dZ, dZ.sum()
+
+
+@in_layer(
+    mistake,
+    id="bias-gradient-not-summed",
+    cause="db still has a row for each example, but all examples share one bias",
+    hint="db has the shape of b. What does the chain rule do with a value that is used N times?",
+    card="bias-gradient-sum",
+)
+def db_rows(dZ: Array, A: Array, W: Array) -> Triple:
+    return dZ @ W.T, A.T @ dZ, dZ
+
+
+@in_layer(
+    mistake,
+    id="bias-gradient-axis",
+    cause="you summed db over the neurons, not over the examples",
+    hint="db has one entry for each neuron. Which axis has to disappear?",
+    card="bias-gradient-sum",
+    variants={"keepdims": [False, True]},
+)
+def db_across(dZ: Array, A: Array, W: Array, keepdims: bool) -> Triple:
+    return dZ @ W.T, A.T @ dZ, dZ.sum(axis=1, keepdims=keepdims)
+
+
+@in_layer(
+    mistake,
+    id="transpose-missing",
+    cause="a matrix product lacks its transpose, so it sums over the wrong index",
+    hint="Write the shapes beside each product. Square matrices fit either way, and hide this.",
+    card="square-hides-transpose",
+    variants={"turned": ["A", "W", ""]},
+)
+def untransposed(dZ: Array, A: Array, W: Array, turned: str) -> Triple:
+    return dZ @ (W.T if turned == "W" else W), (A.T if turned == "A" else A) @ dZ, dZ.sum(axis=0)
+
+
+@in_layer(
+    mistake,
+    id="divided-twice",
+    cause="you divide by the number of examples, but the gradient that you get already holds 1/N",
+    hint="The mean is taken once, in the loss. After it, the chain rule only sums.",
+    card="divide-once",
+    variants={"powers": [(0, 1, 1), (0, 1, 0), (1, 1, 1)]},
+)
+def averaged(dZ: Array, A: Array, W: Array, powers: tuple[int, ...]) -> Triple:
+    dA, dW, db = (
+        part / len(A) ** k for part, k in zip(dense_backward(dZ, A, W), powers, strict=True)
+    )
+    return dA, dW, db
+
+
+@common.samples_as_columns("dense_backward", variants={"keepdims": [False, True]})
+def column_formulas(dZ: Array, A: Array, W: Array, keepdims: bool) -> Triple:
+    return W.T @ dZ, dZ @ A.T, dZ.sum(axis=1, keepdims=keepdims)
+
+
+@output_activated("forward")
+def phi_everywhere(X: Array, layers: Layers, phi: Activation) -> Array:
+    return phi(forward(X, layers, phi))
+
+
+@mistake(
+    "forward",
+    "activation-missing",
+    cause="phi never reaches the next layer, so your network is one linear map",
+    hint="Each layer but the first reads the activation of the layer before it.",
+    card="linear-stack",
+)
+def linear(X: Array, layers: Layers, phi: Activation) -> Array:
+    return forward(X, layers, lambda Z: Z)
+
+
+@common.activation_fixed("forward", variants={"own": common.USUAL_ACTIVATIONS})
+def own_activation(X: Array, layers: Layers, phi: Activation, own: Any) -> Array:
+    return forward(X, layers, own[0])
+
+
+@bias_missing("forward", variants={"kept": [0, -1]})
+def without_biases(X: Array, layers: Layers, phi: Activation, kept: int) -> Array:
+    return forward(X, layers[:kept] + [(W, 0 * b) for W, b in layers[kept:]], phi)
+
+
+@mistake(
+    "forward",
+    "return-in-loop",
+    cause="your function ends after the first layer",
+    hint="Check how far the `return` is indented.",
+    card="any-depth",
+)
+def first_layer_only(X: Array, layers: Layers, phi: Activation) -> Array:
+    Z = dense_forward(X, *layers[0])
+    return phi(Z) if layers[1:] else Z
+
+
+def unpacked(layers: Layers) -> Layers:
+    first, second = layers
+    return [first, second]
+
+
+TWO_LAYERS = {"pick": [unpacked, lambda ls: [ls[0], ls[1]], lambda ls: [ls[0], ls[-1]]]}
+
+
+@one_depth("forward", variants=TWO_LAYERS)
+def two_layers_forward(X: Array, layers: Layers, phi: Activation, pick: Any) -> Array:
+    return forward(X, pick(layers), phi)
+
+
+@dataclass
+class Network:
+    """The arguments of backprop, and its two passes with parts to exchange."""
+
+    X: Array
+    layers: Layers
+    phi: Activation
+    phi_prime: Activation
+    d_out: Array
+    dense_forward: Callable[..., Array] = dense_forward
+
+    def __post_init__(self) -> None:
+        # Layer i reads A[i] and makes Z[i].
+        self.A, self.Z = [self.X], []
+        for W, b in self.layers:
+            self.Z.append(self.dense_forward(self.A[-1], W, b))
+            self.A.append(self.phi(self.Z[-1]))
+
+    def backward(
+        self, slope: Callable[[int], Array] | None = None, layer: Any = dense_backward
+    ) -> Layers:
+        """`slope(i)` is the factor for the activation that follows layer i."""
+        gradients, dZ = [], self.d_out
+        for i in reversed(range(len(self.layers))):
+            dA, dW, db = layer(dZ, self.A[i], self.layers[i][0])
+            gradients.append((dW, db))
+            if i > 0:
+                dZ = dA * (slope(i - 1) if slope else self.phi_prime(self.Z[i - 1]))
+        return gradients[::-1]
+
+
+@common.slope_missing("backprop", card="through-the-activation")
+def no_slope(*args: Any) -> Layers:
+    return Network(*args).backward(slope=lambda i: 1)
+
+
+@common.slope_of_output("backprop")
+def slope_at_output(*args: Any) -> Layers:
+    net = Network(*args)
+    return net.backward(slope=lambda i: net.phi_prime(net.A[i + 1]))
+
+
+wrong_layer = mistake(
+    "backprop",
+    "slope-at-wrong-layer",
+    cause="phi_prime is taken at the pre-activation of another layer",
+    hint="Write down which entry of each of your lists belongs to which layer.",
+    card="which-pre-activation",
+)
+
+
+@wrong_layer
+def slope_of_later_layer(*args: Any) -> Layers:
+    net = Network(*args)
+    return net.backward(slope=lambda i: net.phi_prime(net.Z[i + 1]))
+
+
+@wrong_layer
+def slope_of_earlier_layer(*args: Any) -> Layers:
+    net = Network(*args)
+    return net.backward(slope=lambda i: net.phi_prime([net.X, *net.Z][i]))
+
+
+@wrong_layer
+def slope_before_weights(*args: Any) -> Layers:
+    net = Network(*args)
+
+    def layer(dZ: Array, A: Array, W: Array) -> Triple:
+        Z = next(Z for Z, (own, _) in zip(net.Z, net.layers, strict=True) if own is W)
+        return (dZ * net.phi_prime(Z)) @ W.T, *dense_backward(dZ, A, W)[1:]
+
+    return net.backward(slope=lambda i: 1, layer=layer)
+
+
+@wrong_layer
+def slope_of_last_hidden_layer(*args: Any) -> Layers:
+    net = Network(*args)
+    return net.backward(slope=lambda i: net.phi_prime(net.Z[-2]))
+
+
+@mistake(
+    "backprop",
+    "activation-for-slope",
+    cause="the gradient is multiplied by the activation, where the chain rule needs its slope",
+    hint="phi belongs to the forward pass, and phi_prime to the backward pass.",
+    card="through-the-activation",
+)
+def phi_backwards(*args: Any) -> Layers:
+    net = Network(*args)
+    return net.backward(slope=lambda i: net.A[i + 1])
+
+
+@mistake(
+    "backprop",
+    "slope-of-gradient",
+    cause="you pass the gradient through phi_prime, instead of multiplying it by the slope at Z",
+    hint="phi_prime takes a value of the forward pass.",
+    card="through-the-activation",
+)
+def gradient_activated(*args: Any) -> Layers:
+    net = Network(*args)
+
+    def layer(dZ: Array, A: Array, W: Array) -> Triple:
+        dA, dW, db = dense_backward(dZ, A, W)
+        return net.phi_prime(dA), dW, db
+
+    return net.backward(slope=lambda i: 1, layer=layer)
+
+
+@mistake(
+    "backprop",
+    "pre-activation-as-input",
+    cause="dW is built from the previous layer's Z, but what a layer reads is phi(Z)",
+    hint="Keep both from the forward pass: one is for dW, and the other for the slope.",
+    card="what-to-keep",
+)
+def z_as_input(*args: Any) -> Layers:
+    net = Network(*args)
+    net.A = [net.X, *net.Z]
+    return net.backward()
+
+
+@output_activated("backprop")
+def slope_on_output(*args: Any) -> Layers:
+    net = Network(*args)
+    net.d_out = net.d_out * net.phi_prime(net.Z[-1])
+    return net.backward()
+
+
+@common.divided_twice("backprop")
+def output_gradient_averaged(*args: Any) -> Layers:
+    net = Network(*args)
+    net.d_out = net.d_out / len(net.X)
+    return net.backward()
+
+
+@mistake(
+    "backprop",
+    "gradients-reversed",
+    cause="your list starts with the last layer, in the order of the backward pass",
+    hint="Entry i of the result belongs to entry i of `layers`.",
+    card="backward-order",
+)
+def last_first(*args: Any) -> Layers:
+    return backprop(*args)[::-1]
+
+
+@one_depth("backprop", variants={"pick": TWO_LAYERS["pick"][:2]})
+def two_layers_backward(X: Array, layers: Layers, *rest: Any, pick: Any) -> Layers:
+    return backprop(X, pick(layers), *rest)
+
+
+@common.activation_fixed("backprop", variants={"own": common.USUAL_ACTIVATIONS})
+def own_slope(X: Array, layers: Layers, phi: Activation, _: Any, d_out: Array, own: Any) -> Layers:
+    return backprop(X, layers, phi, own[1], d_out)
+
+
+@built_on("forward")
+def from_layers(X: Array, layers: Layers, phi: Activation, *, dense_forward: Any) -> Array:
+    return Network(X, layers, phi, phi, None, dense_forward).Z[-1]
+
+
+@built_on("backprop")
+def from_both_passes(*args: Any, dense_forward: Any, dense_backward: Any) -> Layers:
+    return Network(*args, dense_forward=dense_forward).backward(layer=dense_backward)  # type: ignore[misc]
+
+
+@built_on("backprop")
+def from_shorter_networks(*args: Any, forward: Any, dense_backward: Any) -> Layers:
+    """The output of the first i layers is the pre-activation of layer i."""
+    net = Network(*args)
+    net.Z = [forward(net.X, net.layers[: i + 1], net.phi) for i in range(len(net.layers))]
+    net.A = [net.X, *map(net.phi, net.Z)]
+    return net.backward(layer=dense_backward)

@@ -1,0 +1,312 @@
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from checks.helpers import Array, Pair, Rng
+from optimizers import adam_step, minibatches, momentum_step
+
+from gradeck import built_on, mistake
+from mistakes import common
+
+Triple = tuple[Array, Array, Array]
+
+
+def cut(order: Array, batch_size: int) -> list[Array]:
+    return [order[start : start + batch_size] for start in range(0, len(order), batch_size)]
+
+
+@common.remainder_lost("minibatches")
+def full_batches_only(n: int, batch_size: int, rng: Rng) -> list[Array]:
+    return minibatches(n, batch_size, rng)[: n // batch_size]
+
+
+@common.not_shuffled("minibatches")
+def in_order(n: int, batch_size: int, rng: Rng) -> list[Array]:
+    return cut(np.arange(n), batch_size)
+
+
+@mistake(
+    "minibatches",
+    "shuffled-after-cutting",
+    cause="you shuffle after cutting, so the same neighbours always share a batch",
+    hint="Shuffle the examples first.",
+    card="why-shuffle",
+)
+def shuffled_within(n: int, batch_size: int, rng: Rng) -> list[Array]:
+    return [rng.permutation(batch) for batch in cut(np.arange(n), batch_size)]
+
+
+@mistake(
+    "minibatches",
+    "drawn-with-replacement",
+    cause="the indices are drawn independently, so some come twice and others never",
+    hint="Put all the indices into a random order once, and cut that up.",
+    card="each-example-once",
+)
+def with_replacement(n: int, batch_size: int, rng: Rng) -> list[Array]:
+    return cut(rng.integers(n, size=n), batch_size)
+
+
+@mistake(
+    "minibatches",
+    "empty-batch",
+    cause="you add a batch for the remainder even when nothing is left over",
+    hint="Try a batch size that divides n.",
+    card="steps-per-epoch",
+)
+def one_too_many(n: int, batch_size: int, rng: Rng) -> list[Array]:
+    return np.split(rng.permutation(n), range(batch_size, n + 1, batch_size))
+
+
+@mistake(
+    "minibatches",
+    "size-as-count",
+    cause="you make batch_size batches, but it is the number of examples in each",
+    hint="The second argument of `np.array_split` counts the pieces.",
+    card="steps-per-epoch",
+)
+def that_many(n: int, batch_size: int, rng: Rng) -> list[Array]:
+    return np.array_split(rng.permutation(n), batch_size)
+
+
+@mistake(
+    "minibatches",
+    "remainder-merged",
+    cause="the examples that are left over join full batches, but they need a batch of their own",
+    hint="Dividing with `//` rounds the number of batches down.",
+    card="remainder-batch",
+    variants={"fewest": [0, 1]},
+)
+def too_few(n: int, batch_size: int, rng: Rng, fewest: int) -> list[Array]:
+    return np.array_split(rng.permutation(n), max(n // batch_size, fewest))
+
+
+@common.rng_ignored("minibatches")
+def own_generator(n: int, batch_size: int, rng: Rng, seed: int | None) -> list[Array]:
+    return minibatches(n, batch_size, np.random.default_rng(seed))
+
+
+@common.uphill("sgd_step")
+def ascent(theta: Array, grad: Array, lr: float) -> Array:
+    return theta + lr * grad
+
+
+@common.rate_missing("sgd_step")
+def unscaled(theta: Array, grad: Array, lr: float) -> Array:
+    return theta - grad
+
+
+@common.argument_changed("sgd_step")
+def in_place(theta: Array, grad: Array, lr: float) -> Array:
+    theta -= lr * grad
+    return theta
+
+
+@common.uphill("momentum_step")
+def rolls_uphill(theta: Array, v: Array, grad: Array, lr: float, beta: float) -> Pair:
+    return momentum_step(theta, v, grad, -lr, beta)
+
+
+@mistake(
+    "momentum_step",
+    "velocity-dropped",
+    cause="the old velocity does not carry over, so this is plain gradient descent",
+    hint="With a gradient of 0, a moving parameter should keep moving.",
+    card="momentum-velocity",
+)
+def no_memory(theta: Array, v: Array, grad: Array, lr: float, beta: float) -> Pair:
+    return theta - lr * grad, grad
+
+
+@mistake(
+    "momentum_step",
+    "velocity-dropped",
+    cause="you return the old velocity, so the new one is lost before the next step",
+    hint="The caller passes what you return back in.",
+    card="momentum-velocity",
+)
+def not_kept(theta: Array, v: Array, grad: Array, lr: float, beta: float) -> Pair:
+    return theta - lr * (beta * v + grad), v
+
+
+@mistake(
+    "momentum_step",
+    "velocity-dropped",
+    cause="you update the velocity, but the step follows the gradient and never uses it",
+    hint="With a gradient of 0, a moving parameter should keep moving.",
+    card="momentum-order",
+)
+def not_followed(theta: Array, v: Array, grad: Array, lr: float, beta: float) -> Pair:
+    return theta - lr * grad, beta * v + grad
+
+
+@mistake(
+    "momentum_step",
+    "old-velocity",
+    cause="the step follows the old velocity, from before this gradient was added",
+    hint="Starting from rest, the very first step should already move theta.",
+    card="momentum-order",
+)
+def a_step_behind(theta: Array, v: Array, grad: Array, lr: float, beta: float) -> Pair:
+    return theta - lr * v, beta * v + grad
+
+
+@mistake(
+    "momentum_step",
+    "momentum-averaged",
+    cause="your velocity is a running mean, with 1 - beta on the gradient, but here it is a sum",
+    hint="Some texts use that convention. The starter gives this course's.",
+    card="momentum-velocity",
+)
+def running_mean(theta: Array, v: Array, grad: Array, lr: float, beta: float) -> Pair:
+    return momentum_step(theta, v, (1 - beta) * grad, lr, beta)
+
+
+@mistake(
+    "momentum_step",
+    "rate-in-velocity",
+    cause="your velocity includes the learning rate, but here lr enters only in the step",
+    hint="Some texts use that convention. The starter gives this course's.",
+    card="momentum-velocity",
+    variants={"sign": [1, -1]},
+)
+def scaled_velocity(theta: Array, v: Array, grad: Array, lr: float, beta: float, sign: int) -> Pair:
+    v = beta * v + sign * lr * grad
+    return theta - sign * v, v
+
+
+@common.argument_changed("momentum_step", variants={"changed": [[0], [1], [0, 1]]})
+def momentum_in_place(*args: Any, changed: list[int]) -> Any:
+    return written_back(momentum_step(*args), args, changed)
+
+
+def written_back(results: tuple[Array, ...], args: tuple[Any, ...], changed: list[int]) -> Any:
+    for i in changed:
+        args[i][...] = results[i]
+    return results
+
+
+def adam(
+    *args: Any,
+    correction: Callable[[float, int], float] = lambda beta, t: 1 - beta**t,
+    corrected: str = "mv",
+    size: Callable[[Array, float], Array] = lambda v_hat, eps: np.sqrt(v_hat) + eps,
+    power: int = 2,
+) -> Triple:
+    """The right step, with parts to exchange."""
+    theta, m, v, grad, t, lr, beta1, beta2, eps = args
+    m, v = beta1 * m + (1 - beta1) * grad, beta2 * v + (1 - beta2) * grad**power
+    m_hat = m / correction(beta1, t) if "m" in corrected else m
+    v_hat = v / correction(beta2, t) if "v" in corrected else v
+    return theta - lr * m_hat / size(v_hat, eps), m, v
+
+
+@common.uphill("adam_step")
+def adam_uphill(theta: Array, *rest: Any) -> Triple:
+    stepped, m, v = adam_step(theta, *rest)
+    return 2 * theta - stepped, m, v
+
+
+@mistake(
+    "adam_step",
+    "bias-correction-missing",
+    cause="the step uses m or v without its bias correction",
+    hint="Both running means start at 0. At t = 1, the corrected m should equal the gradient.",
+    card="adam-bias-correction",
+    variants={"corrected": ["", "m", "v"]},
+)
+def uncorrected(*args: Any, corrected: str) -> Triple:
+    return adam(*args, corrected=corrected)
+
+
+@mistake(
+    "adam_step",
+    "bias-correction-power",
+    cause="the bias correction does not raise beta to the power t, so it is right at t = 1 only",
+    hint="The correction should fade away as t grows.",
+    card="adam-power-t",
+    variants={
+        "correction": [
+            lambda beta, t: 1 - beta,
+            lambda beta, t: (1 - beta) ** t,
+            lambda beta, t: 1 - beta * t,
+        ]
+    },
+)
+def other_power(*args: Any, correction: Any) -> Triple:
+    return adam(*args, correction=correction)
+
+
+@mistake(
+    "adam_step",
+    "step-count-from-0",
+    cause="you add 1 to t, but it already counts from 1",
+    hint="At t = 1, the corrected m should equal the gradient.",
+    card="adam-power-t",
+)
+def one_step_ahead(*args: Any) -> Triple:
+    return adam(*args, correction=lambda beta, t: 1 - beta ** (t + 1))
+
+
+@mistake(
+    "adam_step",
+    "corrected-state-returned",
+    cause="you return the corrected means, so the next step would correct them again",
+    hint="The corrected values serve this step only. Give them names of their own.",
+    card="adam-state",
+)
+def hats_returned(*args: Any) -> Triple:
+    (theta, m, v), (t, _, beta1, beta2) = adam_step(*args), args[4:8]
+    return theta, m / (1 - beta1**t), v / (1 - beta2**t)
+
+
+@mistake(
+    "adam_step",
+    "epsilon-misplaced",
+    cause="eps is missing or in the wrong place: it is added to the root, in the denominator",
+    hint="Check where the brackets of the root and of the denominator close.",
+    card="adam-update",
+    variants={"size": [lambda v, eps: np.sqrt(v + eps), lambda v, eps: np.sqrt(v)]},
+)
+def other_epsilon(*args: Any, size: Any) -> Triple:
+    return adam(*args, size=size)
+
+
+@mistake(
+    "adam_step",
+    "root-missing",
+    cause="you divide by the mean square itself, not by its root",
+    hint="Scaling all gradients by 1000 should hardly change the step.",
+    card="adam-update",
+)
+def no_root(*args: Any) -> Triple:
+    return adam(*args, size=lambda v_hat, eps: v_hat + eps)
+
+
+@mistake(
+    "adam_step",
+    "gradient-not-squared",
+    cause="v averages the gradient, but it should average the gradient's square",
+    hint="v goes under a root, so it must never be negative.",
+    card="adam-moments",
+)
+def not_squared(*args: Any) -> Triple:
+    return adam(*args, power=1)
+
+
+@common.argument_changed("adam_step", variants={"changed": [[0], [1, 2], [0, 1, 2]]})
+def adam_in_place(*args: Any, changed: list[int]) -> Any:
+    return written_back(adam_step(*args), args, changed)
+
+
+@built_on("momentum_step")
+def along_velocity(*args: Any, sgd_step: Any) -> Pair:
+    theta, _, _, lr, _ = args
+    v = momentum_step(*args)[1]
+    return sgd_step(theta, v, lr), v
+
+
+@built_on("adam_step")
+def along_scaled_mean(*args: Any, sgd_step: Any) -> Triple:
+    (stepped, m, v), theta, lr = adam_step(*args), args[0], args[5]
+    return sgd_step(theta, (theta - stepped) / lr, lr), m, v

@@ -1,0 +1,115 @@
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from checks.helpers import Array, Layers
+
+from gradeck import mistake
+from mistakes import common, training
+from mistakes.loop import Loop, instead_of
+from mistakes.recipes import Assembled, Inlined, each_way
+
+TASK = "train_sgd"
+MISTAKES = [found for found in training.MISTAKES if found.task == TASK]
+
+
+def as_part(part: str) -> Callable[[Callable[..., Any]], Callable[..., Layers]]:
+    return lambda code: instead_of(part, code, TASK)
+
+
+@common.remainder_lost(TASK)
+@as_part("batches")
+def full_batches_only(loop: Loop) -> list[Array]:
+    return [rows for rows in loop.batches() if len(rows) == loop.batch_size]
+
+
+@common.not_shuffled(TASK)
+@as_part("batches")
+def in_order(loop: Loop) -> list[Array]:
+    ends = np.cumsum([len(rows) for rows in loop.batches()])
+    return np.split(np.arange(len(loop.X)), ends[:-1])
+
+
+@mistake(
+    TASK,
+    "one-step-per-epoch",
+    cause="an epoch takes a single step, where it should take one for each minibatch",
+    hint="Check that batch_size is used, and that the update is inside the loop over batches.",
+    card="steps-per-epoch",
+)
+@as_part("batches")
+def one_batch(loop: Loop) -> list[Array]:
+    return [loop.rng.permutation(len(loop.X))]
+
+
+@mistake(
+    TASK,
+    "return-in-loop",
+    cause="training ends after the first minibatch",
+    hint="Check how far the `return` is indented.",
+    card="return-after-loop",
+    variants={"also_after": [False, True]},
+)
+@as_part("run")
+def one_step(loop: Loop, also_after: bool) -> Layers | None:
+    layers = loop.start()
+    if loop.epochs:
+        rows = next(iter(loop.batches()))
+        return loop.step(layers, loop.X[rows], loop.y[rows])
+    return layers if also_after else None
+
+
+@mistake(
+    TASK,
+    "batch-mean",
+    cause="a minibatch's gradient is not divided by the number of examples in that minibatch",
+    hint="That number is neither the size of the data set nor, for the last batch, batch_size.",
+    card="batch-mean",
+    variants={"count": [lambda loop: loop.batch_size, lambda loop: len(loop.X)]},
+)
+@as_part("loss_gradient")
+def other_count(loop: Loop, Z: Array, y: Array, count: Callable[[Loop], int]) -> Array:
+    return loop.loss_gradient(Z, y) * len(Z) / count(loop)
+
+
+@mistake(
+    TASK,
+    "labels-shuffled-apart",
+    cause="the examples and the labels are not shuffled together, so they no longer match",
+    hint="Draw one order, and use it for both.",
+    card="shuffle-together",
+)
+@as_part("epoch")
+def inputs_only(loop: Loop, layers: Layers) -> Layers:
+    loop.X = loop.rng.permutation(loop.X)
+    return loop.epoch(layers)
+
+
+@each_way(TASK)
+def from_earlier_exercises(
+    inlined: Inlined,
+    *args: Any,
+    train_sgd: Any,
+    glorot: Any,
+    minibatches: Any,
+    dense_forward: Any,
+    forward: Any,
+    softmax: Any,
+    softmax_loss_gradient: Any,
+    dense_backward: Any,
+    backprop: Any,
+    sgd_step: Any,
+) -> Layers:
+    return Assembled.of(TASK, *args).using(
+        inlined,
+        start=lambda: train_sgd(*args[:5], 0, *args[6:]),
+        glorot=glorot,
+        minibatches=minibatches,
+        dense_forward=dense_forward,
+        forward=forward,
+        probabilities=softmax,
+        loss_gradient=softmax_loss_gradient,
+        dense_backward=dense_backward,
+        backprop=backprop,
+        sgd_step=sgd_step,
+    )
