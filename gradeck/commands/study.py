@@ -1,20 +1,21 @@
 """`gradeck study`: review in the browser."""
 
 import argparse
+import gc
 import logging
 import socket
 import threading
-import time
 import webbrowser
 from contextlib import suppress
 
 from waitress.server import create_server
 
+from cards.build import no_garbage_collection
 from gradeck import terminal
 from gradeck.errors import UserError
 from gradeck.notes import add_notes_options
 from gradeck.study.coursework import find_coursework
-from gradeck.study.database import database_path, open_database
+from gradeck.study.database import Database, database_path, open_database
 from gradeck.study.live_notes import LiveNotes
 from gradeck.study.server import create_app
 from gradeck.study.session import Session
@@ -38,9 +39,7 @@ def run(args: argparse.Namespace) -> int:
     if args.new_per_day < 0:
         raise UserError("--new-per-day takes 0 or more.")
     with _listen(args.port) as listener, open_database() as database:
-        source = LiveNotes(args.notes, args.tag, args.course)
-        coursework = find_coursework(args.notes, args.course)
-        session = Session(database, source, coursework, args.new_per_day, time.time)
+        session = _start(args, database)
         # With one thread, requests wait their turn. That is no cause for a warning.
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
         server = create_server(create_app(session), sockets=[listener], threads=1)
@@ -52,6 +51,15 @@ def run(args: argparse.Namespace) -> int:
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
         server.run()
     return 0
+
+
+@no_garbage_collection()
+def _start(args: argparse.Namespace, database: Database) -> Session:
+    source = LiveNotes(args.notes, args.tag, args.course)
+    coursework = find_coursework(args.notes, args.course)
+    session = Session(database, source, coursework, args.new_per_day)
+    gc.freeze()  # a search of all cards for cycles would hold up an answer now and then
+    return session
 
 
 def _listen(port: int | None) -> socket.socket:

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from fsrs import State
 
 from cards import model
-from cards.build import deck_name
+from cards.build import deck_name, no_garbage_collection
 from cards.notetypes import ordinals
 from gradeck import terminal
 from gradeck.errors import UserError
@@ -37,6 +37,7 @@ def personal_deck(args: argparse.Namespace, notes: Sequence[model.Note]) -> list
     return [replace(note, deck=deck_name(args.deck or note.deck)) for note, _ in found]
 
 
+@no_garbage_collection()
 def progress_of(notes: Sequence[model.Note]) -> model.Progress:
     progress = {}
     with open_database() as database:

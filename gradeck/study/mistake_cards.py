@@ -5,7 +5,6 @@ import string
 from collections.abc import Iterable
 
 from cards.model import Note
-from cards.single import make_note
 from gradeck.study.journal import Mistake
 from grader.course import Course
 
@@ -31,6 +30,8 @@ def mistake_notes(
 
 
 def _own_note(course: Course, mistake: Mistake) -> Note:
+    from cards.single import make_note  # the parser, which a cached build does without
+
     question = [
         f"What went wrong here, in your `{mistake.function}`?",
         _shown("Your output", mistake.actual),

@@ -1,6 +1,7 @@
 """The pages, and the requests that they make."""
 
 import sqlite3
+import time
 from typing import Any, TypeVar
 
 from flask import Flask, Response, abort, render_template, request, send_file
@@ -62,7 +63,7 @@ def _add_pages(app: Flask, session: Session) -> None:
         suspended = sorted(cards & session.queue.suspended)[:MAX_SUSPENDED_SHOWN]
         return render_template(
             "progress.html",
-            progress=card_progress(session.queue, cards, session.clock()),
+            progress=card_progress(session.queue, cards, time.time()),
             mastery=session.mastery(),
             suspended={card: session.material.card(card).front for card in suspended},
         )
@@ -103,7 +104,7 @@ def _add_actions(app: Flask, session: Session) -> None:
         if rating not in list(Rating):
             abort(400, "A rating is 1, 2, 3 or 4.")
         seconds = min(seconds, MAX_ANSWER_SECONDS)
-        saved = queue.answer(card, version, Rating(rating), session.clock(), seconds)
+        saved = queue.answer(card, version, Rating(rating), time.time(), seconds)
         if saved is None:
             return {**session.next(deck), "notice": "That card had been answered already."}
         return {**session.next(deck), "undo": {"action": "undo", "card": card, "version": saved.id}}

@@ -1,6 +1,6 @@
 """One run of `study`: the material, its queue and the workspace, kept in step."""
 
-from collections.abc import Callable
+import time
 from typing import Any
 
 from cards.errors import CardsError
@@ -24,10 +24,8 @@ class Session:
         source: LiveNotes,
         coursework: Coursework | None,
         new_per_day: int,
-        clock: Callable[[], float],
     ) -> None:
         self.queue = Queue(database, new_per_day)
-        self.clock = clock
         self._source, self._coursework = source, coursework
         self._journal = Journal()
         self._exercises: dict[str, Review] = {}
@@ -41,7 +39,7 @@ class Session:
             if self._journal.mistakes != before.mistakes:
                 self._gather()
             self._exercises = exercise_reviews(self.queue.database, work.course, self._journal)
-        self.queue.refresh(self.clock())
+        self.queue.refresh(time.time())
 
     def reread_notes(self) -> str | None:
         """Takes in edits, or says why it cannot."""
@@ -57,7 +55,7 @@ class Session:
 
     def next(self, deck: str, preferred: str | None = None) -> dict[str, Any]:
         """All that the review page shows."""
-        now = self.clock()
+        now = time.time()
         turn = self.queue.next(deck, now, preferred)
         tomorrow = day_start(now, 1)
         return {
@@ -70,7 +68,7 @@ class Session:
     def mastery(self) -> list[Mastery]:
         names = self._coursework.course.exercises if self._coursework else ()
         return [
-            exercise_mastery(name, self._exercises.get(name), self._journal, self.clock())
+            exercise_mastery(name, self._exercises.get(name), self._journal, time.time())
             for name in names
         ]
 
@@ -78,7 +76,7 @@ class Session:
         notes, work = self._source.notes, self._coursework
         self.material = Material(notes, work.notes_for(self._journal, notes) if work else [])
         # No answer would ever come after a mistake that a fast clock has dated in the future.
-        now = self.clock()
+        now = time.time()
         urgent = {card: min(made_at, now) for card, made_at in self.material.urgent.items()}
         self.queue.set_cards(self.material.decks, urgent)
 
@@ -102,5 +100,7 @@ class Session:
         sentences = [f"The next review is due {describe_due(min(dues), now)}."] if dues else []
         if waiting := len(cards) - len(dues):
             limit = self.queue.new_per_day
-            sentences.append(f"New cards waiting: {waiting:,}. The limit is {limit:,} a day.")
+            sentences.append(
+                f"New cards waiting: {waiting:,}. The limit, --new-per-day, is {limit:,}."
+            )
         return " ".join(sentences) or "There is no card here that is not suspended."

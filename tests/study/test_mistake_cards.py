@@ -22,7 +22,7 @@ def back_of(**changes):
 
 
 def letters(text):
-    return "".join(text.replace("\u2060", "").split())
+    return "".join(text.split())
 
 
 @given(st.lists(st.sampled_from(MARKUP), max_size=12).map("".join))

@@ -1,6 +1,8 @@
 import sqlite3
+import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
+from http.client import HTTPException
 
 from gradeck.study.database import database_path
 from gradeck.study.journal import JOURNAL
@@ -21,6 +23,20 @@ def test_an_answer_outlives_a_kill_an_edit_a_move_and_another_way_of_starting(
         reply = study(*args, cwd=cwd).post("next")
         assert "derivative" in reply["card"]["front"] and reply["counts"]["new"] == 2
     assert ratings() == [4]
+
+
+def test_a_kill_in_the_middle_of_answering_loses_no_answer_that_was_confirmed(
+    study, vault, ratings
+):
+    server, confirmed = study(vault), 0
+    card = server.next()
+    with suppress(OSError, HTTPException):
+        while True:
+            card = server.rate(card, 1)["card"]
+            confirmed += 1
+            if confirmed == 10:
+                threading.Timer(0.02, server.process.kill).start()
+    assert confirmed >= 10 and len(ratings()) - confirmed in (0, 1)
 
 
 def test_the_same_answer_sent_at_once_to_two_servers_counts_once(study, vault, ratings):
