@@ -10,11 +10,11 @@ from pathlib import PurePosixPath
 
 from gradeck.handin.redaction import holds_secrets, redacted
 from grader.errors import SubmissionError
-from grader.intake.archives import clean_name
+from grader.intake.archives import SUBMISSION_COMMENT, clean_name, read_zip
 from grader.source.cells import read_source
 from grader.submission import Entry, Submission, collect
 
-SUBMISSION_COMMENT = b"gradeck submission"
+MAX_PATH_CHARACTERS = 1000
 
 
 @dataclass(frozen=True)
@@ -29,16 +29,19 @@ class Packed:
 def pack(work: Submission) -> Packed:
     files, notes = {}, []
     for path, content in _wanted(work).files.items():
+        if len(path) > MAX_PATH_CHARACTERS:
+            raise SubmissionError(f"{path[:40]}… has too long a name.")
         if holds_secrets(path, content):
             notes.append(f"{path} was left out: its name says that it holds a secret.")
             continue
         files[clean_name(path)] = cleaned = redacted(content)
         if cleaned != content:
             notes.append(f"{path} holds a key or password, which is blanked in the copy handed in.")
-    submission = _collected(files)
+    archive = _zipped(_collected(files))
+    submission = read_zip(archive)  # what cannot be read back is refused now, not at grading
     if not submission.code:
         raise SubmissionError("There is no .py file or notebook to hand in.")
-    return Packed(submission, _zipped(submission), tuple(notes))
+    return Packed(submission, archive, tuple(notes))
 
 
 def add_file(

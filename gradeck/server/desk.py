@@ -83,6 +83,9 @@ class Desk:
     def _open(self, course: Course, regrade: bool) -> None:
         self._refuse_other_assignment(course)
         policy, exercises = read_policy(course), course.select(self._chosen)
+        for reference in map(course.reference, exercises):
+            if not reference.is_file():
+                raise UserError(f"{reference} is missing. Serve the course itself, not a handout.")
         conditions = [__version__, course.fingerprint(), *exercises]
         plan = Plan(replace(self._setup, course=course), exercises, self.seed, self._jobs)
         replaced, self._grading = self._grading, Grading(plan, self.attempts)

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from gradeck.classroom.sheets import Sheet, read_sheet
@@ -47,6 +47,8 @@ def read_roster(path: Path) -> list[Enrolment]:
 
 def _students(sheet: Sheet) -> list[Enrolment]:
     start, columns = _header(sheet)
+    if start:
+        sheet = _aligned(sheet, start)
     records = {
         row + 1: {field: _text(sheet.cell(row, column)) for field, column in columns.items()}
         for row in range(start, len(sheet.rows))
@@ -80,6 +82,24 @@ def _header(sheet: Sheet) -> tuple[int, dict[str, int]]:
     if cells and all(map(_EMAIL.fullmatch, cells)) and not any(any(r[1:]) for r in sheet.rows):
         return 0, {"email": 0}
     raise UserError("no row names the columns. Start it with the headings name, id and email.")
+
+
+def _aligned(sheet: Sheet, start: int) -> Sheet:
+    """No cell may slide into another's column, and no student into another's cell."""
+    width = len(sheet.rows[start - 1])
+    if width == 1:  # with one column, a spreadsheet may not quote `Doe, Jane`
+        sheet = replace(sheet, rows=[[sheet.delimiter.join(cells)] for cells in sheet.rows])
+    for row, cells in enumerate(sheet.rows[start:], start + 1):
+        # A quote that is never closed takes in the rest of the file, up to its last line break.
+        rest = cells[-1] if row == len(sheet.rows) and cells else ""
+        if "\n" in rest.strip() and (rest.endswith("\n") or len(cells) < width):
+            raise UserError(f"row {row} opens a quote that is never closed.")
+        if "".join(cells[width:]).strip():
+            raise UserError(
+                f"row {row} has more cells than the headings. "
+                f"Put quotes around a cell that holds {sheet.delimiter!r}."
+            )
+    return sheet
 
 
 def _columns(sheet: Sheet, row: int) -> dict[str, int]:
