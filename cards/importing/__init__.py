@@ -1,4 +1,4 @@
 """Anki packages to #card notes.
 
-archive -> collection -> drafts (templates) -> layout (tidying, markdown, escaping) -> folder
+archive -> collection -> drafts (templates, tidying, markdown, escaping) -> layout -> folder
 """

@@ -2,28 +2,34 @@
 
 import json
 import re
+from collections.abc import Iterator
 from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
 
 from cards.importing.blocks import quoted
 from cards.importing.drafts import Draft
 from cards.importing.losses import Loss, Losses
-from cards.importing.markdown import Link, to_markdown
 from cards.importing.templates import OversizedError
 from cards.limits import CARD_CHARACTERS
 from cards.syntax.document import parse
 from cards.syntax.tags import tag_pattern
+
+CARDS_PER_FILE = 1000
+CHARACTERS_PER_FILE = 1_000_000
 
 _BLOCK = re.compile(r"^(?:[->|]|\d+\. |```|<hr>)", re.MULTILINE)
 _GAP = re.compile(r"\{\{c\d+::")
 _PLAIN_TAG = re.compile(r"(?!\d+$)\w[\w/-]*")
 
 
-def card_text(draft: Draft, link: Link, losses: Losses) -> str | None:
-    """None if the card has no question."""
-    question = to_markdown(draft.sides.question, link, gaps=draft.kind == "cloze")
-    if not question:
-        return None
-    answer = to_markdown(draft.sides.answer, link)
+class Entry(NamedTuple):
+    trail: tuple[str, ...]
+    text: str
+
+
+def entry(draft: Draft, losses: Losses) -> Entry:
+    question, answer = draft.question, draft.answer
     if draft.kind == "cloze" and _GAP.search(question):
         marker = "#card-cloze"
     elif not answer:
@@ -35,7 +41,7 @@ def card_text(draft: Draft, link: Link, losses: Losses) -> str | None:
     text = "\n\n".join([_arranged(question, tags, answer).rstrip(), *comments])
     if len(text) > CARD_CHARACTERS:
         raise OversizedError
-    return text
+    return Entry(draft.trail, text)
 
 
 def _arranged(question: str, tags: str, answer: str) -> str:
@@ -51,9 +57,31 @@ def _arranged(question: str, tags: str, answer: str) -> str:
     return quoted(text.rstrip())
 
 
-def file_text(deck: str, cards: list[str]) -> str:
+def files(deck: str, entries: list[Entry]) -> Iterator[str]:
+    """Small enough for an editor. Cards with no trail come first, as no heading ever closes."""
+    part: list[Entry] = []
+    size = 0
+    for card in sorted(entries, key=lambda card: bool(card.trail)):
+        if len(part) == CARDS_PER_FILE or size > CHARACTERS_PER_FILE:
+            yield _file(deck, part)
+            part, size = [], 0
+        part.append(card)
+        size += len(card.text)
+    yield _file(deck, part)
+
+
+def _file(deck: str, entries: list[Entry]) -> str:
     name = json.dumps("".join(c if c.isprintable() else " " for c in deck), ensure_ascii=False)
+    trails = pairwise([(), *(card.trail for card in entries)])
+    cards = (_headings(*pair) + card.text for pair, card in zip(trails, entries, strict=True))
     return f"---\ncards-deck: {name}\n---\n\n" + "\n\n---\n\n".join(cards) + "\n"
+
+
+def _headings(before: tuple[str, ...], trail: tuple[str, ...]) -> str:
+    if trail == before:
+        return ""
+    shared = next(n for n in reversed(range(len(trail))) if trail[:n] == before[:n])
+    return "".join(f"{'#' * (n + 1)} {trail[n]}\n\n" for n in range(shared, len(trail)))
 
 
 def _tag(name: str, losses: Losses) -> str:

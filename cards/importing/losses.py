@@ -11,6 +11,7 @@ class Loss(Enum):
     OVERSIZED = "note", "left out, as too large or too deeply nested"
     BROKEN = "note", "left out, as the note type or its cards are missing from the package"
     EMPTY = "card", "left out, with nothing to show on the front"
+    EMBEDDED = "note", "lost an embedded page, an inline drawing or MathML"
     MISSING_MEDIA = "media file", "named in a note, but not in the package"
     FOREIGN_MEDIA = "file", "left out, as not an image, sound or video"
     LARGE_MEDIA = "media file", "left out, as too large"

@@ -27,13 +27,13 @@ def to_markdown(html: str, link: Link, gaps: bool = False) -> str:
     if not html or _PLAIN.fullmatch(html):
         return html
     markup = Markup()
-    draft = _Writer(markup.keep, link).content(parse(tidy(html, gaps)))
+    draft = _Writer(markup, link).content(parse(tidy(html, gaps)))
     return markup.finish(join_gaps(draft) if gaps else draft)
 
 
 @dataclass(slots=True)
 class _Writer:
-    keep: Callable[[str], str]
+    markup: Markup
     link: Link
     in_table: bool = False
     open_gaps: int = 0
@@ -46,7 +46,7 @@ class _Writer:
         if isinstance(node, str):
             self._count_gaps(node)
             text = TEXT + _SPACE.sub(" ", node)
-            return text.replace("|", self.keep("\\|")) if self.in_table else text
+            return text.replace("|", self.markup.keep("\\|")) if self.in_table else text
         match name := _SYNONYMS.get(node.name, node.name):
             case "br":
                 return tag("br") if self.open_gaps else "\n"
@@ -63,7 +63,7 @@ class _Writer:
             case "img" | "audio" | "video" | "source":
                 return self._media(node)
             case "tex":
-                return self._maths(node)
+                return self.markup.formula(node.text(), "display" in node.attributes)
             case "code" | "pre":
                 return self._code(node)
             case "ul" | "ol" | "blockquote":
@@ -89,8 +89,9 @@ class _Writer:
         target = element.attributes.get("href", "")
         if not target.lower().startswith(("http:", "https:", "mailto:")):
             return self.content(element)
-        text = self._around_lines(element, self.keep("["), self.keep(f"]({_address(target)})"))
-        return text.replace("[", self.keep("&#91;")).replace("]", self.keep("&#93;"))
+        keep = self.markup.keep
+        text = self._around_lines(element, keep("["), keep(f"]({_address(target)})"))
+        return text.replace("[", keep("&#91;")).replace("]", keep("&#93;"))
 
     def _media(self, element: Element) -> str:
         source, width = element.attributes.get("src"), element.attributes.get("width", "")
@@ -100,23 +101,20 @@ class _Writer:
         if width.isdecimal():
             label += f"\\|{width}" if self.in_table else f"|{width}"
         if source.lower().startswith(("http:", "https:", "data:")):
-            return self.keep(f"![{label}]({_address(source)})")
+            return self.markup.keep(f"![{label}]({_address(source)})")
         if path := self.link(source):
-            return self.keep(f"![{label}]({quote(path)})")
+            readable = "".join(quote(c) if c.isascii() else c for c in path)
+            return self.markup.keep(f"![{label}]({readable})")
         return self._node(f"(missing: {source})")
-
-    def _maths(self, element: Element) -> str:
-        tex = element.text()
-        return self.keep(f"\\[{tex}\\]" if "display" in element.attributes else f"\\({tex}\\)")
 
     def _code(self, element: Element) -> str:
         source, is_block = element.text(), code.is_block(element)
         if code.upsets_a_gap(source, self.open_gaps > 0):
             text = code.as_html(element)
         elif is_block and source.strip() and not (self.in_table or self.open_gaps):
-            text = code.fence(element, self.keep)
+            text = code.fence(element, self.markup.keep)
         else:
-            text = code.spans(element, self.keep)
+            text = code.spans(element, self.markup.keep)
         self._count_gaps(source)
         return block(text) if is_block else text
 

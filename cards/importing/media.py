@@ -8,7 +8,7 @@ from cards.importing.archive import Archive
 from cards.importing.folder import Folder, safe_stem
 from cards.importing.losses import Loss, Losses
 from cards.limits import MEDIA_BYTES
-from cards.render.media import SUFFIXES
+from cards.suffixes import MEDIA
 
 
 class MediaCopier:
@@ -28,7 +28,7 @@ class MediaCopier:
         file = self._archive.media.get(name)
         if file is None:
             self._losses.add_once(Loss.MISSING_MEDIA, name)
-        elif path.suffix.lower() not in SUFFIXES:
+        elif path.suffix.lower() not in MEDIA:
             self._losses.add_once(Loss.FOREIGN_MEDIA, name)
         elif file.size > MEDIA_BYTES:
             self._losses.add_once(Loss.LARGE_MEDIA, name)

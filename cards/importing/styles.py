@@ -30,7 +30,7 @@ def styled_as(element: Element) -> list[str]:
 
 
 def _hue(pattern: re.Pattern[str], style: str) -> str | None:
-    """The colour, unless it is near grey, which night mode could not show."""
+    """The colour, unless it is near grey, which night mode could not show. Never with a `#`."""
     if not (found := pattern.search(style)) or _NO_HUE.search(colour := found[1]):
         return None
     if colour.startswith("#"):
@@ -40,4 +40,4 @@ def _hue(pattern: re.Pattern[str], style: str) -> str | None:
         channels = [int(number) for number in re.findall(r"\d{1,3}", colour)] or [0]
     else:
         return colour
-    return colour if max(channels) - min(channels) > 40 else None
+    return f"rgb{tuple(channels)}" if max(channels) - min(channels) > 40 else None

@@ -9,6 +9,7 @@ from cards.importing.templates import Part, Placeholder, Section, parse
 from cards.importing.tidying import plain_text
 
 _STYLED = re.compile(r"font-(?:family|size)\s*:|text-align\s*:|<font (?:face|size)", re.IGNORECASE)
+_EMBEDDED = re.compile(r"<(?:iframe|object|embed|canvas|svg|math)\b", re.IGNORECASE)
 # Anki's own style sheets have rules for nothing but these two classes.
 _OWN_RULE = re.compile(r"(?<!\s)(?<!\.card)(?<!\.cloze)\s*+\{")
 
@@ -30,10 +31,15 @@ def count_losses(note: Note, kind: NoteType, losses: Losses) -> None:
         if kind.is_cloze and card.deck != note.cards[0].deck:
             losses.add(Loss.MOVED, label(note))
     content = "".join(note.values)
+    if _EMBEDDED.search(content):
+        losses.add(Loss.EMBEDDED, label(note))
     if "[latex]" in content:
         losses.add(Loss.LATEX, label(note))
     if ("font" in content or "align" in content) and _STYLED.search(content):
         losses.add(Loss.STYLE, label(note))
+
+
+def count_type_losses(kind: NoteType, losses: Losses) -> None:
     for loss, name in _losses_of_type(kind):
         losses.add_once(loss, name)
 

@@ -5,7 +5,7 @@ import zipfile
 from contextlib import closing
 
 import genanki
-from anki.collection import Collection, ExportAnkiPackageOptions
+from anki.collection import Collection, ExportAnkiPackageOptions, ImportAnkiPackageRequest
 
 BASIC = genanki.BASIC_MODEL
 CLOZE = genanki.CLOZE_MODEL
@@ -34,6 +34,9 @@ class Anki:
         note.tags = list(tags)
         self.collection.add_note(note, self.collection.decks.id(deck))
         return note
+
+    def load(self, package):
+        self.collection.import_anki_package(ImportAnkiPackageRequest(package_path=str(package)))
 
     def export(self, legacy=False):
         path = self.folder / "export.apkg"

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 _MATHS = re.compile(r"\\\((.*?)\\\)|\\\[(.*?)\\\]", re.DOTALL)
 _CODE = re.compile(r"<code.*?</code>", re.DOTALL)
 _HIDDEN = re.compile(r"<(style|script)>.*?</\1>|\[anki:play:.:\d+\]", re.DOTALL)
-_TRAIL = re.compile(r'<div class="trail">.*?</div>', re.DOTALL)
+_CONTEXT = re.compile(r'<div class="(?:trail|source)">.*?</div>', re.DOTALL)
 _TAG = re.compile(r"""<(?:[^<>"]|"[^"]*")*>""")
 _BREAK = re.compile(r"</?(?:br|div|p|li|ul|ol|td|th|hr|h\d|pre|blockquote)\b")
 
@@ -45,7 +45,7 @@ def _card(collection, card):
 
 
 def _side(html, sounds, folder):
-    html = _TRAIL.sub("", _HIDDEN.sub("", html))
+    html = _CONTEXT.sub("", _HIDDEN.sub("", html))
     pictures = re.findall(r'<img [^>]*?src="([^"]*)"', html)
     names = [unquote(unescape(name)) for name in pictures] + [sound.filename for sound in sounds]
     formulas = _MATHS.findall(_CODE.sub("", html))

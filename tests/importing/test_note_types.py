@@ -3,7 +3,8 @@
 import pytest
 
 from cards.importing import limits
-from cards.importing.importer import CARDS_PER_FILE, import_package
+from cards.importing.importer import import_package
+from cards.importing.layout import CARDS_PER_FILE
 from cards.importing.losses import Loss
 from tests.importing.packages import CLOZE, generated, run_sql
 
@@ -79,6 +80,7 @@ def test_each_template_of_a_custom_type_is_a_card(anki, imported):
     [
         ("{{A}}", "{{B}}", "a #card\n\nb"),
         ("{{A}}", "{{FrontSide}}<br>{{B}}", "a #card\n\nb"),
+        ("{{A}}", "{{FrontSide}}<hr>{{B}}", "a #card\n\nb"),
         ("Is {{A}}?", "Is {{A}}?<br>{{B}}", "Is a? #card\n\nb"),
         ("<div>{{A}}</div>", '<p>{{A}}</p><hr class="x" id="answer">{{B}}', "a #card\n\nb"),
         ("{{A}}", "{{B}}<hr id=answer>was {{A}}", "a #card\n\nb\nwas a"),
@@ -128,13 +130,13 @@ def test_what_has_no_place_in_notes_is_reported(anki, imported):
     collection = anki.collection
     collection.models.update_dict(collection.models.by_name("Fancy") | {"css": "b {color: red}"})
     collection.media.write_data("a.png", b"picture")
-    note = anki.add("{{c1::a}} {{c2::b}}", 'aside <img src="a.png">', kind="Fancy")
+    note = anki.add("{{c1::a}} {{c2::b}}<svg></svg>", 'aside <img src="a.png">', kind="Fancy")
     collection.set_deck(note.card_ids()[1:], collection.decks.id("Elsewhere"))
     collection.set_user_flag_for_cards(2, note.card_ids()[:1])
     lost = (Loss.UNUSED_MEDIA, Loss.FLAG, Loss.MOVED, Loss.HIDDEN_FIELD, Loss.STYLE_SHEET)
     assert imported() == (
         ["{{c1::a}} {{c2::b}} #card-cloze\n\n<!-- B: aside -->"],
-        dict.fromkeys(lost, 1),
+        dict.fromkeys((*lost, Loss.EMBEDDED), 1),
     )
 
 
@@ -154,10 +156,12 @@ def test_long_scripts_do_not_count_as_card_text(anki, imported, monkeypatch):
         (r"\(a &lt; b\) costs $5", r"$a < b$ costs \$5"),
         (r"[$]x^2[/$] or [$$]y[/$$]", "$x^2$ or $$y$$"),
         ('<pre><code class="language-py">if a:\n  b</code></pre>', "```py\nif a:\n  b\n```"),
+        (r"<pre>\[x\]</pre>", "```\n\\[x\\]\n```"),
         ("<table><tr><th>a<th>b<tr><td>1<td>2</table>", "| a | b |\n| --- | --- |\n| 1 | 2 |"),
         ('<font color="#333333">a</font> <a href="https://a.org">b</a>', "a [b](https://a.org)"),
         ('<font color="red">a</font>', '<span style="color:red">a</span>'),
-        ("snake_case, f(x) = [1] and C# stay", "snake_case, f(x) = [1] and C# stay"),
+        ('<font color="#f00">a</font>', '<span style="color:rgb(255, 0, 0)">a</span>'),
+        ("snake_case, a[0][1] = {2} and C# stay", "snake_case, a[0][1] = {2} and C# stay"),
     ],
 )
 def test_fields_become_readable_markdown(tmp_path, out, field, markdown):
