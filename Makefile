@@ -17,7 +17,7 @@ test-browser: $(VENV)/.installed-test
 
 # Needs a package index.
 test-install: $(VENV)/.installed-test
-	$(BIN)/python -m pytest -q -n auto -m install
+	$(BIN)/python -m pytest -q -n auto --dist loadfile -m install
 
 # Starters and references share their module names, so each folder is checked on its own.
 lint: $(VENV)/.installed-test $(VENV)/.installed-lint

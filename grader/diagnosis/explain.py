@@ -62,8 +62,8 @@ def _general(
     raises = any(attempt.fault for attempt in failed)
     exact = None if raises else first_finding(EXACT_RULES, evidence)
     by_value = first_finding(VALUE_RULES, evidence)
-    if by_value and by_value.id == "sign-flipped":
-        exact = exact or by_value  # swapped arguments look the same, and are rarer
+    if by_value and by_value.id in ("sign-flipped", "broadcast"):
+        exact = exact or by_value  # another convention can look the same, and is rarer
     return (
         exact
         or probes.other_convention(task, attempts, student)

@@ -32,6 +32,7 @@ def other_convention(task: Task, attempts: list[Attempt], student: Subject) -> F
         return None
     arguments = failed[0].calls[0][0].arguments
     changes = [*_swaps(list(arguments)), *islice(_layouts(task, dict(arguments)), _MAX_LAYOUTS)]
+    changes.sort(key=lambda change: change[0].id != "samples-as-columns")  # the commonest
     # Nearly all are ruled out by the first case, so that one is tried for all at once.
     outcomes = student.run([_changed(failed[0], change) for _, change, _ in changes])
     for (finding, change, turned), outcome in zip(changes, outcomes, strict=True):

@@ -10,7 +10,7 @@ from grader.keys.live import LiveKey
 from grader.subjects import Subject
 from grader.syllabus import PUBLIC, Seed
 
-_TYPING_ERRORS = ("NameError", "UnboundLocalError", "ModuleNotFoundError")
+_TYPING_ERRORS = ("NameError", "ModuleNotFoundError")
 
 
 def stray_problems(key: LiveKey, exercise: str) -> Iterator[str]:

@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -68,7 +69,7 @@ class Parser:
         while True:
             try:
                 tree = ast.parse("\n".join(lines))
-                return [_piece(node, lines, offset) for node in tree.body]
+                return [piece for node in tree.body for piece in _pieces(node, lines, offset)]
             except (RecursionError, MemoryError):
                 return SyntaxError("the code is nested too deeply")
             except SyntaxError as error:
@@ -94,6 +95,17 @@ def _without_magic(line: str) -> str | None:
         return _TIMED_LINE.sub(r"\1", line)
     shell = _SHELL_LINE.match(line)
     return f"{shell[1]}pass" if shell else None
+
+
+def _pieces(node: ast.stmt, lines: list[str], offset: int) -> Iterator[Piece]:
+    """`import numpy, torch` is two, so that one missing name does not cost the other."""
+    if isinstance(node, ast.Import | ast.ImportFrom):
+        for alias in node.names:
+            single = copy(node)
+            single.names = [alias]
+            yield Piece(offset + alias.lineno, ast.unparse(single), single)
+    else:
+        yield _piece(node, lines, offset)
 
 
 def _piece(node: ast.stmt, lines: list[str], offset: int) -> Piece:

@@ -1,0 +1,59 @@
+import json
+import re
+import shlex
+
+from tests.authors.conftest import GUIDE, edit
+
+
+def verdicts(gradeck, course, code, status):
+    (course.parent / "layer_norm.py").write_text(code)
+    done = gradeck("check", "layer_norm.py", "--course", course, "--json", status=status)
+    return json.loads(done.stdout)["tasks"]
+
+
+def test_the_guides_commands_work(gradeck, course):
+    for line in re.findall(r"```sh\n(.*?)```", GUIDE, re.DOTALL)[1].splitlines():
+        gradeck(*shlex.split(line)[1:], cwd=course)
+    assert (course.parent / "handout" / "course.apkg").exists()
+    assert (course.parent / "autograder.zip").exists()
+
+
+def test_a_general_diagnosis_and_a_known_one(gradeck, course):
+    right = (course / "solutions" / "layer_norm.py").read_text()
+    _, backward = verdicts(gradeck, course, right.replace("dY.sum(", "dY.mean("), 1)
+    told = re.search(r'is already told "(.*?)"', " ".join(GUIDE.split()))[1]
+    assert told in backward["message"]
+    assert "the fault is in the gradient" in backward["message"]
+    forward, _ = verdicts(gradeck, course, right.replace("axis=1", "axis=0"), 1)
+    assert (forward["mistake"], forward["card"]) == ("normalised-over-batch", "layer-norm-axis")
+
+
+def test_the_cache_is_the_students_own(gradeck, course):
+    right = (course / "solutions" / "layer_norm.py").read_text()
+    own = right.replace("(X_hat, std, gamma)", "lambda: (X_hat, std, gamma)")
+    assert len(verdicts(gradeck, course, own.replace("= cache", "= cache()"), 0)) == 2
+
+
+def test_the_guides_measure_and_recipe(gradeck, course):
+    measure, recipe = re.findall(r"```python\n(?!# )(.*?)```", GUIDE, re.DOTALL)
+    head = "import numpy as np\nfrom gradeck import *\n"
+    reference = """import numpy as np
+def dropout(X, p, rng): return X * (rng.random(X.shape) >= p) / (1 - p)
+def softmax(Z): return np.exp(Z) / np.exp(Z).sum(1, keepdims=True)
+def attention(Q, K, V): return softmax(Q @ K.T / np.sqrt(K.shape[1])) @ V
+"""
+    tasks = """
+DRAWN = [Check("drawn", lambda rng: {name: rng.normal(size=(3, 2)) for name in "ZQKV"})]
+TASKS = [Task("dropout", 1, [RATE]), Task("softmax", 1, DRAWN), Task("attention", 1, DRAWN)]
+"""
+    (course / "solutions" / "more.py").write_text(reference)
+    checks = head + measure.replace("\nCheck(", "\nRATE = Check(") + tasks
+    (course / "solutions" / "checks" / "more.py").write_text(checks)
+    (course / "solutions" / "mistakes" / "more.py").write_text(head + recipe)
+    edit(course / "exercises" / "course.toml", '"layer_norm"', '"more"')
+    wrong = reference.replace(">= p", "< p").replace("sum(1", "sum(0")
+    (course.parent / "more.py").write_text(wrong)
+    done = gradeck("check", "more.py", "--course", course, "--json", status=1)
+    dropout, softmax, attention = json.loads(done.stdout)["tasks"]
+    assert re.match(r"The share of zeros is 0\.\d+, but should be 0\.3", dropout["message"])
+    assert (softmax["score"], attention["score"], attention["helper"]) == (0, 1, "softmax")

@@ -1,0 +1,59 @@
+"""An exception, an endless loop or a crash costs that function only."""
+
+import pytest
+
+REST = "\ndef relu_prime(z):\n    return z > 0\ndef tanh_prime(z):\n    return 1 - np.tanh(z)**2"
+
+
+@pytest.mark.parametrize("seed", [None, 7])
+@pytest.mark.parametrize(
+    ("line", "status", "said"),
+    [
+        ("return z.maximum(0)", "error", "AttributeError"),
+        ("raise SystemExit", "error", "SystemExit"),
+        ("return relu(z)", "error", "RecursionError"),
+        ("return np.ones(10**9)", "error", "MemoryError"),
+        ("import ctypes; ctypes.string_at(0)", "error", "crashed Python"),
+        ("while True: pass", "timeout", "did not finish"),
+    ],
+)
+def test_a_fault_shows_its_line_and_spares_the_rest(check, line, status, said, seed):
+    verdicts = check("activations", f"def relu(z):\n    {line}{REST}", seed)
+    relu = verdicts["relu"]
+    assert (relu.status, relu.score) == (status, 0)
+    assert said in relu.message
+    assert (relu.location.line, relu.location.text) == (3, line)
+    assert verdicts["relu_prime"].status == verdicts["tanh_prime"].status == "passed"
+
+
+@pytest.mark.parametrize(
+    ("line", "status"),
+    [
+        ("import time; time.sleep(1000)", "timeout"),
+        ("import signal; signal.setitimer(signal.ITIMER_PROF, 0); sum(range(10**13))", "timeout"),
+        ("import os; os._exit(0)", "error"),
+        ("import os; os.closerange(0, 99); return z", "error"),
+        ("import itertools; return itertools.count()", "error"),
+        ("return np.zeros(10**7)", "error"),
+    ],
+)
+def test_other_ways_not_to_answer(check, line, status):
+    verdicts = check("activations", f"def relu(z):\n    {line}{REST}")
+    assert (verdicts["relu"].status, verdicts["relu"].score) == (status, 0)
+    assert verdicts["relu_prime"].status == "passed"
+
+
+def test_a_failing_function_cannot_spoil_the_next(check):
+    code = f"def sigmoid(z):\n    np.tanh = None{REST}"
+    assert check("activations", code)["tanh_prime"].status == "passed"
+
+
+def test_a_function_that_waits_for_an_unwritten_helper_says_so(check):
+    code = """
+        def sigmoid(z):
+            raise NotImplementedError
+        def sigmoid_prime(z):
+            return sigmoid(z) * (1 - sigmoid(z))
+    """
+    verdict = check("activations", code)["sigmoid_prime"]
+    assert (verdict.score, verdict.helper) == (0, "sigmoid")
