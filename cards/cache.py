@@ -13,7 +13,7 @@ from platformdirs import user_cache_path
 from cards.files import replacing
 from cards.vault import digest
 
-_LIBRARIES = ("markdown_it", "math_core", "nh3", "pygments", "yaml")
+_LIBRARIES = ("genanki", "markdown_it", "math_core", "nh3", "pygments", "yaml")
 _KEPT_SECONDS = 30 * 86400
 
 
@@ -22,6 +22,7 @@ class Cache:
 
     def __init__(self, root: Path, options: str) -> None:
         self._path = user_cache_path("gradeck", False) / "cards" / digest(str(root), options)
+        self._root = root
         self._changed = False
         self._stored: dict[str, tuple[str, bytes]] = {}
         with suppress(OSError):
@@ -37,11 +38,13 @@ class Cache:
         self._stored[name] = text_digest, pickled
         self._changed = True
 
-    def save(self, root: Path) -> None:
+    def save(self) -> None:
         if not self._changed:
             return
         with suppress(OSError):
-            content = pickle.dumps({n: v for n, v in self._stored.items() if (root / n).exists()})
+            content = pickle.dumps(
+                {name: kept for name, kept in self._stored.items() if (self._root / name).exists()}
+            )
             self._path.parent.mkdir(0o700, parents=True, exist_ok=True)
             with replacing(self._path) as file:
                 file.write(_checksum(content))

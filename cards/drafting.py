@@ -62,6 +62,7 @@ class Drafter:
         self.problems: list[tuple[int, str]] = []
         self._renderer = partial(CardRenderer, library, name, document, check_maths)
         self._file = library.vault.place(name)
+        self._source = posixpath.basename(self._file)
         self._title = note_title(self._file)
         self._trails = Trails()
 
@@ -70,14 +71,16 @@ class Drafter:
         if not cut.question:
             self.problems.append((cut.line, "no card: the tag has no question"))
             return None
-        front, back, gaps = _find_gaps(cut)
+        question = source_text(cut.question)
+        front, back, gaps = _find_gaps(cut, question)
         if "spaced" in modes:
             back = []
         elif not back and not gaps:
             self.problems.append((cut.line, "no card: the question has no answer"))
             return None
         kind: Kind = "cloze" if gaps else "reversed" if "reverse" in modes and back else "basic"
-        question, answer = cloze.without_signs(source_text(front)), source_text(back)
+        question = cloze.without_signs(source_text(front)) if gaps else question
+        answer = source_text(back)
         if "cloze" in modes and not gaps:
             self.problems.append((cut.line, "the cloze card has no ==gap==, so it is a plain card"))
         if answer.rstrip("*_").endswith(":"):
@@ -86,7 +89,7 @@ class Drafter:
         renderer = self._renderer()
         renderer.is_cloze = bool(gaps)
         if len(front) == 1 and front[0].kind == "heading":
-            front = [front[0]._replace(kind="paragraph")]
+            front = [Block("paragraph", front[0].line, front[0].text)]
         front_html, back_html = renderer.side(front), renderer.side(back, footnotes=True)
         self.problems += renderer.problems
         crumbs = [crumb.text for crumb in cut.trail]
@@ -100,7 +103,6 @@ class Drafter:
             trail = self._trails.html([self._title, *crumbs], question, [answer])
         question, answer = " ".join(question.split()), " ".join(answer.split())
         tags = tuple(dict.fromkeys(cut.mark.tags))
-        source = posixpath.basename(self._file)
         return Draft(
             kind,
             front_html,
@@ -122,7 +124,7 @@ class Drafter:
                 front_html,
                 back_html,
                 trail,
-                source,
+                self._source,
                 str([g.number for g in gaps]),
                 *tags,
                 size=6,
@@ -134,9 +136,8 @@ def source_text(blocks: Sequence[Block]) -> str:
     return "\n".join([b.text for b in walk(blocks) if b.kind not in ("id", "quote") and b.text])
 
 
-def _find_gaps(cut: Cut) -> tuple[Sequence[Block], Sequence[Block], list[cloze.Gap]]:
+def _find_gaps(cut: Cut, text: str) -> tuple[Sequence[Block], Sequence[Block], list[cloze.Gap]]:
     wanted = "cloze" in cut.mark.modes
-    text = source_text(cut.question)
     if not wanted and "{{c" not in text and "==" not in text:
         return cut.question, cut.answer, []
     highlights = wanted or not (cut.answer or "spaced" in cut.mark.modes)

@@ -72,7 +72,7 @@ def ordinals(note: Note) -> list[int]:
     return [0, 1] if note.kind == "reversed" else [0]
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=8)
 def source_field(path: Path | None) -> str:
     """Without folder or line, so that moving text around leaves the note in Anki alone."""
     return escape(plain(path.name), quote=False) if path else ""

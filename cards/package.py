@@ -1,7 +1,7 @@
 """Writes an `.apkg`.
 
-genanki supplies the collection, its decks and its note types. The notes go in here, in one batch,
-because each needs its own time stamp and may carry a schedule.
+The notes go into genanki's collection in one batch, and not through genanki, because each needs
+its own time stamp and may carry a schedule.
 """
 
 import json
@@ -9,12 +9,10 @@ import sqlite3
 import time
 from collections.abc import Sequence
 from contextlib import closing
-from typing import Any, BinaryIO
+from typing import BinaryIO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
-import genanki
-
-from cards import notetypes
+from cards.blank import blank_collection
 from cards.model import Note, Progress
 from cards.notetypes import BASIC, CLOZE, ordinals, source_field
 from cards.scheduling import NEW, Calendar
@@ -38,15 +36,14 @@ def _collection(notes: Sequence[Note], progress: Progress) -> bytes:
     }
     calendar = Calendar()
     with closing(sqlite3.connect(":memory:")) as database:
-        genanki.Package([]).write_to_db(database.cursor(), 0, None)
-        settings, known = map(
-            json.loads, database.execute("SELECT conf, decks FROM col").fetchone()
-        )
-        known |= {decks[name]: genanki.Deck(decks[name], name).to_json() for name in names.values()}
-        types = {kind.id: _note_type(kind) for kind in (BASIC, CLOZE)}
+        database.deserialize(blank_collection())
+        database.execute("PRAGMA journal_mode = OFF")
+        row = database.execute("SELECT conf, decks FROM col").fetchone()
+        settings, known = map(json.loads, row)
+        known |= {decks[n]: known["1"] | {"id": decks[n], "name": n} for n in names.values()}
         database.execute(
-            "UPDATE col SET crt = ?, conf = ?, decks = ?, models = ?",
-            (calendar.start, *map(json.dumps, (settings | calendar.settings, known, types))),
+            "UPDATE col SET crt = ?, conf = ?, decks = ?",
+            (calendar.start, json.dumps(settings | calendar.settings), json.dumps(known)),
         )
         _insert(database, notes, decks, progress, calendar)
         database.commit()
@@ -64,7 +61,7 @@ def _insert(
     first = int(time.time() * 1000) - len(cards)  # Anki reads an id as the time of creation
     database.executemany(
         "INSERT INTO notes VALUES (?, ?, ?, ?, -1, ?, ?, '', 0, 0, '')",
-        [(first + at, note.guid, *_note_columns(note)) for at, note in enumerate(notes)],
+        [_note_row(note_id, note) for note_id, note in enumerate(notes, first)],
     )
     rows = []
     reviews: list[tuple[int, ...]] = []
@@ -82,21 +79,9 @@ def _insert(
     database.executemany("INSERT INTO revlog VALUES (?, ?, -1, ?, ?, ?, ?, ?, ?)", reviews)
 
 
-def _note_columns(note: Note) -> tuple[int, int, str, str]:
+def _note_row(note_id: int, note: Note) -> tuple[int | str, ...]:
     fields = [note.front, note.back, note.trail, source_field(note.path), note.guid, ""]
     if note.kind != "cloze":
         fields.append("y" if note.kind == "reversed" else "")
     kind = CLOZE if note.kind == "cloze" else BASIC
-    return kind.id, note.mod, f" {' '.join(note.tags)} ", "\x1f".join(fields)
-
-
-def _note_type(kind: notetypes.NoteType) -> Any:
-    model = genanki.Model(
-        kind.id,
-        kind.name,
-        [{"name": name} for name in kind.fields],
-        [{"name": name, "qfmt": q, "afmt": a} for name, (q, a) in kind.templates.items()],
-        notetypes.CSS,
-        genanki.Model.CLOZE if kind.is_cloze else genanki.Model.FRONT_BACK,
-    )
-    return model.to_json(notetypes.DESIGNED, 1)
+    return note_id, note.guid, kind.id, note.mod, " ".join(note.tags), "\x1f".join(fields)

@@ -40,7 +40,7 @@ def draft_notes(
     for name, pickled in _draft_all(vault, tag, check_maths, pending):
         cache.put(name, digest(texts[name]), pickled)
         found[name] = pickle.loads(pickled)
-    cache.save(vault.root)
+    cache.save()
     return {name: drafted for name, drafted in found.items() if drafted}
 
 

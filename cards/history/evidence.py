@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from operator import attrgetter
 
 from cards.draft import Draft
 from cards.history.ledger import Entry
@@ -16,20 +17,22 @@ class Evidence:
     def __init__(
         self, old: Sequence[Entry], new: Sequence[Draft], matched: Mapping[int, Entry]
     ) -> None:
-        live = [entry for entry in old if not entry.state]
         self._repeated: set[object] = set()
-        for cards in (live, new):
-            seen = Counter[object]((card.file, card.under, card.question) for card in cards)
-            seen.update(card.answer for card in cards)
-            self._repeated |= {key for key, times in seen.items() if times > 1}
+        for cards in ([entry for entry in old if not entry.state], new):
+            for key in (attrgetter("file", "under", "question"), attrgetter("answer")):
+                seen = Counter(map(key, cards))
+                if len(seen) < len(cards):
+                    self._repeated |= {value for value, times in seen.items() if times > 1}
         # Unedited cards show which files and headings were renamed.
-        files, places = {d.file for d in new}, {(d.file, d.under) for d in new}
+        place_of = attrgetter("file", "under")
+        places = set(map(place_of, new))
+        files = {file for file, _ in places}
         self._renamed: set[tuple[str, str]] = set()
         for place, entry in matched.items():
-            if entry.file not in files:
-                self._renamed.add((entry.file, new[place].file))
-            if (entry.file, entry.under) not in places:
+            if place_of(entry) not in places:
                 self._renamed.add((entry.under, new[place].under))
+                if entry.file not in files:
+                    self._renamed.add((entry.file, new[place].file))
 
     def weigh(self, old: Entry, new: Draft) -> float:
         """0 for another card. Among candidates for one card, the highest is right."""

@@ -1,10 +1,10 @@
 """How one text differs from another. Look-alikes differ by a swapped word, edits mostly do not."""
 
 import re
+from difflib import SequenceMatcher
 from enum import IntEnum
 from functools import lru_cache
-
-from rapidfuzz.distance import OSA, Levenshtein
+from os.path import commonprefix
 
 from cards.history.words import EXACT_WORDS, FILLERS, SMALL_WORDS
 
@@ -84,7 +84,10 @@ def _is_typo(word: str, fixed: str) -> bool:
         return False
     is_other_letter = len(word) == len(fixed) and sorted(word) != sorted(fixed)
     long_enough = max(len(word), len(fixed)) >= (5 if is_other_letter else 3)
-    return long_enough and OSA.distance(word, fixed, score_cutoff=1) == 1
+    same = len(commonprefix([word, fixed]))
+    a, b = word[same:], fixed[same:]
+    is_one_slip = a[1:] in (b, b[1:]) or a == b[1:] or a == b[1::-1] + b[2:]
+    return long_enough and is_one_slip
 
 
 def _is_sure_typo(word: str, fixed: str) -> bool:
@@ -95,12 +98,6 @@ def _is_sure_typo(word: str, fixed: str) -> bool:
 
 
 def _is_swap(before: list[str], after: list[str]) -> bool:
-    spans = [[0, 0]]
-    for step in Levenshtein.opcodes(before, after):
-        if step.tag == "equal":
-            spans.append([0, 0])
-        else:
-            spans[-1][0] += step.src_end - step.src_start
-            spans[-1][1] += step.dest_end - step.dest_start
-    edits = [span for span in spans if any(span)]
-    return len(spans) > 1 and all(1 <= min(span) <= max(span) <= 3 for span in edits)
+    steps = SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
+    edits = [(b - a, d - c) for kind, a, b, c, d in steps if kind != "equal"]
+    return len(edits) < len(steps) and all(1 <= min(edit) <= max(edit) <= 3 for edit in edits)

@@ -9,10 +9,10 @@ from urllib.parse import unquote
 from markdown_it.token import Token
 
 from cards.render import raw_html
-from cards.render.inline_rules import SPECIAL, inline_parser
+from cards.render.inline_rules import SPECIAL, inline_tokens
 from cards.render.links import link_label, split_link
 
-_BLANK_LINES = re.compile(r"\n\s*\n")
+_LINE_END = re.compile(r"(?<! ) *+\n\s*")
 _ON_ITS_OWN_LINE = ("display_maths", "block_embed")
 
 
@@ -35,15 +35,16 @@ class InlineRenderer(ABC):
 
     def phrase(self, text: str, env: dict[str, Any]) -> str:
         if not SPECIAL.search(text):
-            return escape(text, quote=False)
-        parser = inline_parser()
-        tokens = parser.inline.parse(_BLANK_LINES.sub("\n", text), parser, env, [])
+            return escape(text, False)
+        tokens = inline_tokens(_LINE_END.sub("\n", text) if "\n" in text else text, env)
         html: list[str] = []
         closers = []
         for index, token in enumerate(tokens):
             kind = token.type
             if kind in ("text", "text_special"):
-                html.append(escape(token.content, quote=False))
+                html.append(escape(token.content, False))
+            elif kind in ("maths", "display_maths"):
+                html.append(self.formula(token.content, kind != "maths"))
             elif kind in ("softbreak", "hardbreak"):
                 beside = tokens[max(index - 1, 0) : index + 2]
                 html.append(" " if any(map(_breaks_line, beside)) else "<br>")
@@ -70,8 +71,6 @@ class InlineRenderer(ABC):
     def _leaf(self, token: Token, env: dict[str, Any]) -> str:
         content = token.content
         match token.type:
-            case "maths" | "display_maths":
-                return self.formula(content, token.type != "maths")
             case "code_inline":
                 return f"<code>{escape(content, quote=False)}</code>"
             case "wikilink":

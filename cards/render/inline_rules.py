@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Callable
-from functools import cache
+from typing import Any
 
 from markdown_it import MarkdownIt, rules_inline
 from markdown_it.rules_inline import StateInline
+from markdown_it.token import Token
 
 from cards.render.raw_html import is_markup
 from cards.syntax.cloze import HIGHLIGHT
 from cards.syntax.spans import HTML_TAG, URL, WIKILINK, formula_at
+from cards.syntax.states import InlineState
 
-Rule = Callable[[StateInline, bool], bool]
+Rule = Callable[[InlineState, bool], bool]
 
 _UUID = r"\(\(([0-9a-f]{8}-[0-9a-f-]{27})\)\)"
 SPECIAL = re.compile(r"[\n$\\`*_\[\]<&]|!\[|~~|==|\^\[|\(\(|\{\{|\{:|https?://")
@@ -21,31 +23,31 @@ def _token_rule(kind: str, pattern: str) -> Rule:
     """A rule that makes one token of what the pattern's group holds."""
     match = re.compile(pattern).match
 
-    def rule(state: StateInline, silent: bool) -> bool:
+    def rule(state: InlineState, silent: bool) -> bool:
         found = match(state.src, state.pos, state.posMax)
         if not found:
             return False
         if not silent:
-            state.push(kind, "", 0).content = found[found.lastindex or 0]
+            state.leaf(kind, found[found.lastindex or 0])
         state.pos = found.end()
         return True
 
     return rule
 
 
-def maths(state: StateInline, silent: bool) -> bool:
+def maths(state: InlineState, silent: bool) -> bool:
     formula = formula_at(state.src, state.pos)
     if not formula or formula.end > state.posMax:
         if not state.src.startswith("$$", state.pos, state.posMax):
             return False
         return _as_text(state, silent, state.pos + 2)
     if not silent:
-        state.push("display_maths" if formula.display else "maths", "", 0).content = formula.tex
+        state.leaf("display_maths" if formula.display else "maths", formula.tex)
     state.pos = formula.end
     return True
 
 
-def highlight(state: StateInline, silent: bool) -> bool:
+def highlight(state: InlineState, silent: bool) -> bool:
     found = HIGHLIGHT.match(state.src, state.pos, state.posMax)
     if not found or silent or found[1].count("`") % 2:
         return False
@@ -58,12 +60,12 @@ def highlight(state: StateInline, silent: bool) -> bool:
     return True
 
 
-def html_tag(state: StateInline, silent: bool) -> bool:
+def html_tag(state: InlineState, silent: bool) -> bool:
     found = HTML_TAG.match(state.src, state.pos, state.posMax)
     if not found or not is_markup(found):
         return False
     if not silent:
-        state.push("html", found[2].lower(), 0).content = found[0]
+        state.leaf("html", found[0], found[2].lower())
     state.pos = found.end()
     return True
 
@@ -74,15 +76,15 @@ def _if_closed(rule: Rule) -> Rule:
     return lambda state, silent: bool(label(state.src, state.pos)) and rule(state, silent)
 
 
-def _as_text(state: StateInline, silent: bool, end: int) -> bool:
+def _as_text(state: InlineState, silent: bool, end: int) -> bool:
     if not silent:
-        state.append_pending(state.src[state.pos : end])
+        state.leaf("text", state.src[state.pos : end])
     state.pos = end
     return True
 
 
 _RULES: dict[str, tuple[Rule, ...]] = {
-    "\n": (rules_inline.newline,),
+    "\n": (_token_rule("softbreak", r"\n"),),
     "$": (maths,),
     "\\": (maths, rules_inline.escape),
     "`": (rules_inline.backtick,),
@@ -115,20 +117,35 @@ _RULES: dict[str, tuple[Rule, ...]] = {
 }
 
 
-def any_inline(state: StateInline, silent: bool) -> bool:
-    """Takes a whole run of plain text, or tries the rules for the character that ends it."""
+def any_inline(state: InlineState, silent: bool) -> bool:
+    """Takes plain text up to the next special character, and tries that character's rules."""
     special = SPECIAL.search(state.src, state.pos, state.posMax)
-    if not special or special.start() > state.pos:
-        return _as_text(state, silent, special.start() if special else state.posMax)
-    for rule in _RULES.get(special[0][0], ()):  # noqa: SIM110 (a generator is slower)
+    start = special.start() if special else state.posMax
+    if start > state.pos:
+        _as_text(state, silent, start)
+        if silent or not special:
+            return True
+    for rule in _RULES.get(state.src[start], ()):
         if rule(state, silent):
             return True
-    return False
+    return _as_text(state, silent, start + 1)
 
 
-@cache
-def inline_parser() -> MarkdownIt:
-    parser = MarkdownIt("zero").enable(["emphasis", "strikethrough"])
-    parser.inline.ruler.at("text", any_inline)
-    parser.inline.ruler.enableOnly(["text"])
-    return parser
+def inline_tokens(text: str, env: dict[str, Any]) -> list[Token]:
+    state = InlineState(text, _PARSER, env, [])
+    while state.pos < state.posMax:
+        any_inline(state, False)
+    if state.delimiters or state.tokens_meta:
+        rules_inline.link_pairs(state)
+        rules_inline.strikethrough.postProcess(state)
+        rules_inline.emphasis.postProcess(state)
+    return state.tokens
+
+
+def _nested(state: StateInline, silent: bool) -> bool:
+    """Of a picture's description only the source is used, and it comes in a plain state."""
+    return isinstance(state, InlineState) and any_inline(state, silent)
+
+
+_PARSER = MarkdownIt("zero")
+_PARSER.inline.ruler.at("text", _nested)

@@ -47,12 +47,21 @@ class Trails:
 
     def html(self, crumbs: Iterable[str], question: str, answers: Sequence[str]) -> str:
         """The crumbs that neither repeat each other nor give one of the answers away."""
-        asked = _words(question[:2000])
-        secrets = [secret for answer in answers for secret in _secrets(answer, asked)]
+        opening = " ".join(
+            [question[:2000], *(a[:_LONGEST_GIVEN_AWAY] for a in answers)]
+        ).casefold()
+        asked, secrets = None, []
         shown: dict[frozenset[str], str] = {}
         for crumb in crumbs:
             html, words = self._crumbs.get(crumb) or self._render(crumb)
-            if html and words != asked and not any(_reveals(words, s) for s in secrets):
+            if asked is None and any(map(opening.__contains__, words)):
+                asked = _words(question[:2000])
+                secrets = [secret for answer in answers for secret in _secrets(answer, asked)]
+            if (
+                html
+                and words != asked
+                and not (secrets and any(_reveals(words, s) for s in secrets))
+            ):
                 shown[words] = html
         return " › ".join(shown.values())
 

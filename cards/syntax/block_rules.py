@@ -9,7 +9,7 @@ from markdown_it.rules_block import StateBlock
 
 from cards import limits
 from cards.syntax.paragraph import ID_LINE, LIST_ITEM, ends_quote, line_text, paragraph
-from cards.syntax.table import table
+from cards.syntax.table import starts_table, table
 
 Rule = Callable[[StateBlock, int, int, bool], bool]
 
@@ -85,16 +85,25 @@ def reference(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     return rules_block.reference(state, start, start + 1, silent)
 
 
+def rule(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """Most lines that start like a rule are list items, as their last character shows."""
+    return state.src[state.eMarks[start] - 1] in "-*_ \t" and rules_block.hr(
+        state, start, end, silent
+    )
+
+
 def any_block(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     """Tries only the rules that can start with the line's first character."""
     if state.level > 2 * limits.NESTING:
         raise limits.Refused(f"lists and quotes nest more than {limits.NESTING} deep", start + 1)
     if state.sCount[start] >= 4 and indented_code(state, start, end, silent):
         return True
-    for rule in _RULES.get(state.src[state.bMarks[start] + state.tShift[start]], ()):
-        if rule(state, start, end, silent):
+    for candidate in _RULES.get(state.src[state.bMarks[start] + state.tShift[start]], ()):
+        if candidate(state, start, end, silent):
             return True
-    return table(state, start, end, silent) or paragraph(state, start, end, silent)
+    if starts_table(state, start, end) and table(state, start, end):
+        return True
+    return paragraph(state, start, end)
 
 
 _RULES: dict[str, tuple[Rule, ...]] = {
@@ -105,7 +114,7 @@ _RULES: dict[str, tuple[Rule, ...]] = {
     "^": (block_id,),
     "[": (reference,),
     "_": (rules_block.hr,),
-    **dict.fromkeys("-*", (rules_block.hr, rules_block.list_block)),
+    **dict.fromkeys("-*", (rule, rules_block.list_block)),
     **dict.fromkeys("+0123456789", (rules_block.list_block,)),
 }
 
@@ -114,12 +123,8 @@ _RULES: dict[str, tuple[Rule, ...]] = {
 def block_parser() -> MarkdownIt:
     parser = MarkdownIt("zero", {"maxNesting": 4 * limits.NESTING})
     ruler = parser.block.ruler
-    ruler.at("paragraph", any_block)
+    ruler.enableOnly([])
+    ruler.push("any_block", any_block)
     ruler.push("ends_quote", ends_quote, {"alt": ["blockquote"]})
-    ruler.enableOnly(["paragraph", "ends_quote", "hr"])
-    ruler.at("hr", _rule_ends_list, {"alt": ["list"]})
+    ruler.push("ends_list", rule, {"alt": ["list"]})
     return parser
-
-
-def _rule_ends_list(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    return silent and rules_block.hr(state, start, end, silent)

@@ -14,7 +14,7 @@ _FOOTNOTE = re.compile(r"\[\^([^\]\s]+)\]:\s*")
 _PROPERTY = re.compile(r"^([\w.-]+)::(?: (.*))?$", re.M)
 _LOGBOOK = re.compile(r"^(?::LOGBOOK:|:END:|CLOCK: \[.*|(?:SCHEDULED|DEADLINE): <.*)[ \t]*$", re.M)
 _TRAILING_ID = re.compile(r"(?<=[\s\0])\^(?!\d{1,3}$)([A-Za-z0-9-]{2,})$")
-_MAY_HIDE = re.compile(r"%%|<!--|<s|\{\{|::|:LOGBOOK:|: <|\^[A-Za-z0-9-]+\s*$")
+_MAY_HIDE = re.compile(r"%%|<!--|<s|\{\{|::|:LOGBOOK:|: <|\^(?<!\w\^)[A-Za-z0-9-]+\s*$")
 _CONTAINERS = {
     "bullet_list_open": "list",
     "ordered_list_open": "list",

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from cards.syntax import answers
 from cards.syntax.blocks import Block, text_block
 from cards.syntax.document import Document
-from cards.syntax.questions import TEXT_KINDS, Piece, Question, split, split_one_line
+from cards.syntax.questions import TEXT_KINDS, Piece, Question, may_hold_card, split, split_one_line
 from cards.syntax.spans import mask
 from cards.syntax.tags import Mark, find_marks
 
@@ -60,7 +60,7 @@ class Cutter:
             elif piece.children:
                 below = pieces[index + 1] if index + 1 < len(pieces) else None
                 next_id = below.text if isinstance(below, Block) and below.kind == "id" else ""
-                if self._may_hold_card(piece):
+                if may_hold_card(piece, self._tag):
                     inherited = closing_id if below is None and parent.kind == "list" else ""
                     yield from self._within(piece, (*trail, *crumbs), next_id or inherited)
             elif piece.kind == "table":
@@ -70,12 +70,6 @@ class Cutter:
             is_text = crumb and crumb.text and crumb.kind in TEXT_KINDS
             if crumb and is_text and (crumb.kind != "paragraph" or names_item):
                 crumbs.append(crumb)
-
-    def _may_hold_card(self, block: Block) -> bool:
-        return any(
-            self._may_hold_card(child) if child.children else self._tag.search(child.text)
-            for child in block.children
-        )
 
     def _cut(
         self, parent: Block, pieces: list[Piece], index: int, questions: list[int], trail: Trail

@@ -5,12 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from markdown_it.token import Token
-
 from cards.syntax import flattened
 from cards.syntax.block_rules import block_parser
 from cards.syntax.blocks import Block, TreeBuilder
 from cards.syntax.front_matter import split_front_matter
+from cards.syntax.states import BlockState
 
 # Control characters, and the signs that stand for cloze gaps while a card is rendered.
 _RESERVED = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ufeff\u2e00-\u2e03]")
@@ -37,11 +36,11 @@ def parse(text: str, tag: re.Pattern[str]) -> Document:
     text = flattened.with_markdown_bullets(text)
     parser = block_parser()
     env: dict[str, Any] = {"tag": tag, "references": {}}
-    tokens: list[Token] = []
-    parser.block.parse(text, parser, env, tokens)
+    state = BlockState(text, parser, env, [])
+    parser.block.tokenize(state, 0, state.lineMax)
     lines = text.split("\n")
     builder = TreeBuilder(lines, tag)
-    blocks = builder.build(iter(tokens))
+    blocks = builder.build(iter(state.tokens))
     if is_flattened := flattened.is_flattened(blocks):
         blocks = flattened.restore(blocks, tag)
     return Document(blocks, lines, front_matter, builder.footnotes, env["references"], is_flattened)

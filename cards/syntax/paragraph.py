@@ -16,6 +16,7 @@ _BLOCK_START = re.compile(
     r"|\[\^[^\]\s]+\]:|([-*_])(?:[ \t]*\2){2,}[ \t]*$|={3,}[ \t]*$"
 )
 _UNDERLINE = re.compile(r"(={3,}|-{3,})[ \t]*")
+_ONE_FORMULA = re.compile(r"\$\$[^$`]*[^$`\\]\$\$")
 _MAY_OPEN = re.compile(r"\$\$|\\\[|%%|<!--|<s")
 
 
@@ -23,9 +24,9 @@ def line_text(state: StateBlock, line: int) -> str:
     return state.src[state.bMarks[line] + state.tShift[line] : state.eMarks[line]]
 
 
-def paragraph(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+def paragraph(state: StateBlock, start: int, end: int) -> bool:
     lines: list[str] = []
-    line = start
+    line, text = start, ""
     while line < end:
         text = line_text(state, line)
         if lines and (not text or _interrupts(state, line, end, text)):
@@ -35,7 +36,8 @@ def paragraph(state: StateBlock, start: int, end: int, silent: bool) -> bool:
         if last > line:
             lines += [line_text(state, joined) for joined in range(line + 1, last + 1)]
         line = last + 1
-    if len(lines) == 1 and line < end and (level := _underlined(state, start, lines[0])):
+    may_underline = len(lines) == 1 and line < end and text.startswith(("===", "---"))
+    if may_underline and (level := _underlined(state, start, lines[0])):
         token = state.push("heading", f"h{level}", 0)
         line += 1
     else:
@@ -76,6 +78,8 @@ def _underlined(state: StateBlock, line: int, text: str) -> int:
 
 def _last_joined(state: StateBlock, line: int, end: int, text: str) -> int:
     """The line on which everything that this one opens has closed."""
+    if _ONE_FORMULA.fullmatch(text):
+        return line
     while opener := next((span for span in spans(text) if not span.kind.isalpha()), None):
         closer = opener.kind
         if closer in ("$$", "\\]"):

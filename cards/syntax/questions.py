@@ -34,10 +34,17 @@ class Question:
 Piece = Block | Question
 
 
+def may_hold_card(block: Block, tag: re.Pattern[str]) -> bool:
+    for child in block.children:
+        if may_hold_card(child, tag) if child.children else tag.search(child.text):
+            return True
+    return False
+
+
 def holds_card(block: Block, tag: re.Pattern[str]) -> bool:
     if block.kind in TEXT_KINDS:
         return bool(find_marks(block.text, tag))
-    return any(holds_card(child, tag) for child in block.children)
+    return may_hold_card(block, tag) and any(holds_card(child, tag) for child in block.children)
 
 
 def split(blocks: Sequence[Block], tag: re.Pattern[str]) -> list[Piece]:

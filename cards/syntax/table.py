@@ -17,9 +17,7 @@ def starts_table(state: StateBlock, line: int, end: int) -> bool:
     return "|" in below and bool(_RULER.fullmatch(below))
 
 
-def table(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    if not starts_table(state, start, end):
-        return False
+def table(state: StateBlock, start: int, end: int) -> bool:
     rows = []
     for line in range(start, end):
         text = state.src[state.bMarks[line] + state.tShift[line] : state.eMarks[line]]

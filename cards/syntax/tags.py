@@ -37,8 +37,10 @@ def tag_pattern(extra: str | None = None) -> re.Pattern[str]:
         if not _HASHTAGS.fullmatch(f"#{extra.removeprefix('#')}"):
             raise CardsError(f"{extra!r} is not a tag. Use one word, as in --tag fc.")
         names += "|" + re.escape(extra.removeprefix("#"))
+    # Each alternative starts with a plain character, which lets the search skip ahead.
     return re.compile(
-        rf"#(?:{names})(?:[-/](reverse|cloze|spaced)d?)?(?![\w/-])|#?\[\[(?:{names})\]\]", re.I
+        rf"#(?i:(?:{names})(?:[-/](reverse|cloze|spaced)d?)?)(?![\w/-])"
+        rf"|#\[\[(?i:{names})\]\]|\[\[(?i:{names})\]\]"
     )
 
 

@@ -1,9 +1,10 @@
 """`gradeck deck`: notes to one Anki package."""
 
 import argparse
+import gc
 from pathlib import Path
 
-from cards.build import deck_name
+from cards.build import deck_name, no_garbage_collection
 from cards.errors import CardsError
 from cards.history.identity import Changes
 from cards.notetypes import ordinals, search_for
@@ -39,9 +40,14 @@ def run(args: argparse.Namespace) -> int:
         raise CardsError("--deck needs a name.")
     named = Path("mistakes.apkg") if args.mistakes else default_output(args.notes, ".apkg")
     output = checked_output(args.output or named)
-    return _watch(args, output) if args.watch else _build(args, output)
+    if args.watch:
+        return _watch(args, output)
+    status = _build(args, output)
+    gc.freeze()  # or Python searches every module for cycles as it exits
+    return status
 
 
+@no_garbage_collection()
 def _build(args: argparse.Namespace, output: Path) -> int:
     build = load_notes(
         args.notes, args.tag, args.course, deck=args.deck, refresh=args.refresh, remember=False
