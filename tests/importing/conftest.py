@@ -3,11 +3,14 @@ import pytest
 from tests.importing.packages import Anki
 
 
-@pytest.fixture
-def anki(tmp_path):
-    made = Anki(tmp_path / "anki")
+def _collection(request, tmp_path):
+    made = Anki(tmp_path / request.fixturename)
     yield made
     made.collection.close()
+
+
+anki = pytest.fixture(_collection, name="anki")
+back = pytest.fixture(_collection, name="back")
 
 
 @pytest.fixture

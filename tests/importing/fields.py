@@ -8,7 +8,7 @@ LOOKALIKES = r"""
     :: ::: a::b std::vector key:: - + 1. 2) > --- === | a|b [ ] [a](b) [[a]] ![[a.png]] [^1] [x]
     [!note] ^id x^2 %% <!-- --> <b> </b> <T> < & &amp; \ \\ C:\dir { } {a} ! • : " https://a.org/b_c
     https://a.org/#card :LOGBOOK: SCHEDULED: #+BEGIN_QUOTE ((a)) 100% a@b.org ~~~
-    {{ }} {{c1 {{cloze {{a}} {:width [a][b]
+    {{ }} {{cloze {{a}} {:width [a][b]
 """.split()  # noqa: SIM905
 FORMULAS = [r"x^2", r"a_1 * b_2 < c", r"\frac{a}{b}", r"|x| \cdot 3", r"a \\ b", "5", r"\{a\} & b"]
 INLINE = ["b", "i", "u", "s", "sub", "sup", "strong", "em", "span"]

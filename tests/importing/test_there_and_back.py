@@ -5,17 +5,9 @@ import random
 import pytest
 
 from tests.importing import fields
-from tests.importing.packages import Anki
 from tests.importing.seen import seen
 
 REVERSED = "Basic (and reversed card)"
-
-
-@pytest.fixture
-def back(tmp_path):
-    made = Anki(tmp_path / "back")
-    yield made
-    made.collection.close()
 
 
 @pytest.fixture
