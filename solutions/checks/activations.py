@@ -15,9 +15,9 @@ def with_signs(rng: Rng, signs: list[int] | list[list[int]]) -> Case:
 
 
 def far_out(rng: Rng, low: float, high: float) -> Case:
-    """The entry near 0 sets the scale: the tails must be right, but only to float32's digits."""
+    """The entries near 0 set the scale: the tails must be right, but only to float32's digits."""
     left, right = sizes(rng, 2, low=low, high=high)
-    return {"z": np.array([-left, sizes(rng, low=0.3, high=0.9), right])}
+    return {"z": np.array([-left, *with_signs(rng, [-1, 1, 2])["z"], right])}
 
 
 # 1 stands for a number below 1, and 2 for one above.

@@ -29,7 +29,7 @@ LAYER_CHECKS = [
     Check("all sizes differ", partial(layer, rows=5, fan_in=2, fan_out=3), repeat=2, weight=3),
     Check("square matrices", partial(layer, rows=3, fan_in=3, fan_out=3), repeat=2),
     Check("one row", partial(layer, rows=1, fan_in=3, fan_out=2), repeat=2, weight=2),
-    Check("large inputs", partial(layer, rows=4, fan_in=3, fan_out=2, scale=1000), repeat=2),
+    Check("large inputs", partial(layer, rows=6, fan_in=3, fan_out=2, scale=1000), repeat=2),
 ]
 NETWORK_CHECKS = [
     Check("one layer", partial(network, rows=4, widths=[2, 3]), repeat=2),

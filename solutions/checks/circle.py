@@ -6,7 +6,7 @@ import numpy as np
 
 from checks import training
 from checks.helpers import LEAKY_RELU, TANH, Array, Case, Rng, learning_rate, numbers, offspring
-from checks.training import Run, in_stages
+from checks.runs import Run, in_stages
 from gradeck import Check, Measure, Task
 
 
@@ -41,7 +41,7 @@ def many_points(rng: Rng) -> Case:
 def start(run: Run) -> Iterator[Measure]:
     """A wide layer has enough weights to show their variance."""
     wide = run.but(sizes=[2, 1500, 1], epochs=0)
-    return in_stages(training.glorot_start(wide), training.seeded(run.but(epochs=0)))
+    return training.start(run.but(epochs=0), wide)
 
 
 def learns_circle(run: Run) -> Iterator[Measure]:

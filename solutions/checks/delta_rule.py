@@ -22,7 +22,7 @@ def labelled(rng: Rng, rows: int, inputs: int, activation: Case = TANH) -> Case:
 
 
 def large_targets(rng: Rng) -> Case:
-    return {**labelled(rng, 4, 3, LINEAR), "y": 1000 * sizes(rng, 4)}
+    return {**labelled(rng, 6, 3, LINEAR), "y": 1000 * sizes(rng, 6)}
 
 
 def loss(mse: Any, X: Any, y: Any, w: Any, b: Any, phi: Activation) -> Any:
@@ -33,7 +33,7 @@ NEURON_CHECKS = [
     Check("more examples than inputs", partial(labelled, rows=5, inputs=3), weight=3),
     Check("as many examples as inputs", partial(labelled, rows=3, inputs=3)),
     Check("one row", partial(labelled, rows=1, inputs=3), weight=2),
-    Check("another activation", partial(labelled, rows=3, inputs=4, activation=SINE), weight=2),
+    Check("another activation", partial(labelled, rows=4, inputs=5, activation=SINE), weight=2),
     Check("large errors", large_targets, repeat=2),
 ]
 
@@ -45,7 +45,7 @@ TASKS = [
             Check("one output", partial(predictions, shape=(5,)), weight=3),
             Check("several outputs", partial(predictions, shape=(4, 3)), repeat=2, weight=3),
             Check("one row", partial(predictions, shape=(1, 3))),
-            Check("large errors", partial(predictions, shape=(3,), scale=1000), repeat=2),
+            Check("large errors", partial(predictions, shape=(6,), scale=1000), repeat=2),
         ],
         batch="y",
     ),

@@ -14,7 +14,7 @@ def examples(rng: Rng, rows: int, inputs: int, activation: Case = TANH) -> Case:
 
 
 def large_inputs(rng: Rng) -> Case:
-    X = 1000 * sizes(rng, 2, 3)
+    X = 1000 * sizes(rng, 6, 3)
     return {"X": X, "w": sizes(rng, 3), "b": float(1000 * sizes(rng)), "phi": triple}
 
 
@@ -27,7 +27,7 @@ TASKS = [
             Check("as many examples as inputs", partial(examples, rows=3, inputs=3), repeat=2),
             Check("one row", partial(examples, rows=1, inputs=3)),
             Check(
-                "another activation", partial(examples, rows=2, inputs=4, activation=SINE), weight=2
+                "another activation", partial(examples, rows=4, inputs=5, activation=SINE), weight=2
             ),
             Check("large inputs", large_inputs, repeat=2),
         ],

@@ -23,8 +23,8 @@ def covers(minibatches: Any, n: int, batch_size: int, rng: Rng) -> Iterator[Meas
     too_long = sum(len(batch) > batch_size for batch in batches)
     yield Measure("the number of batches longer than batch_size", too_long, 0)
     valid = all(type(index) is int and 0 <= index < n for index in indices)
-    yield Measure("'every index is an integer from 0 to n - 1'", valid)
-    yield Measure("'no index appears twice'", len(set(indices)) == len(indices))
+    yield Measure("the number of indices that are no integer in range(n)", _any(not valid), "0")
+    yield Measure("the number of repeated indices", _any(len(set(indices)) < len(indices)), "0")
 
 
 def shuffles(minibatches: Any, n: int, batch_size: int, rng: Rng) -> Iterator[Measure]:
@@ -35,8 +35,12 @@ def shuffles(minibatches: Any, n: int, batch_size: int, rng: Rng) -> Iterator[Me
     indices = [index for batch in batches for index in batch]
     yield Measure("the order of the indices", _order(indices == sorted(indices)), _order(False))
     mixed = any(max(batch) - min(batch) >= len(batch) for batch in batches if batch)
-    yield Measure("'the batches mix examples that are not neighbours'", mixed)
+    yield Measure("each batch", "a mix" if mixed else "a run of neighbours", "a mix")
     yield from follows_seed(draw, rng)
+
+
+def _any(found: bool) -> str:
+    return "above 0" if found else "0"
 
 
 def _order(ascending: bool) -> str:

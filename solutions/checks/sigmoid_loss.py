@@ -11,12 +11,13 @@ def logits(rng: Rng, y: list[int]) -> Case:
 
 
 def confident(rng: Rng, size: float, y: list[int]) -> Case:
-    """The last, ordinary example keeps the loss and its gradient away from 0."""
-    return {"z": np.array([size, -size, -sizes(rng, low=1.1, high=2.5)]), "y": np.array([*y, 1])}
+    """The ordinary examples keep the loss and its gradient away from 0."""
+    ordinary = -sizes(rng, 2, low=1.1, high=2.5)
+    return {"z": np.array([size, -size, *ordinary]), "y": np.array([*y, 1, 1])}
 
 
 CHECKS = [
-    Check("both labels", partial(logits, y=[1, 0, 0, 1, 0]), weight=4),
+    Check("both labels", partial(logits, y=[1, 0, 0]), weight=4),
     Check("one example, label 1", partial(logits, y=[1])),
     Check("one example, label 0", partial(logits, y=[0])),
     Check("wrong at z = ±50", partial(confident, size=50, y=[0, 1]), repeat=2),

@@ -9,24 +9,29 @@ from gradeck import Check, Gradient, Task, Tolerance
 
 
 def batch(rng: Rng, labels: list[int], classes: int, near: float | list[float] = 0) -> Case:
-    Z = eighths(rng, len(labels), classes) + np.reshape(near, (-1, 1))
-    return {"Z": Z, "y": rng.permutation(labels)}
+    """The first example is misjudged, so that its label cannot be told from its logits."""
+    Z, y = eighths(rng, len(labels), classes), rng.permutation(labels)
+    if Z[0].argmax() == y[0]:
+        Z[0] = np.roll(Z[0], 1)
+    return {"Z": Z + np.reshape(near, (-1, 1)), "y": y}
+
+
+def every_class(rng: Rng) -> Case:
+    return batch(rng, [0, 1, 2, *rng.integers(3, size=2).tolist()], classes=3)
 
 
 def far_apart(rng: Rng) -> Case:
-    return {"Z": eighths(rng, 2, 4) + np.array([1000, -1000, 1000, 0])}
+    return {"Z": eighths(rng, 4, 5) + np.array([1000, -1000, 1000, 0, 0])}
 
 
 CHECKS = [
-    Check(
-        "more examples than classes", partial(batch, labels=[0, 1, 1, 2, 2], classes=3), weight=3
-    ),
+    Check("more examples than classes", every_class, weight=3),
     Check("as many examples as classes", partial(batch, labels=[0, 2, 2], classes=3)),
     Check("one row", partial(batch, labels=[2], classes=4)),
-    Check("logits near 1000", partial(batch, labels=[1, 2], classes=3, near=1000), weight=2),
+    Check("logits near 1000", partial(batch, labels=[1, 2, 4, 4], classes=5, near=1000), weight=2),
     Check(
         "rows near 1000 and -1000",
-        partial(batch, labels=[0, 1, 3], classes=4, near=[1000, -1000, 0]),
+        partial(batch, labels=[0, 1, 3, 4], classes=5, near=[1000, -1000, 0, 0]),
         repeat=2,
         weight=2,
     ),

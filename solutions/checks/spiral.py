@@ -5,10 +5,9 @@ from typing import Any
 import numpy as np
 
 from checks import training
-from checks.descent import flat
 from checks.helpers import LEAKY_RELU, TANH, Array, Case, Rng, learning_rate, numbers, offspring
-from checks.randomness import sameness
-from checks.training import Run, in_stages
+from checks.runs import Run, in_stages
+from checks.shuffling import shuffles
 from gradeck import Check, Measure, Task
 
 
@@ -47,7 +46,7 @@ def many_points(rng: Rng) -> Case:
 def start(run: Run) -> Iterator[Measure]:
     """Wide layers have enough weights to show their variance."""
     wide = run.but(X=np.resize(run.X, (len(run.X), 30)), sizes=[30, 120, 40], epochs=0)
-    return in_stages(training.glorot_start(wide), training.seeded(run.but(epochs=0)))
+    return training.start(run.but(epochs=0), wide)
 
 
 def steps_per_epoch(run: Run) -> Iterator[Measure]:
@@ -56,24 +55,6 @@ def steps_per_epoch(run: Run) -> Iterator[Measure]:
     copies = run.but(X=X, y=y, epochs=1, batch_size=4, lr=0.1)
     name = "the number of steps in one epoch over 11 examples in batches of 4"
     return in_stages(training.form(copies), training.step_count(copies, name, 3))
-
-
-def shuffles(run: Run) -> Iterator[Measure]:
-    def order() -> Iterator[Measure]:
-        X, y = spiral(offspring(run.rng, 1)[0], 18)
-        pairs = run.but(X=X, y=y, epochs=1, batch_size=2, lr=0.3)
-        unshuffled = first = pairs.start()
-        for rows in np.arange(18).reshape(-1, 2):
-            unshuffled = pairs.but(X=X[rows], y=y[rows]).step(unshuffled)
-        end = flat(pairs.end())
-        as_given = training.close(end, flat(unshuffled), float(np.linalg.norm(end - flat(first))))
-        yield Measure(
-            "the order of the examples", "as given" if as_given else "shuffled", "shuffled"
-        )
-        repeats = np.array_equal(end, flat(pairs.end()))
-        yield Measure("a second shuffle from the same seed", sameness(repeats), "the same")
-
-    return in_stages(training.first_step_of_all(run), order())
 
 
 def learns_spiral(run: Run) -> Iterator[Measure]:

@@ -1,110 +1,59 @@
 """Measures that both training functions share.
 
 Any Glorot start is right, so steps are compared with gradient descent from the student's own
-start: what their function returns for the same seed and lr = 0. Values are words and counts,
-which do not depend on that start.
+start for the same seed. Values are words and counts, which do not depend on that start.
 """
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator
 from itertools import pairwise
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
-from checks.descent import Loss, Parameters, descend, flat, logits
-from checks.helpers import LINEAR, Activation, Array, Rng, offspring
+from checks.descent import flat, logits
+from checks.helpers import LINEAR, Array, offspring
 from checks.randomness import follows_seed, sameness, spread
+from checks.runs import Run, close, holds, in_stages, names
 from gradeck import Measure
 
 RIGHT_STEP = "-lr times its gradient"
-NO_MULTIPLE = "something else"
-
-
-@dataclass(frozen=True)
-class Run:
-    """One call of a training function. `call` hands it these values."""
-
-    call: Callable[["Run"], Any]
-    loss: Loss
-    X: Array
-    y: Array
-    sizes: list[int]
-    phi: Activation
-    phi_prime: Activation
-    epochs: int
-    batch_size: int
-    lr: float
-    rng: Rng
-
-    def but(self, **changes: Any) -> Self:
-        return replace(self, **changes)
-
-    def end(self) -> Parameters:
-        return [part for W, b in self.call(self) for part in (np.asarray(W, float), _vector(b))]
-
-    def start(self) -> Parameters:
-        return self.but(lr=0.0).end()
-
-    def step(self, parameters: Parameters) -> Parameters:
-        return descend(parameters, self.loss, self.X, self.y, self.phi, self.lr)
-
-
-def _vector(b: Any) -> Array:
-    single = isinstance(b, np.matrix) or np.size(b) == 1
-    return np.asarray(b, float).ravel() if single else np.asarray(b, float)
-
-
-def names(parameters: Parameters) -> list[str]:
-    return [f"{'Wb'[i % 2]}{i // 2 + 1}" for i in range(len(parameters))]
-
-
-def close(actual: Array, expected: Array, size: float) -> bool:
-    """Equal to a thousandth of `size`: the length of a step, which float32 resolves."""
-    return bool(np.linalg.norm(actual - expected) <= 1e-3 * size)
-
-
-def in_stages(*stages: Iterable[Measure]) -> Iterator[Measure]:
-    """Stops after the first stage that fails, since the later ones would say nothing."""
-    for stage in stages:
-        measures = list(stage)
-        yield from measures
-        if not all(map(holds, measures)):
-            return
-
-
-def holds(measure: Measure) -> bool:
-    if measure.within:
-        return bool(abs(measure.value - measure.expected) <= measure.within)
-    return bool(measure.value == measure.expected)
+LAYERS = "a list of (W, b)"
 
 
 def form(run: Run) -> Iterator[Measure]:
     """That the result is a network of the right shapes, whose units can differ."""
     result = run.call(run)
-    returned = "None" if result is None else "the layers"
-    yield Measure(f"the result for epochs = {run.epochs}", returned, "the layers")
-    if result is not None:
+    yield Measure(f"the result for epochs = {run.epochs}", _kind(result), LAYERS)
+    if _kind(result) == LAYERS:
         parameters = run.but(call=lambda _: result).end()
         shapes = [shape for m, n in pairwise(run.sizes) for shape in ((m, n), (n,))]
-        yield Measure("the list of shapes of W1, b1, ...", [p.shape for p in parameters], shapes)
-        yield Measure("'the starting weights differ'", bool(np.ptp(parameters[0]) > 0))
+        yield Measure("the number of layers", len(result), len(run.sizes) - 1)
+        for name, part, shape in zip(names(parameters), parameters, shapes, strict=False):
+            yield Measure(f"the shape of {name}", str(part.shape), str(shape))
+        yield Measure("W1", "varied" if np.ptp(parameters[0]) else "one value throughout", "varied")
 
 
-def glorot_start(run: Run) -> Iterator[Measure]:
+def _kind(result: Any) -> str:
+    if result is None:
+        return "None"
+    is_list = isinstance(result, list | tuple)
+    pairs = is_list and all(isinstance(item, list | tuple) and len(item) == 2 for item in result)
+    return LAYERS if pairs else "not made of pairs"
+
+
+def start(run: Run, wide: Run) -> Iterator[Measure]:
+    """That no epochs give Glorot weights and zero biases, drawn with `rng`."""
+
     def values() -> Iterator[Measure]:
-        parameters = run.end()
+        parameters = wide.end()
         for name, part in zip(names(parameters), parameters, strict=True):
             if part.ndim == 2:
                 yield from spread(f"the starting {name}", part, 2 / sum(part.shape))
             else:
                 yield Measure(f"the starting {name}", "not 0" if part.any() else "0", "0")
 
-    return in_stages(form(run), values())
-
-
-def seeded(run: Run) -> Iterator[Measure]:
-    return follows_seed(lambda rng: flat(run.but(rng=rng).end()).tolist(), run.rng)
+    seeded = follows_seed(lambda rng: flat(run.but(rng=rng).end()).tolist(), run.rng)
+    return in_stages(form(run), form(wide), values(), seeded)
 
 
 def first_step(run: Run, of: str, setting: str = "") -> Iterator[Measure]:
@@ -126,9 +75,8 @@ def first_step(run: Run, of: str, setting: str = "") -> Iterator[Measure]:
                 for k, words in multiples.items()
                 if close(after - before, k * (right - before), size)
             )
-            yield Measure(
-                f"the first step of {name}{setting}", next(found, NO_MULTIPLE), RIGHT_STEP
-            )
+            step = next(found, "no simple multiple of its gradient")
+            yield Measure(f"the first step of {name}{setting}", step, RIGHT_STEP)
 
 
 def first_step_of_all(run: Run) -> Iterator[Measure]:
@@ -150,15 +98,15 @@ def _explained_first_step(run: Run) -> Iterator[Measure]:
     if not all(map(holds, measures)):
         yield from first_step(run.but(**LINEAR), "W", " for phi(z) = 3 z")
         yield from first_step(run.but(lr=1e-6), "W", " for lr = 1e-6")
-        moved = any(b.any() for b in run.start()[1::2])
-        yield Measure("the biases' step for lr = 0", "not 0" if moved else "0", "0")
+        same = np.array_equal(flat(run.end()), flat(run.but(lr=run.lr / 2).end()))
+        yield Measure("the result for half the lr", sameness(same), "different")
 
 
 def step_count(run: Run, name: str, expected: int) -> Iterator[Measure]:
     """How many steps of gradient descent lead from the start to the result."""
     start, end = run.start(), flat(run.end())
     parameters, size = start, float(np.linalg.norm(end - flat(start)))
-    found: int | str = "undefined (no number of right steps gives these weights)"
+    found: int | str = "unclear (no number of right steps gives this result)"
     for count in range(3 * expected):
         if close(end, flat(parameters), size):
             found = count

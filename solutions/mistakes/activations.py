@@ -89,6 +89,11 @@ def with_math_exp(z: Array) -> Array:
     return np.vectorize(lambda x: 1 / (1 + math.exp(-x)))(z)
 
 
+@vectors_only("sigmoid")
+def loop_with_math_exp(z: Array) -> Array:
+    return [1 / (1 + math.exp(-x)) for x in z]
+
+
 @takes_activation("sigmoid_prime")
 def of_sigmoid_output(z: Array) -> Array:
     return z * (1 - z)

@@ -93,9 +93,10 @@ def db_mean(dZ: Array, A: Array, W: Array) -> Triple:
     cause="you summed db over the neurons too, but each neuron has a bias of its own",
     hint="db has the shape of b. Without an axis, a sum takes in every entry.",
     card="bias-gradient-sum",
+    variants={"repeated": [False, True]},
 )
-def db_total(dZ: Array, A: Array, W: Array) -> Triple:
-    return dZ @ W.T, A.T @ dZ, dZ.sum()
+def db_total(dZ: Array, A: Array, W: Array, repeated: bool) -> Triple:
+    return dZ @ W.T, A.T @ dZ, np.full(W.shape[1] if repeated else (), dZ.sum())
 
 
 @in_layer(
@@ -133,14 +134,7 @@ def untransposed(dZ: Array, A: Array, W: Array, turned: str) -> Triple:
     return dZ @ (W.T if turned == "W" else W), (A.T if turned == "A" else A) @ dZ, dZ.sum(axis=0)
 
 
-@in_layer(
-    mistake,
-    id="divided-twice",
-    cause="you divide by the number of examples, but the gradient that you get already holds 1/N",
-    hint="The mean is taken once, in the loss. After it, the chain rule only sums.",
-    card="divide-once",
-    variants={"powers": [(0, 1, 1), (0, 1, 0), (1, 1, 1)]},
-)
+@in_layer(common.divided_twice, variants={"powers": [(0, 1, 1), (0, 1, 0), (1, 1, 1)]})
 def averaged(dZ: Array, A: Array, W: Array, powers: tuple[int, ...]) -> Triple:
     dA, dW, db = (
         part / len(A) ** k for part, k in zip(dense_backward(dZ, A, W), powers, strict=True)
@@ -246,7 +240,8 @@ def slope_at_output(*args: Any) -> Layers:
     return net.backward(slope=lambda i: net.phi_prime(net.A[i + 1]))
 
 
-wrong_layer = mistake(
+wrong_layer = partial(
+    mistake,
     "backprop",
     "slope-at-wrong-layer",
     cause="phi_prime is taken at the pre-activation of another layer",
@@ -255,19 +250,24 @@ wrong_layer = mistake(
 )
 
 
-@wrong_layer
-def slope_of_later_layer(*args: Any) -> Layers:
+@wrong_layer(
+    variants={
+        "pick": [
+            lambda net, i: net.Z[i + 1],
+            lambda net, i: net.Z[i - 1],
+            lambda net, i: [net.X, *net.Z][i],
+            lambda net, i: net.Z[0],
+            lambda net, i: net.Z[-1],
+            lambda net, i: net.Z[-2],
+        ]
+    }
+)
+def slope_of_other_layer(*args: Any, pick: Callable[[Network, int], Array]) -> Layers:
     net = Network(*args)
-    return net.backward(slope=lambda i: net.phi_prime(net.Z[i + 1]))
+    return net.backward(slope=lambda i: net.phi_prime(pick(net, i)))
 
 
-@wrong_layer
-def slope_of_earlier_layer(*args: Any) -> Layers:
-    net = Network(*args)
-    return net.backward(slope=lambda i: net.phi_prime([net.X, *net.Z][i]))
-
-
-@wrong_layer
+@wrong_layer()
 def slope_before_weights(*args: Any) -> Layers:
     net = Network(*args)
 
@@ -276,12 +276,6 @@ def slope_before_weights(*args: Any) -> Layers:
         return (dZ * net.phi_prime(Z)) @ W.T, *dense_backward(dZ, A, W)[1:]
 
     return net.backward(slope=lambda i: 1, layer=layer)
-
-
-@wrong_layer
-def slope_of_last_hidden_layer(*args: Any) -> Layers:
-    net = Network(*args)
-    return net.backward(slope=lambda i: net.phi_prime(net.Z[-2]))
 
 
 @mistake(
@@ -351,7 +345,7 @@ def last_first(*args: Any) -> Layers:
     return backprop(*args)[::-1]
 
 
-@one_depth("backprop", variants={"pick": TWO_LAYERS["pick"][:2]})
+@one_depth("backprop", variants=TWO_LAYERS)
 def two_layers_backward(X: Array, layers: Layers, *rest: Any, pick: Any) -> Layers:
     return backprop(X, pick(layers), *rest)
 
@@ -359,6 +353,12 @@ def two_layers_backward(X: Array, layers: Layers, *rest: Any, pick: Any) -> Laye
 @common.activation_fixed("backprop", variants={"own": common.USUAL_ACTIVATIONS})
 def own_slope(X: Array, layers: Layers, phi: Activation, _: Any, d_out: Array, own: Any) -> Layers:
     return backprop(X, layers, phi, own[1], d_out)
+
+
+@common.activation_fixed("backprop", variants={"rule": common.OUTPUT_RULES})
+def own_rule(*args: Any, rule: Activation) -> Layers:
+    net = Network(*args)
+    return net.backward(slope=lambda i: rule(net.A[i + 1]))
 
 
 @built_on("forward")

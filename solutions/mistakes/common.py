@@ -1,6 +1,8 @@
 """Mistakes that several functions can have. Each is used as `@uphill("sgd_step")`."""
 
+from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 from activations import sigmoid
@@ -14,6 +16,20 @@ USUAL_ACTIVATIONS: list[tuple[Activation, Activation]] = [
     (lambda z: np.maximum(0, z), lambda z: z > 0),
 ]
 """(phi, phi_prime), for code that names an activation itself."""
+EPSILONS = [*(10.0**-k for k in range(3, 17)), np.finfo(float).eps]
+"""What students clip a probability to, or add to it, before they take its logarithm."""
+OUTPUT_RULES: list[Activation] = [lambda a: 1 - a**2, lambda a: a * (1 - a)]
+"""The slopes of tanh and the sigmoid, from their outputs."""
+
+
+def with_any_generator(found: Any) -> list[Any]:
+    """A mistake, and its twin that also draws from `np.random` instead of its last argument."""
+
+    def twin(*args: Any, **variant: Any) -> Any:
+        return found.code(*args[:-1], np.random.default_rng(0), **variant)
+
+    return [found] if found.id == "rng-ignored" else [found, replace(found, code=twin)]
+
 
 argument_changed = partial(
     mistake,
@@ -95,7 +111,7 @@ gradient_negated = partial(
 divided_twice = partial(
     mistake,
     id="divided-twice",
-    cause="you divide by the number of examples again, though the loss's gradient already has",
+    cause="you divide by the number of examples, but the loss's gradient already holds that 1/N",
     hint="Find the one place where the mean is taken. After it, the chain rule only sums.",
     card="divide-once",
 )
@@ -131,7 +147,7 @@ rng_ignored = partial(
 variance_as_deviation = partial(
     mistake,
     id="variance-as-deviation",
-    cause="you scale the draws by the variance, where its square root is needed",
+    cause="a square root is missing, so you scale the draws by the variance itself",
     hint="Multiplying numbers by s multiplies their variance by s squared.",
     card="deviation-not-variance",
 )

@@ -56,10 +56,18 @@ def times_n(y_hat: Array, y: Array) -> Array:
     cause="a column (N, 1) meets a vector (N,), so every prediction is compared with every target",
     hint="Print the shape of the difference. Both arguments arrive with the same shape.",
     card="broadcast-column",
-    variants={"total": [lambda squares: squares.sum() / len(squares), np.mean]},
+    variants={
+        "column": [
+            lambda a: a.reshape(len(a), -1),
+            lambda a: a.reshape(-1, 1),
+            lambda a: a[:, None],
+        ],
+        "count": [lambda squares, N: N, lambda squares, N: squares.size],
+    },
 )
-def all_pairs(y_hat: Array, y: Array, total: Activation) -> Array:
-    return total((y_hat.reshape(len(y), -1) - y) ** 2) / 2
+def all_pairs(y_hat: Array, y: Array, column: Activation, count: Any) -> Array:
+    squares = (column(y_hat) - y) ** 2
+    return squares.sum() / (2 * count(squares, len(y)))
 
 
 @mistake(
@@ -72,6 +80,7 @@ def all_pairs(y_hat: Array, y: Array, total: Activation) -> Array:
         "loss": [
             lambda error: error.mean() ** 2 / 2,
             lambda error: error.sum() ** 2 / (2 * len(error)),
+            lambda error: (error.sum() / len(error)) ** 2 / 2,
             lambda error: (error.sum() / (2 * len(error))) ** 2,
             lambda error: np.sum(error.mean(axis=0) ** 2) / 2,
         ]
@@ -149,6 +158,7 @@ def stepped(gradient: Callable[..., Pair], *args: Any) -> Pair:
             lambda terms, d: terms.mean(),
             lambda terms, d: np.full(d, terms.mean()),
             lambda terms, d: terms / len(terms),
+            lambda terms, d: terms,
         ]
     },
 )
@@ -228,6 +238,11 @@ def own_activation(batch: Batch, own: tuple[Activation, Activation]) -> Pair:
     return batch.gradient((own[0](batch.z) - batch.y) * own[1](batch.z))
 
 
+@in_gradient(common.activation_fixed, variants={"rule": common.OUTPUT_RULES})
+def own_rule(batch: Batch, rule: Activation) -> Pair:
+    return batch.gradient(batch.error * rule(batch.y_hat))
+
+
 @common.gradient_negated("delta_rule_gradient")
 def downhill(*args: Any) -> Pair:
     dw, db = delta_rule_gradient(*args)
@@ -297,5 +312,7 @@ ON_NEURON = [*on_neuron(from_neuron), *on_neuron(from_neuron_twice), *on_neuron(
 
 
 @built_on("delta_rule_step")
-def from_gradient(*args: Any, delta_rule_gradient: Any) -> Pair:
-    return stepped(delta_rule_gradient, *args)
+def from_gradient(*args: Any, delta_rule_gradient: Any, sgd_step: Any) -> Pair:
+    X, y, w, b, phi, phi_prime, lr = args
+    dw, db = delta_rule_gradient(X, y, w, b, phi, phi_prime)
+    return sgd_step(w, dw, lr), sgd_step(b, db, lr)

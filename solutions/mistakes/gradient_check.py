@@ -1,4 +1,5 @@
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -130,14 +131,22 @@ def piling_up(f: Function, x: Array, h: float) -> Array:
     return each_entry(x, slope)
 
 
-@mistake(
+vectors_only = partial(
+    mistake,
     TASK,
     "vectors-only",
-    cause="your loop runs along the first axis only, but x may have any shape",
-    hint="For a matrix, `x[i]` is a whole row. Visit each entry once.",
+    cause="your code takes x for a vector, but it may have any shape",
+    hint="An entry of a matrix has two indices, and `x[i]` is a whole row. Visit each entry once.",
     card="every-entry",
-    variants={"shape": [np.shape, len], "count": [len, np.size]},
 )
+
+
+@vectors_only(variants={"count": [len, np.size]})
+def along_unit_vectors(f: Function, x: Array, h: float, count: Any) -> Array:
+    return [(f(x + h * e) - f(x - h * e)) / (2 * h) for e in np.eye(count(x))]
+
+
+@vectors_only(variants={"shape": [np.shape, len], "count": [len, np.size]})
 def row_by_row(f: Function, x: Array, h: float, shape: Any, count: Any) -> Array:
     gradient = np.zeros(shape(x))
     for i in range(count(x)):

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from checks.helpers import Array, Rng
 
-from gradeck import mistake
+from gradeck import built_on, mistake
 from mistakes import common
 
 Shape = tuple[int, int]
@@ -24,14 +24,22 @@ def in_both(mark: Any, **details: Any) -> Callable[[Callable[..., Array]], list[
         return draw(variance(fan_in, fan_out), (fan_in, fan_out), rng, **variant)
 
     return lambda draw: [
-        mark(task, **details)(partial(scheme, variance, draw))
+        found
         for task, variance in VARIANCES.items()
+        for found in common.with_any_generator(
+            mark(task, **details)(partial(scheme, variance, draw))
+        )
     ]
 
 
 @in_both(common.variance_as_deviation)
 def no_root(variance: float, shape: Shape, rng: Rng) -> Array:
     return rng.normal(0, variance, shape)
+
+
+@in_both(common.variance_as_deviation, variants={"factor": [1, 3]})
+def no_root_in_limit(variance: float, shape: Shape, rng: Rng, factor: int) -> Array:
+    return rng.uniform(-1, 1, shape) * factor * variance
 
 
 @in_both(
@@ -98,6 +106,7 @@ def normal(variance: float, fan_in: int, fan_out: int, rng: Rng) -> Array:
     return rng.normal(0, np.sqrt(variance), (fan_in, fan_out))
 
 
+@common.with_any_generator
 @mistake(
     "glorot",
     "one-fan-only",
@@ -110,6 +119,7 @@ def one_fan(fan_in: int, fan_out: int, rng: Rng, numerator: int, fan: int) -> Ar
     return normal(numerator / (fan_in, fan_out)[fan], fan_in, fan_out, rng)
 
 
+@common.with_any_generator
 @mistake(
     "glorot",
     "variance-halved",
@@ -121,6 +131,7 @@ def over_the_sum(fan_in: int, fan_out: int, rng: Rng) -> Array:
     return normal(1 / (fan_in + fan_out), fan_in, fan_out, rng)
 
 
+@common.with_any_generator
 @mistake(
     "glorot",
     "denominator-brackets",
@@ -132,6 +143,7 @@ def unbracketed(fan_in: int, fan_out: int, rng: Rng) -> Array:
     return normal(2 / fan_in + fan_out, fan_in, fan_out, rng)
 
 
+@common.with_any_generator
 @mistake(
     "he",
     "fan-out-for-fan-in",
@@ -143,6 +155,7 @@ def other_fan(fan_in: int, fan_out: int, rng: Rng) -> Array:
     return normal(2 / fan_out, fan_in, fan_out, rng)
 
 
+@common.with_any_generator
 @mistake(
     "he",
     "variance-halved",
@@ -154,6 +167,7 @@ def not_doubled(fan_in: int, fan_out: int, rng: Rng) -> Array:
     return normal(1 / fan_in, fan_in, fan_out, rng)
 
 
+@common.with_any_generator
 @mistake(
     "he",
     "glorot-for-he",
@@ -163,3 +177,8 @@ def not_doubled(fan_in: int, fan_out: int, rng: Rng) -> Array:
 )
 def both_fans(fan_in: int, fan_out: int, rng: Rng) -> Array:
     return normal(2 / (fan_in + fan_out), fan_in, fan_out, rng)
+
+
+@built_on("he")
+def from_glorot(fan_in: int, fan_out: int, rng: Rng, *, glorot: Any) -> Array:
+    return glorot(fan_in, fan_out, rng) * np.sqrt((fan_in + fan_out) / fan_in)

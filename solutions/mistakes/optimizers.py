@@ -15,6 +15,7 @@ def cut(order: Array, batch_size: int) -> list[Array]:
     return [order[start : start + batch_size] for start in range(0, len(order), batch_size)]
 
 
+@common.with_any_generator
 @common.remainder_lost("minibatches")
 def full_batches_only(n: int, batch_size: int, rng: Rng) -> list[Array]:
     return minibatches(n, batch_size, rng)[: n // batch_size]
@@ -25,6 +26,7 @@ def in_order(n: int, batch_size: int, rng: Rng) -> list[Array]:
     return cut(np.arange(n), batch_size)
 
 
+@common.with_any_generator
 @mistake(
     "minibatches",
     "shuffled-after-cutting",
@@ -36,17 +38,21 @@ def shuffled_within(n: int, batch_size: int, rng: Rng) -> list[Array]:
     return [rng.permutation(batch) for batch in cut(np.arange(n), batch_size)]
 
 
+@common.with_any_generator
 @mistake(
     "minibatches",
     "drawn-with-replacement",
     cause="the indices are drawn independently, so some come twice and others never",
     hint="Put all the indices into a random order once, and cut that up.",
     card="each-example-once",
+    variants={"all_full": [False, True], "repeats": [True, False]},
 )
-def with_replacement(n: int, batch_size: int, rng: Rng) -> list[Array]:
-    return cut(rng.integers(n, size=n), batch_size)
+def with_replacement(n: int, batch_size: int, rng: Rng, all_full: bool, repeats: bool) -> Any:
+    counts = [batch_size if all_full else len(rows) for rows in cut(np.arange(n), batch_size)]
+    return [rng.choice(n, count, replace=repeats) for count in counts]
 
 
+@common.with_any_generator
 @mistake(
     "minibatches",
     "empty-batch",
@@ -58,6 +64,7 @@ def one_too_many(n: int, batch_size: int, rng: Rng) -> list[Array]:
     return np.split(rng.permutation(n), range(batch_size, n + 1, batch_size))
 
 
+@common.with_any_generator
 @mistake(
     "minibatches",
     "size-as-count",
@@ -69,6 +76,7 @@ def that_many(n: int, batch_size: int, rng: Rng) -> list[Array]:
     return np.array_split(rng.permutation(n), batch_size)
 
 
+@common.with_any_generator
 @mistake(
     "minibatches",
     "remainder-merged",
@@ -190,7 +198,7 @@ def adam(
     *args: Any,
     correction: Callable[[float, int], float] = lambda beta, t: 1 - beta**t,
     corrected: str = "mv",
-    size: Callable[[Array, float], Array] = lambda v_hat, eps: np.sqrt(v_hat) + eps,
+    step: Callable[..., Array] = lambda m, v, lr, eps: lr * m / (np.sqrt(v) + eps),
     power: int = 2,
 ) -> Triple:
     """The right step, with parts to exchange."""
@@ -198,7 +206,7 @@ def adam(
     m, v = beta1 * m + (1 - beta1) * grad, beta2 * v + (1 - beta2) * grad**power
     m_hat = m / correction(beta1, t) if "m" in corrected else m
     v_hat = v / correction(beta2, t) if "v" in corrected else v
-    return theta - lr * m_hat / size(v_hat, eps), m, v
+    return theta - step(m_hat, v_hat, lr, eps), m, v
 
 
 @common.uphill("adam_step")
@@ -266,10 +274,18 @@ def hats_returned(*args: Any) -> Triple:
     cause="eps is missing or in the wrong place: it is added to the root, in the denominator",
     hint="Check where the brackets of the root and of the denominator close.",
     card="adam-update",
-    variants={"size": [lambda v, eps: np.sqrt(v + eps), lambda v, eps: np.sqrt(v)]},
+    variants={
+        "step": [
+            lambda m, v, lr, eps: lr * m / np.sqrt(v + eps),
+            lambda m, v, lr, eps: lr * m / np.sqrt(v),
+            lambda m, v, lr, eps: lr * m / np.sqrt(v) - eps,
+            lambda m, v, lr, eps: lr * m / np.sqrt(v) + eps,
+            lambda m, v, lr, eps: lr * (m / np.sqrt(v) + eps),
+        ]
+    },
 )
-def other_epsilon(*args: Any, size: Any) -> Triple:
-    return adam(*args, size=size)
+def other_epsilon(*args: Any, step: Any) -> Triple:
+    return adam(*args, step=step)
 
 
 @mistake(
@@ -280,7 +296,7 @@ def other_epsilon(*args: Any, size: Any) -> Triple:
     card="adam-update",
 )
 def no_root(*args: Any) -> Triple:
-    return adam(*args, size=lambda v_hat, eps: v_hat + eps)
+    return adam(*args, step=lambda m, v, lr, eps: lr * m / (v + eps))
 
 
 @mistake(

@@ -4,13 +4,12 @@ from typing import Any
 import numpy as np
 from activations import sigmoid, sigmoid_prime
 from checks.helpers import Activation, Array
-from sigmoid_loss import sigmoid_loss, sigmoid_loss_gradient
+from sigmoid_loss import sigmoid_loss
 
 from gradeck import built_on, mistake
 from mistakes import common
 
 LOSS, GRADIENT = "sigmoid_loss", "sigmoid_loss_gradient"
-EPSILONS = [*(10.0**-k for k in (4, 5, 6, 7, 8, 9, 10, 12, 14, 15, 16)), np.finfo(float).eps]
 
 log_of_zero = mistake(
     LOSS,
@@ -72,12 +71,12 @@ def naive_softplus(z: Array, y: Array, loss: Any) -> Array:
     return np.mean(loss(z, y))
 
 
-@clipping(variants={"eps": EPSILONS})
+@clipping(variants={"eps": common.EPSILONS})
 def clipped_probability(z: Array, y: Array, eps: float) -> Array:
     return cross_entropy(np.clip(sigmoid(z), eps, 1 - eps), y)
 
 
-@clipping(variants={"eps": [1e-4, 1e-5, 1e-16, 1e-20, 1e-30]})
+@clipping(variants={"eps": [1e-3, 1e-4, 1e-5, 1e-16, 1e-20, 1e-30, 1e-100, 1e-300]})
 def padded_logarithm(z: Array, y: Array, eps: float) -> Array:
     return cross_entropy(sigmoid(z), y, eps)
 
@@ -131,7 +130,7 @@ def no_sigmoid(z: Array, y: Array) -> Array:
     return cross_entropy(z, y)
 
 
-@logits_as_probabilities(LOSS, variants={"eps": EPSILONS})
+@logits_as_probabilities(LOSS, variants={"eps": common.EPSILONS})
 def clipped_for_sigmoid(z: Array, y: Array, eps: float) -> Array:
     return cross_entropy(np.clip(z, eps, 1 - eps), y)
 
@@ -152,9 +151,10 @@ def other_base(z: Array, y: Array, base: int) -> Array:
     cause="you multiply p - y by the sigmoid's slope, which is already part of it",
     hint="That factor cancels against the slope of the logarithm. It stays only for squared error.",
     card="sigmoid-loss-gradient",
+    variants={"averaged": [True, False]},
 )
-def slope_again(z: Array, y: Array) -> Array:
-    return sigmoid_loss_gradient(z, y) * sigmoid_prime(z)
+def slope_again(z: Array, y: Array, averaged: bool) -> Array:
+    return (sigmoid(z) - y) * sigmoid_prime(z) / (len(z) if averaged else 1)
 
 
 @logits_as_probabilities(GRADIENT)
@@ -207,7 +207,13 @@ def ratio(z: Array, y: Array) -> Array:
 
 
 @built_on(LOSS)
-def from_probabilities(z: Array, y: Array, *, sigmoid: Activation) -> Array:
+def as_written_where_safe(z: Array, y: Array, *, sigmoid: Activation) -> Array:
+    """The plain formula is not excused for large logits, which it gets wrong with any sigmoid."""
+    return cross_entropy(sigmoid(z), y) if np.abs(z).max() < 10 else sigmoid_loss(z, y)
+
+
+@built_on(LOSS)
+def from_larger_probability(z: Array, y: Array, *, sigmoid: Activation) -> Array:
     """The larger of p and 1 - p is at least 1/2, so its logarithm is safe."""
     return np.mean(np.maximum(z, 0) - y * z - np.log(sigmoid(np.abs(z))))
 

@@ -39,7 +39,7 @@ classes_from_labels = partial(
     cause="you count the classes from the labels, but a batch need not hold every class",
     hint="Z says how many classes there are.",
     card="class-count",
-    variants={"count": [lambda y: y.max() + 1]},
+    variants={"count": [lambda y: y.max() + 1, lambda y: len(set(y))]},
 )
 softmax_missing = partial(
     mistake,
@@ -123,11 +123,20 @@ def over_examples(Z: Array, shift: Activation) -> Array:
     cause="a row's maximum or sum has shape (N,), and is lined up with the columns, not the rows",
     hint="One number per row has to be a column, of shape (N, 1).",
     card="keepdims",
-    variants={"kept": [(False, False), (True, False), (False, True)]},
+    variants={
+        "flaw": [
+            (lambda Z: Z.max(axis=1), True),
+            *(
+                (shift, False)
+                for shift in (lambda Z: Z.max(axis=1), row_max, np.max, np.zeros_like)
+            ),
+        ]
+    },
 )
-def flat_reductions(Z: Array, kept: tuple[bool, bool]) -> Array:
-    E = np.exp(Z - Z.max(axis=1, keepdims=kept[0]))
-    return E / E.sum(axis=1, keepdims=kept[1])
+def flat_reductions(Z: Array, flaw: tuple[Activation, bool]) -> Array:
+    shift, keepdims = flaw
+    E = np.exp(Z - shift(Z))
+    return E / E.sum(axis=1, keepdims=keepdims)
 
 
 @in_softmax(
@@ -209,6 +218,17 @@ def columns_picked(Z: Array, y: Array, total: Activation) -> Array:
     return -total(log_softmax(Z)[:, y])
 
 
+@mistake(
+    LOSS,
+    "labels-pick-rows",
+    cause="your labels pick whole rows, but each names one column of its own row",
+    hint="Pair each label with the number of its row.",
+    card="pair-rows-with-labels",
+)
+def rows_picked(Z: Array, y: Array) -> Array:
+    return -log_softmax(Z)[y].mean()
+
+
 @softmax_missing(LOSS)
 def log_of_logits(Z: Array, y: Array) -> Array:
     return loss_of(Z, y)
@@ -270,6 +290,19 @@ def from_probabilities(Z: Array, y: Array, *, softmax: Activation) -> Array:
 def from_one_hot(Z: Array, y: Array, *, softmax: Activation) -> Array:
     """Unlike picking entries, this turns a probability of 0 in any column into NaN."""
     return -np.sum(np.eye(Z.shape[1])[y] * np.log(softmax(Z))) / len(Z)
+
+
+def guarded(guard: Any, eps: float, Z: Array, y: Array, *, softmax: Activation) -> Array:
+    """A guard hardly matters to a right softmax, but it does to a wrong one that gives 0."""
+    return loss_of(guard(softmax(Z), eps), y)
+
+
+GUARDED = [
+    built_on(LOSS)(partial(guarded, guard, eps))
+    for guard in (np.add, np.maximum)
+    for eps in common.EPSILONS
+    if eps < 1e-5
+]
 
 
 @built_on(GRADIENT)

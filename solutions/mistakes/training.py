@@ -21,7 +21,9 @@ MISTAKES: list[Any] = []
 
 def in_loop(part: str, mark: Any, **details: Any) -> Callable[[Callable[..., Any]], None]:
     return lambda code: MISTAKES.extend(
-        mark(task, **details)(instead_of(part, code, task)) for task in ("train", "train_sgd")
+        found
+        for task in ("train", "train_sgd")
+        for found in common.with_any_generator(mark(task, **details)(instead_of(part, code, task)))
     )
 
 
@@ -56,13 +58,17 @@ def one_epoch(loop: Loop, also_after: bool) -> Layers | None:
     cause="the weights are drawn afresh in every epoch, which throws away what was learnt",
     hint="What happens once belongs before the loop.",
     card="initialise-once",
-    variants={"also_before": [False, True]},
+    variants={"before": ["nothing", "everything", "biases"]},
 )
-def restarts(loop: Loop, also_before: bool) -> Layers:
-    if also_before:
+def restarts(loop: Loop, before: str) -> Layers:
+    """`before` is what is also set up ahead of the loop. Biases that are, are kept."""
+    if before != "nothing":
         layers = loop.start()
     for _ in range(loop.epochs):
-        layers = loop.epoch(loop.start())
+        fresh = loop.start()
+        if before == "biases":
+            fresh = [(W, b) for (W, _), (_, b) in zip(fresh, layers, strict=True)]
+        layers = loop.epoch(fresh)
     return layers
 
 
@@ -95,6 +101,24 @@ def unmoved(loop: Loop, theta: Array, grad: Array) -> Array:
 @in_loop("moved", common.uphill)
 def ascent(loop: Loop, theta: Array, grad: Array) -> Array:
     return theta + loop.lr * grad
+
+
+@in_loop("moved", common.rate_missing, variants={"ranks": [(1, 2), (1,)]})
+def unscaled(loop: Loop, theta: Array, grad: Array, ranks: tuple[int, ...]) -> Array:
+    return theta - grad if theta.ndim in ranks else loop.moved(theta, grad)
+
+
+@in_loop(
+    "run",
+    mistake,
+    id="learning-rate-fixed",
+    cause="you use a learning rate of your own, whichever the caller passes",
+    hint="With lr = 0, no parameter should move.",
+    card="sgd-update",
+)
+def own_rate(loop: Loop) -> Layers:
+    loop.lr = 0.1
+    return loop.run()
 
 
 @in_loop("loss_gradient", common.gradient_summed)
@@ -137,9 +161,10 @@ def through_new_weights(loop: Loop, X: Array, layers: Layers, d_out: Array) -> L
     return Network(X, layers, loop.phi, loop.phi_prime, d_out).backward(layer=layer)
 
 
-@in_loop("run", common.activation_fixed)
-def always_tanh(loop: Loop) -> Layers:
-    loop.phi, loop.phi_prime = common.USUAL_ACTIVATIONS[0]
+@in_loop("run", common.activation_fixed, variants={"in_forward": [True, False]})
+def always_tanh(loop: Loop, in_forward: bool) -> Layers:
+    tanh, loop.phi_prime = common.USUAL_ACTIVATIONS[0]
+    loop.phi = tanh if in_forward else loop.phi
     return loop.run()
 
 

@@ -1,0 +1,72 @@
+"""Calls of a training function, and what it takes to compare their results."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from checks.descent import Loss, Parameters, descend
+from checks.helpers import Activation, Array, Rng
+from gradeck import Measure
+
+
+@dataclass(frozen=True)
+class Run:
+    """One call of a training function. `call` hands it these values."""
+
+    call: Callable[["Run"], Any]
+    loss: Loss
+    X: Array
+    y: Array
+    sizes: list[int]
+    phi: Activation
+    phi_prime: Activation
+    epochs: int
+    batch_size: int
+    lr: float
+    rng: Rng
+
+    def but(self, **changes: Any) -> Self:
+        return replace(self, **changes)
+
+    def end(self) -> Parameters:
+        return [part for W, b in self.call(self) for part in (np.asarray(W, float), _vector(b))]
+
+    def start(self) -> Parameters:
+        """Code may draw other numbers for no epochs, so ask for lr = 0 unless that moves biases."""
+        idle, unstarted = self.but(lr=0.0).end(), self.but(epochs=0)
+        moved = any(b.any() for b in idle[1::2])
+        return unstarted.end() if moved and self.call(unstarted) is not None else idle
+
+    def step(self, parameters: Parameters) -> Parameters:
+        return descend(parameters, self.loss, self.X, self.y, self.phi, self.lr)
+
+
+def _vector(b: Any) -> Array:
+    single = isinstance(b, np.matrix) or np.size(b) == 1
+    return np.asarray(b, float).ravel() if single else np.asarray(b, float)
+
+
+def names(parameters: Parameters) -> list[str]:
+    return [f"{'Wb'[i % 2]}{i // 2 + 1}" for i in range(len(parameters))]
+
+
+def close(actual: Array, expected: Array, size: float) -> bool:
+    """Equal to a thousandth of `size`: the length of a step, which float32 resolves."""
+    return bool(np.linalg.norm(actual - expected) <= 1e-3 * size)
+
+
+def in_stages(*stages: Iterable[Measure]) -> Iterator[Measure]:
+    """Stops after the first stage that fails, since the later ones would say nothing."""
+    for stage in stages:
+        measures = list(stage)
+        yield from measures
+        if not all(map(holds, measures)):
+            return
+
+
+def holds(measure: Measure) -> bool:
+    if measure.within:
+        return bool(abs(measure.value - measure.expected) <= measure.within)
+    return bool(measure.value == measure.expected)
