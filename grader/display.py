@@ -67,7 +67,7 @@ class Labels:
         return name + "".join(f"[{key!r}]" for key in where) + index + owner
 
     def of_some(self, chosen: Collection[Where], among: Collection[Where]) -> list[str]:
-        if set(among) <= set(chosen):
+        if len(chosen) > 1 and set(among) <= set(chosen):
             return ["the result"]
         for number, name in enumerate(self.each):
             if len(chosen) > 1 and set(chosen) == {w for w in among if w[1:] == (number,)}:

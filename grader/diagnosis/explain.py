@@ -35,7 +35,7 @@ def explain(
     ]
     evidence = Evidence(samples, Labels(task.returns, task.each), task.batch)
     student.begin()
-    crossed = cross_check(key.syllabus, task, failed, student)
+    crossed = cross_check(key.syllabus, task, failed[0], student) if failed else None
     if not failed:
         finding = _changed_arguments(task, attempts)
     elif known:
@@ -49,7 +49,7 @@ def explain(
         finding = replace(finding, id="matches-wrong-forward")
     more = [crossed.sentence] if crossed else []
     if others := sorted({a.trial.check.name for a in attempts if not a.passed} & apart):
-        more.append(f"Something else is wrong too, on {listing(list(map(repr, others)))}.")
+        more.append(f"Then look at {listing(list(map(repr, others)))}, where it fails differently.")
     return finding, more, _example(task, ordered)
 
 
@@ -62,7 +62,8 @@ def _general(
     raises = any(attempt.fault for attempt in failed)
     exact = None if raises else first_finding(EXACT_RULES, evidence)
     by_value = first_finding(VALUE_RULES, evidence)
-    if by_value and by_value.id in ("sign-flipped", "broadcast"):
+    is_shape_only = by_value and by_value.cause == form.NUMBERS_ARE_RIGHT and not raises
+    if is_shape_only or (by_value and by_value.id in ("sign-flipped", "broadcast")):
         exact = exact or by_value  # another convention can look the same, and is rarer
     return (
         exact

@@ -10,6 +10,22 @@ import numpy as np
 from grader.compare import Misfit, Part, Ruler, Where, align
 from grader.display import Labels, both, kind
 
+_WORDS = {
+    "all",
+    "an",
+    "each",
+    "every",
+    "it",
+    "one",
+    "only",
+    "that",
+    "the",
+    "this",
+    "with",
+    "you",
+    "your",
+}
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -22,9 +38,15 @@ class Finding:
 
     @property
     def message(self) -> str:
-        text = ": ".join(filter(None, (self.seen, self.cause))).rstrip(".")
-        starts_with_a_word = text.startswith(("the ", "it ", "only ", "you ", "your ", "every "))
-        return f"{text[0].upper() + text[1:] if starts_with_a_word else text}."
+        if ": " in self.seen and self.cause:  # an exception's text reads best last
+            return f"{_sentence(self.cause)} {_sentence(self.seen)}"
+        return _sentence(": ".join(filter(None, (self.seen, self.cause))))
+
+
+def _sentence(text: str) -> str:
+    """Capitalised, unless it starts with a name from the code."""
+    is_word = text.partition(" ")[0] in _WORDS
+    return f"{text[0].upper() + text[1:] if is_word else text}".rstrip(".") + "."
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from grader.compare import Misfit, Part, as_array, children, replaced
 from grader.diagnosis.findings import Evidence, Finding, Sample
 from grader.display import listing, show
 
+NUMBERS_ARE_RIGHT = "the numbers themselves are right"
 NOTHING_RETURNED = Finding(
     "missing-return",
     "the result is None",
@@ -87,7 +88,7 @@ def wrong_form(evidence: Evidence) -> Finding | None:
             Part(misfit.where, actual.reshape(expected.shape), expected)
         ).any():
             hint = "Look for `keepdims`, a reshape or a flatten that should not be there."
-            return Finding("wrong-shape", seen, "the numbers themselves are right", hint)
+            return Finding("wrong-shape", seen, NUMBERS_ARE_RIGHT, hint)
     elif expected.ndim == 1 and actual.shape == (expected.size,) * 2:
         cause = "a column and a row were broadcast against each other"
         return Finding("broadcast", seen, cause, "Shapes (n, 1) and (n,) combine to (n, n).")
@@ -119,10 +120,8 @@ def not_finite(evidence: Evidence) -> Finding | None:
         found += [(sample, part) for part in spoilt if sample.ruler.wrong(part).any()]
     if not found:
         return None
-    values = np.concatenate([part.actual[~np.isfinite(part.actual)] for _, part in found])
-    seen = (
-        f"{evidence.label(found[0][1].where)} has {listing(sorted(map(show, np.unique(values))))}"
-    )
-    seen = seen.replace(" has ", " is ", found[0][1].actual.ndim == 0)
+    part = found[0][1]
+    values = listing(sorted(map(show, np.unique(part.actual[~np.isfinite(part.actual)]))))
+    seen = f"{evidence.label(part.where)} {'has' if part.actual.ndim else 'is'} {values}"
     hint = "Look for exp of a large number, the log of 0, or 0 divided by 0."
     return Finding("not-finite", f"{seen} where a finite number is expected", hint=hint)

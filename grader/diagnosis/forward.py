@@ -22,20 +22,19 @@ class CrossCheck:
 
 
 def cross_check(
-    syllabus: Syllabus, task: Task, failed: list[Attempt], student: Student
+    syllabus: Syllabus, task: Task, failed: Attempt, student: Student
 ) -> CrossCheck | None:
-    wrong = [
-        (attempt.trial, part)
-        for attempt in failed
-        if attempt.trial.call and not attempt.fault
-        for part in attempt.trial.ruler.faults(attempt.value, attempt.trial.expected)
-        if isinstance(part, Part) and np.isfinite(part.actual).all()
-    ]
-    if not (task.gradient and wrong):
+    """On the case that the message speaks of, if nothing but its numbers is wrong."""
+    if not (task.gradient and failed.trial.call) or failed.fault:
         return None
-    trial, part = wrong[0]
+    trial = failed.trial
+    faults = trial.ruler.faults(failed.value, trial.expected)
+    wrong = [p for p in faults if isinstance(p, Part) and np.isfinite(p.actual).all()]
+    if len(wrong) < len(faults):
+        return None
+    part = wrong[0]
     names = forward_names(task.gradient, trial)
-    if not all(map(student.program.is_started, names)):
+    if not names or not all(map(student.program.is_started, names)):
         return None
     entry = trial.ruler.worst_entry(part)
     actual, expected = float(part.actual[entry]), float(part.expected[entry])
@@ -48,15 +47,13 @@ def cross_check(
     consistent, forward_is_right = found.admits(actual, rtol), found.admits(expected, rtol)
     if (consistent and forward_is_right) or not np.isfinite(found.value):
         return None
-    forward = f"your own {listing(names)}" if names else "the forward function"
+    said = f"Central differences of your own {listing(names)}"
     place = Labels(task.returns, task.each).of(part.where, entry)
-    said = (
-        f"For {place} you return {show(actual, 4)}, and central "
-        f"differences of {forward} give {show(found.value, 4)}"
-    )
     if forward_is_right:
-        return CrossCheck(f"{said}, so the fault is in the gradient, not the forward pass.", False)
-    said += f", where {show(expected, 4)} is right"
+        verdict = "so the fault is in the gradient, not the forward pass"
+        return CrossCheck(f"{said} confirm {show(expected, 4)} for {place}, {verdict}.", False)
+    said += f" give {show(found.value, 4)} for {place}, where {show(expected, 4)} is right"
     if consistent:
         return CrossCheck(f"{said}: the two agree, so fix the forward pass first.", True)
+    said += f" and you return {show(actual, 4)}"
     return CrossCheck(f"{said}: both the forward pass and the gradient are wrong.", False)

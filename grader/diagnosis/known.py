@@ -9,6 +9,13 @@ from grader.attempts import Attempt, holds
 from grader.compare import is_finite, same_values
 from grader.keys.base import Lookalike
 
+_ARITHMETIC_ERRORS = (
+    "OverflowError",
+    "ZeroDivisionError",
+    "ValueError: math domain",
+    "ValueError: expected a positive input",
+)
+
 
 class Likeness(Enum):
     BOTH_RIGHT = auto()
@@ -68,6 +75,8 @@ def likeness(student: Attempt, known: Attempt) -> Likeness:
     if student.passed and known.passed:
         same_effect = known.changed and known.changed == student.changed
         return Likeness.SAME_BREAKDOWN if same_effect else Likeness.BOTH_RIGHT
+    if _overflows(student) and _overflows(known) and (student.fault or known.fault):
+        return Likeness.SAME_BREAKDOWN
     if student.fault or known.fault:
         texts = {a.fault and re.sub(r"\d+", "", a.fault.text) for a in (student, known)}
         return Likeness.SAME_BREAKDOWN if len(texts) == 1 else Likeness.OTHER_BREAKDOWN
@@ -81,6 +90,13 @@ def likeness(student: Attempt, known: Attempt) -> Likeness:
     if any(broke):
         return Likeness.SAME_BREAKDOWN if same else Likeness.OTHER_BREAKDOWN
     return Likeness.SAME_NUMBERS if same else Likeness.OTHER_NUMBERS
+
+
+def _overflows(attempt: Attempt) -> bool:
+    """Where NumPy returns inf or nan, `math` raises."""
+    if attempt.fault:
+        return attempt.fault.text.startswith(_ARITHMETIC_ERRORS)
+    return not is_finite(attempt.value)
 
 
 def _same_measures(student: Attempt, known: Attempt) -> bool:

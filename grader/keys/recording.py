@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from grader.attempts import Attempt
-from grader.authoring import Task
+from grader.attempts import Attempt, attempt
+from grader.authoring import Recipe, Task
 from grader.course import RECORDED
 from grader.keys.live import LiveKey
 from grader.keys.recorded import FORMAT
@@ -36,8 +36,8 @@ def _record(key: LiveKey, task: Task) -> dict[str, Any]:
             arguments.append(to_plain(trial.call.arguments))
             expected.append(trial.expected)
 
-    def rows(attempt: Callable[[int], Attempt]) -> list[Any]:
-        return [_row(attempt(number)) for number in range(len(trials))]
+    def rows(behaviour: Callable[[int], Attempt]) -> list[Any]:
+        return [_row(behaviour(number)) for number in range(len(trials))]
 
     return {
         "format": FORMAT,
@@ -57,11 +57,28 @@ def _record(key: LiveKey, task: Task) -> dict[str, Any]:
 
 def _knock_on(key: LiveKey, task: Task) -> Iterator[tuple[str, Callable[..., Any]]]:
     """Each recipe with one helper that makes a known mistake."""
+    covered: set[str] = set()
     for recipe in key.recipes(task):
         right = {name: key.reference(name) for name in key.ingredients(recipe)}
-        for helper in sorted(right.keys() - {task.name}):
+        for helper in sorted(_helpers_called(key, task, recipe) - covered):
             for _, code in key.mistakes(key.syllabus.task(helper)):
                 yield helper, partial(recipe.code, **{**right, helper: code})
+            # Measures are slow, and too coarse to tell one recipe from the next.
+            if all(check.measure for check in task.checks):
+                covered.add(helper)
+
+
+def _helpers_called(key: LiveKey, task: Task, recipe: Recipe) -> set[str]:
+    called = set()
+
+    def noted(name: str, /, *args: Any, **kwargs: Any) -> Any:
+        called.add(name)
+        return key.reference(name)(*args, **kwargs)
+
+    helpers = {name: partial(noted, name) for name in key.ingredients(recipe)}
+    subject = key.subject(**{task.name: partial(recipe.code, **helpers)})
+    attempt(key.syllabus, key.trials(task, PUBLIC), subject)
+    return called - {task.name}
 
 
 def _row(attempt: Attempt) -> tuple[Any, ...]:

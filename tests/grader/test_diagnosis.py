@@ -39,6 +39,7 @@ def relu(body):
         (neuron("return 3 * phi(X @ w + b)"), "constant-factor", "3 times too large"),
         (neuron("return phi(X @ w + b) + 1"), "constant-offset", "1 too large"),
         (neuron("return phi(X @ w + b)[:, None]"), "wrong-shape", "numbers themselves are right"),
+        (neuron("return phi(X @ w[:, None] + b)"), "wrong-shape", "numbers themselves are right"),
         (neuron("return phi(X @ w + b).sum()"), "wrong-shape", "the sum of the right answer"),
         (neuron("return phi(X @ w + b).round(2)"), "rounded", "2 decimals"),
         (neuron("return phi(X @ w)"), "argument-ignored", "b has no effect"),
