@@ -75,8 +75,8 @@ def _serve(args: argparse.Namespace) -> None:
         with closing(Desk(database, setup, args.exercises, args.jobs or cores())) as desk:
             _describe(desk, args)
             hand_out(database, desk.people.without_token(), args.tokens)
-            server = create_server(create_app(desk), listener, url)
             host, port = listener.getsockname()[:2]
+            server = create_server(create_app(desk, port), listener, url)
             own = f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
             say("Serving at ", (own, "cyan"), f" for {url}/" if url else "", " (Ctrl+C stops)")
             server.run()

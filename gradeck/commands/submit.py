@@ -30,7 +30,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_exercise_option(parser)
     add_course_option(parser)
     add("--no-check", action="store_true", help="do not check the work here first")
-    add("-y", "--yes", action="store_true", help="do not ask before using a limited attempt")
+    add("-y", "--yes", action="store_true", help="do not ask before a late or limited attempt")
     add("--wait", type=float, default=120, metavar="SECONDS", help="for the result (default: 120)")
 
 
@@ -65,17 +65,19 @@ def _send(packed: Packed, course: Course, args: argparse.Namespace) -> None:
     client, account = sign_in(server_address(args.to))
     say("Signed in as ", (account.student, "bold"), f" for {account.title}.")
     if account.deadline:
-        say(f"Due {account.deadline}.")
+        late = f" Work handed in now {account.late}." if account.late else ""
+        say(f"Due {account.deadline}.", (late, "red"))
     known = account.course == course.id and set(account.exercises) <= set(course.exercises)
     if not known:
         warn("the work is not checked here first: it is not in that course's handout.")
     elif result := not args.no_check and _check(packed, course, account.exercises):
         say("Checked here: ", (f"{result.score:g} / {result.max_score:g}", "bold"))
     _list_files(packed)
-    if account.attempts_left and on_terminal() and not args.yes:
-        question = f"You have {count(account.attempts_left, 'attempt')} left. Send this one?"
-        if not agrees(question, default=True):
-            raise UserError("Nothing was sent.")
+    cost = f"It is late and {account.late}. " if account.late else ""
+    if account.attempts_left:
+        cost += f"You have {count(account.attempts_left, 'attempt')} left. "
+    if cost and on_terminal() and not args.yes and not agrees(f"{cost}Send it?", default=True):
+        raise UserError("Nothing was sent.")
     receipt = client.upload(packed.archive)
     page = f"{client.address}/attempts/{receipt.receipt}"
     _print_receipt(receipt, page)

@@ -63,12 +63,12 @@ class Client:
 
     def feedback(self, receipt: str, seconds: float) -> Result | str | None:
         """The result, or why there is none, or None if it is not known in time."""
-        end, pause = time.monotonic() + seconds, 0.05
+        end, pause = time.monotonic() + seconds, 0.1
         while (left := end - time.monotonic()) > 0:
-            time.sleep(pause)
+            time.sleep(min(pause, left))
             if outcome := self._ask(f"attempts/{quote(receipt, safe='')}", _outcome, left):
                 return outcome
-            pause = min(1.3 * pause, 3)
+            pause = min(1.4 * pause, 10)  # asking takes time from the grading
         return None
 
     def _ask(

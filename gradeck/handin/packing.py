@@ -52,7 +52,7 @@ def add_file(
 ) -> None:
     info = zipfile.ZipInfo(path, time)
     info.external_attr = 0o100644 << 16
-    archive.writestr(info, content, zipfile.ZIP_DEFLATED)
+    archive.writestr(info, content, zipfile.ZIP_DEFLATED, compresslevel=1)
 
 
 def _wanted(work: Submission) -> Submission:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 MAX_UPLOAD_BYTES = 20 * 2**20
 TOO_LARGE = (
-    f"An upload may be {MAX_UPLOAD_BYTES >> 20} MB at most. "
+    f"An upload may be {MAX_UPLOAD_BYTES >> 20} MB at most, and its code twice that unpacked. "
     "Clear the outputs of large notebooks, and leave out what is not your work."
 )
 # The prefix keeps a spreadsheet from reading a number, and lets packing find a pasted token.
@@ -27,6 +27,8 @@ class Account:
     exercises: list[str]
     attempts_left: int | None
     deadline: str | None
+    late: str
+    """What lateness would cost now, in words, or nothing before the deadline."""
 
 
 @dataclass(frozen=True)

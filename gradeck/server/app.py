@@ -13,19 +13,22 @@ from gradeck.classroom.graded import points
 from gradeck.handin.protocol import MAX_UPLOAD_BYTES, TOO_LARGE
 from gradeck.server.context import render
 from gradeck.server.desk import Desk
+from gradeck.server.grading import log
 from gradeck.server.guard import guard
 from gradeck.server.rates import Rates
 from gradeck.server.times import local, shown
 from gradeck.server.views import account, api, attempt, instructor
-from gradeck.terminal import count, warn
+from gradeck.terminal import count
 
 _FORM_ALLOWANCE = 2**20
 """What a form's own headers may add to its files."""
 
 
-def create_app(desk: Desk) -> Flask:
+def create_app(desk: Desk, port: int) -> Flask:
     app = Flask(__name__, static_folder=None)
     app.config["MAX_CONTENT_LENGTH"] = MAX_UPLOAD_BYTES + _FORM_ALLOWANCE
+    # Cookies ignore ports, so two classes on one machine need two names.
+    app.config["SESSION_COOKIE_NAME"] = f"gradeck-{port}"
     app.extensions.update(desk=desk, rates=Rates())
     folders = [Path(module).with_name("templates") for module in (__file__, classroom.__file__)]
     app.jinja_loader = FileSystemLoader(folders)
@@ -62,5 +65,5 @@ def _refusal(error: HTTPException) -> ResponseReturnValue:
 
 
 def _disk_failure(error: sqlite3.OperationalError) -> ResponseReturnValue:
-    warn(f"the class's database cannot be written: {error}.")
+    log(f"the class's database cannot be written: {error}.")
     return _refusal(ServiceUnavailable("The server could not save that. Tell your instructor."))

@@ -47,4 +47,7 @@ def _folders(desk: Desk, every_attempt: bool) -> Iterator[tuple[str, Attempt | N
         if every_attempt and attempts:
             yield from ((f"{name} attempt {attempt.number}", attempt) for attempt in attempts)
         else:
-            yield name, marks.counting()
+            counting = marks.counting()
+            is_settled = counting and marks.store.verdict(counting, "secret")
+            in_doubt = len(marks.standing.candidates) > 1 and not is_settled
+            yield f"{name} not final" if in_doubt else name, counting

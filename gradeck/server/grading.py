@@ -7,7 +7,7 @@ so a student's code cannot spell them out in how long it takes.
 import sqlite3
 import threading
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from typing import Self
 
@@ -18,6 +18,11 @@ from gradeck.terminal import warn
 from grader.intake.archives import read_zip
 from grader.results import Result
 from grader.submission import Submission
+
+
+def log(warning: str) -> None:
+    with suppress(OSError):  # the log may be on the very disk that is full
+        warn(warning)
 
 
 @dataclass(frozen=True)
@@ -65,7 +70,7 @@ class Lane:
             try:
                 self._judge(attempt)
             except sqlite3.Error as error:  # such as a full disk, which may be cleared
-                warn(f"the verdict on {attempt.receipt} was not saved: {error}. Trying again.")
+                log(f"the verdict on {attempt.receipt} was not saved: {error}. Trying again.")
                 time.sleep(2)
                 self.turns.add(attempt, backlog=True)
             self.turns.done(attempt)
@@ -79,7 +84,7 @@ class Lane:
             if self.turns.closed:
                 return
             outcome = str(error) or type(error).__name__
-            warn(f"{attempt.receipt} could not be graded: {outcome}")
+            log(f"{attempt.receipt} could not be graded: {outcome}")
         if not self.turns.closed:
             self._attempts.judge(attempt, self._cases, outcome)
 

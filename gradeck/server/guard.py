@@ -3,7 +3,7 @@
 import hmac
 import secrets
 
-from flask import Flask, Response, abort, g, request
+from flask import Flask, Response, abort, current_app, g, request
 
 from gradeck.server.context import Visitor, desk, rates, visitor
 from gradeck.server.people import Person
@@ -48,7 +48,8 @@ def _admit() -> None:
     if credentials and credentials.type == "bearer":  # which no other site can make a browser send
         g.visitor = Visitor(holder(credentials.token or ""), "")
     else:
-        session = request.cookies.get(_cookie_name()) or secrets.token_urlsafe()
+        cookie = request.cookies.get(current_app.config["SESSION_COOKIE_NAME"])
+        session = cookie or secrets.token_urlsafe()
         g.visitor = Visitor(desk().people.with_session(session), session)
     if person := visitor().person:
         rates().requests.count(person.number)
@@ -73,10 +74,10 @@ def _refuse_forgery() -> None:
 
 def _finish(response: Response) -> Response:
     response.headers.update(_HEADERS)
-    session = visitor().session
-    if session and session != request.cookies.get(_cookie_name()):
+    name, session = current_app.config["SESSION_COOKIE_NAME"], visitor().session
+    if session and session != request.cookies.get(name):
         response.set_cookie(
-            _cookie_name(),
+            name,
             session,
             path=request.script_root or "/",
             secure=request.is_secure,
@@ -84,8 +85,3 @@ def _finish(response: Response) -> Response:
             samesite="Lax",
         )
     return response
-
-
-def _cookie_name() -> str:
-    """Cookies ignore ports, so two classes on one machine need two names."""
-    return f"gradeck-{request.environ['SERVER_PORT']}"

@@ -120,7 +120,7 @@ def _text(cell: str) -> str:
 
 
 def _is_student(cells: dict[str, str]) -> bool:
-    filled = [text for text in cells.values() if text]
+    filled = [text for text in cells.values() if re.search(r"\w", text)]
     return bool(filled) and not (any(map(_SUMMARY.fullmatch, filled)) and not cells.get("email"))
 
 

@@ -13,7 +13,9 @@ from gradeck.server.context import arrival, desk, rates, student
 from grader.errors import SubmissionError
 from grader.intake.archives import Item, Unpacker, clean_name
 from grader.intake.versions import Upload, newest_files
-from grader.submission import Submission, collect
+from grader.submission import Submission, collect, is_code
+
+MAX_UNPACKED_BYTES = 2 * MAX_UPLOAD_BYTES
 
 
 def take(files: Sequence[tuple[str, bytes]]) -> tuple[Attempt, bool]:
@@ -45,4 +47,7 @@ def _submission(files: Sequence[tuple[str, bytes]]) -> Submission:
     ]
     # `neuron (1).py`, as a browser saved it, becomes `neuron.py` again.
     items = [upload.item for upload in newest_files(uploads, desk().exercises, [])]
-    return collect(Unpacker(refuse).unpacked(items))
+    items = Unpacker(refuse).unpacked(items)
+    if sum(item.size for item in items if is_code(item.path)) > MAX_UNPACKED_BYTES:
+        abort(413)
+    return collect(items)

@@ -29,6 +29,7 @@ def test_the_time_of_receipt_decides(new_server):
     wait_until(lambda: utc() > received)
     assert "Grading 1 of 1 attempt" in server.start().log
 
+    assert late.get("/api/account").json["late"] == "loses 25%"
     claims = {"Arrival": "0", "Date": "Thu, 01 Jan 2015 00:00:00 GMT"}
     reply = late.request("POST", "/api/attempts", zipped({"twice.py": RIGHT}), claims)
     assert reply.json["late"] == "loses 25%"

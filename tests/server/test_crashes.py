@@ -14,6 +14,7 @@ from http.client import HTTPException
 
 import psutil
 
+from gradeck.server.database import open_database
 from tests.classroom.classes import wait_until
 from tests.server.running import RIGHT, work, write_course
 
@@ -73,6 +74,12 @@ def _is_alive(process):
     return False
 
 
+def test_commits_wait_for_the_disk(tmp_path):
+    """What a power cut would lose, a killed process does not show."""
+    with open_database(tmp_path) as database:
+        assert database.run("PRAGMA synchronous") == [(2,)]  # FULL
+
+
 def test_with_a_full_disk_there_is_no_receipt_and_later_all_is_well(new_server):
     server = new_server().start()
     student, pid = server.student(), server.process.pid
@@ -89,13 +96,14 @@ def test_with_a_full_disk_there_is_no_receipt_and_later_all_is_well(new_server):
 
 
 def test_a_folder_is_not_shared_between_servers_courses_classes_or_versions(new_server, gradeck):
-    server = new_server().start()
+    server = new_server().start("-e", "twice")
     server.student().hand_in(RIGHT)
     assert "Another `gradeck serve`" in gradeck(*SERVE, status=2).stderr
     taken = gradeck(*SERVE, "--data", "other", "--port", server.port, status=2)
     assert "Cannot listen" in taken.stderr
     server.kill()
     assert "is for the course 't'" in gradeck("serve", "--port", "0", status=2).stderr
+    assert "its own folder" in gradeck(*SERVE, "-e", "next_week", status=2).stderr
     (server.folder / "other.csv").write_text("id,name\n77,Eve\n")
     assert "none of this class's ids" in gradeck(*SERVE, "--roster", "other.csv", status=2).stderr
 

@@ -77,6 +77,7 @@ def test_the_size_limit(shared):
     refusals = [
         browser.post("/upload", [*files, ("a.py", b"#")]),
         student.request("POST", "/api/attempts", 2 * noise),
+        student.upload(" " * (2 * MAX_UPLOAD_BYTES + 1)),
         student.request("POST", "/api/attempts", headers={"Content-Length": str(2**40)}),
     ]
     assert all(reply.status == 413 and "20 MB at most" in reply.text for reply in refusals)

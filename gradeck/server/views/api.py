@@ -8,7 +8,7 @@ from flask.typing import ResponseReturnValue
 
 from gradeck.handin.protocol import Account, Receipt
 from gradeck.server.attempts import Attempt
-from gradeck.server.context import desk, student, visible_attempt
+from gradeck.server.context import arrival, desk, student, visible_attempt
 from gradeck.server.marks import FAILED
 from gradeck.server.standing import Standing
 from gradeck.server.times import shown
@@ -28,6 +28,7 @@ def account() -> ResponseReturnValue:
         exercises=list(desk().exercises),
         attempts_left=standing.attempts_left,
         deadline=shown(standing.deadline, standing.policy.timezone) if standing.deadline else None,
+        late=standing.lateness(arrival()),
     )
     return asdict(found)
 

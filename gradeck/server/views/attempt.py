@@ -16,7 +16,7 @@ from grader.source.cells import read_source
 
 routes = Blueprint("attempt", __name__, url_prefix="/attempts/<receipt>")
 
-REFRESH_SECONDS = 2
+MAX_REFRESH_SECONDS = 15
 MAX_SHOWN_LINES = 20_000
 
 
@@ -33,7 +33,9 @@ def feedback(receipt: str) -> ResponseReturnValue:
         "links": _back(marks.standing.student),
     }
     if graded.problem == WAITING:
-        return render("waiting.html", **values), {"Refresh": str(REFRESH_SECONDS)}
+        # The longer the line, the less often each of those in it asks.
+        pause = min(1 + max(arrival() - attempt.received, 0) // 4, MAX_REFRESH_SECONDS)
+        return render("waiting.html", **values), {"Refresh": str(pause)}
     extra = render("attempt_top.html", **values, cases=cases)
     return desk().pages.feedback_page(graded, links=_back(marks.standing.student), extra=extra)
 
@@ -44,7 +46,7 @@ def code(receipt: str) -> ResponseReturnValue:
     files, room = {}, MAX_SHOWN_LINES
     for path, content in read_zip(marks.store.archive(attempt)).code.items():
         try:
-            cells = [lines for _, lines in read_source(path, content).cells() if any(lines)]
+            cells = [lines for _, lines in read_source(path, content).cells()]
         except SubmissionError as error:
             cells = [[f"This file cannot be read: {error}."]]
         room -= sum(len(line) // 100 + 1 for lines in cells for line in lines)

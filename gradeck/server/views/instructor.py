@@ -33,15 +33,9 @@ def overview() -> ResponseReturnValue:
         student.id: url_for(".student", number=student.number)
         for student in (marks.standing.student for marks in everyone)
     }
-    links = {
-        "Gradebook": url_for(".gradebook"),
-        "Work that counts": url_for(".work"),
-        "Every attempt": url_for(".every_attempt"),
-    }
     return desk().pages.class_page(
         rows,
         lambda row: addresses[row.id],
-        links=links,
         extra=render("class_top.html"),
         seed=desk().seed,
     )
