@@ -1,11 +1,13 @@
 """Starts worker processes: forked from a warm interpreter on Linux, spawned elsewhere."""
 
 import os
+import shutil
 import signal
 import site
 import socket
 import subprocess
 import sys
+import tempfile
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -59,7 +61,9 @@ class Process:
 
 class Spawner:
     def __init__(self, isolation: Isolation, hidden: Iterable[Path]) -> None:
-        self._settings = isolation, [str(path.resolve()) for path in hidden], _search_path()
+        self.scratch_root = tempfile.mkdtemp(prefix="gradeck-")
+        closed = [str(path.resolve()) for path in hidden]
+        self._settings = isolation, closed, self.scratch_root, _search_path()
 
     def missing(self) -> str:
         """Why workers would not be isolated, or nothing if they would."""
@@ -71,11 +75,11 @@ class Spawner:
         return Process(child.pid, child.stdin, child.stdout, child.wait)
 
     def close(self) -> None:
-        pass
+        shutil.rmtree(self.scratch_root, ignore_errors=True)
 
     def _python(self, role: str, stdin: Any, stdout: Any, stderr: Any) -> "subprocess.Popen[bytes]":
         program = (
-            f"import sys; sys.path[:] = {[*self._settings[2], str(Path(__file__).parents[1])]!r}; "
+            f"import sys; sys.path[:] = {[*self._settings[-1], str(Path(__file__).parents[1])]!r}; "
             f"from grader.worker.start import main; main{(role, *self._settings)!r}"
         )
         environment = {name: os.environ[name] for name in _NEEDED_TO_START if name in os.environ}
@@ -117,9 +121,10 @@ class Forker(Spawner):
         return Process(int(pid), os.fdopen(requests, "wb"), os.fdopen(replies, "rb"), wait)
 
     def close(self) -> None:
-        self._socket.close()
         self._parent.kill()
+        self._socket.close()
         self._parent.communicate()
+        super().close()
 
     def _answer(self) -> bytes:
         if answer := self._socket.recv(4096):

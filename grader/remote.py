@@ -26,7 +26,7 @@ class RemoteWorker:
         self._result_bytes = int(limits.result_mb * 2**20)
         self._last_words = tempfile.TemporaryFile()  # noqa: SIM115
         self._process = launcher.start(self._last_words)
-        self._scratch = Scratch(scratch_bytes + program.opened_bytes)
+        self._scratch = Scratch(launcher.scratch_root, scratch_bytes + program.opened_bytes)
         self._watchdog = Watchdog(self._process, self._scratch, limits)
         self._pending: list[Begin] = []
         self._status: int | None = None

@@ -9,8 +9,8 @@ MAX_ENTRIES = 200
 
 
 class Scratch:
-    def __init__(self, limit_bytes: int) -> None:
-        self.path = tempfile.mkdtemp(prefix="gradeck-")
+    def __init__(self, root: str, limit_bytes: int) -> None:
+        self.path = tempfile.mkdtemp(dir=root)
         self._limit = limit_bytes
 
     def is_overfull(self) -> bool:

@@ -7,9 +7,11 @@ import signal
 import struct
 from pathlib import Path
 
+from landlock import LandlockError
+
+from grader.worker.file_rules import enforce, own_rules, shared_rules
 from grader.worker.limits import limit_resources
 from grader.worker.messages import Setup
-from grader.worker.readable import python_folders, readable_paths
 from grader.worker.syscalls import compile_filter
 
 NOBODY = 65534
@@ -26,11 +28,11 @@ class _FilterProgram(ctypes.Structure):
 class Sandbox:
     """Prepared once, in the process that workers fork from."""
 
-    def __init__(self, isolation: str, hidden: list[Path]) -> None:
+    def __init__(self, isolation: str, hidden: list[Path], scratch_root: str) -> None:
         self.missing = ""
         """Why the sandbox is not whole, if it is not."""
         self._filter = b""
-        self._rules: list[tuple[list[str], object]] = []
+        self._rules = None
         self._as_nobody = False
         if isolation == "none":
             return
@@ -39,18 +41,24 @@ class Sandbox:
         except (OSError, RuntimeError, ImportError) as error:
             self.missing = f"seccomp cannot be used ({error})"
         try:
-            self._rules = _file_rules(hidden)
-        except (OSError, ImportError) as error:
+            self._rules = shared_rules(hidden, scratch_root)
+        except (OSError, LandlockError) as error:
             self.missing = f"Landlock cannot be used ({getattr(error, 'strerror', error)})"
         if self.missing and isolation == "other-user" and os.geteuid() == 0:
             self._as_nobody, self.missing = True, ""
+            os.chmod(scratch_root, 0o711)
+
+    def enter(self) -> None:
+        """A new worker's first step, while it still has the descriptor of the shared rules."""
+        if self._rules:
+            enforce(self._rules)
 
     def confine(self, setup: Setup) -> None:
         if self._as_nobody:
             _become_nobody(setup.scratch)
         _prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
         if self._rules:
-            self._restrict_files(setup.scratch)
+            enforce(own_rules(setup.scratch))
         limit_resources(setup)
         if self._rules or self._filter:
             _prctl(_PR_SET_NO_NEW_PRIVS, 1)
@@ -59,31 +67,6 @@ class Sandbox:
         if self._filter:
             program = _FilterProgram(len(self._filter) // 8, self._filter)
             _prctl(_PR_SET_SECCOMP, _SECCOMP_MODE_FILTER, ctypes.addressof(program))
-
-    def _restrict_files(self, scratch: str) -> None:
-        from landlock import FSAccess, Ruleset
-
-        ctypes.set_errno(0)  # the library takes a stale errno for a failure
-        ruleset = Ruleset()
-        for paths, access in self._rules:
-            ruleset.allow(*paths, rules=access)
-        ordinary = FSAccess.READ_FILE | FSAccess.WRITE_FILE | FSAccess.TRUNCATE
-        folders = FSAccess.READ_DIR | FSAccess.MAKE_DIR | FSAccess.REMOVE_DIR
-        entries = FSAccess.MAKE_REG | FSAccess.REMOVE_FILE | FSAccess.REFER
-        ruleset.allow(scratch, rules=(ordinary | folders | entries) & ruleset.restrict_rules)
-        ruleset.allow(os.devnull, rules=ordinary & ruleset.restrict_rules)
-        ruleset.apply()
-
-
-def _file_rules(hidden: list[Path]) -> list[tuple[list[str], object]]:
-    from landlock import FSAccess, landlock_abi_version
-
-    ctypes.set_errno(0)
-    landlock_abi_version()
-    readable = readable_paths(hidden)
-    # Importing needs to list a folder, even one of which only some entries may be read.
-    listed = [str(path) for path in python_folders() if path.is_dir()]
-    return [(list(map(str, readable)), FSAccess.READ_FILE), (listed, FSAccess.READ_DIR)]
 
 
 def _become_nobody(scratch: str) -> None:

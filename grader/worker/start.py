@@ -2,6 +2,7 @@
 
 import gc
 import os
+import shutil
 import socket
 import sys
 from pathlib import Path
@@ -9,22 +10,27 @@ from pathlib import Path
 from grader.worker.limits import limit_resources
 from grader.worker.serve import serve
 
+_SPARE_DESCRIPTORS = 64
 
-def main(role: str, isolation: str, hidden: list[str], search_path: list[str]) -> None:
+
+def main(
+    role: str, isolation: str, hidden: list[str], scratch_root: str, search_path: list[str]
+) -> None:
     sys.path[:] = search_path
     if role == "worker":
         serve(limit_resources)
     elif sys.platform == "linux":
-        _fork_workers(isolation, list(map(Path, hidden)))
+        _fork_workers(isolation, list(map(Path, hidden)), scratch_root)
+        shutil.rmtree(scratch_root, ignore_errors=True)  # the judge was killed
     os._exit(0)
 
 
-def _fork_workers(isolation: str, hidden: list[Path]) -> None:
+def _fork_workers(isolation: str, hidden: list[Path], scratch_root: str) -> None:
     """Each request is a worker's three streams, or the id of a worker to wait for."""
     from grader.worker.sandbox import Sandbox
 
     judge = socket.socket(fileno=os.dup(0))
-    sandbox = Sandbox(isolation, hidden)
+    sandbox = Sandbox(isolation, hidden, scratch_root)
     gc.freeze()  # so that a worker's collector leaves the shared pages alone
     judge.send(b"?" + sandbox.missing.encode())
     while True:
@@ -38,7 +44,9 @@ def _fork_workers(isolation: str, hidden: list[Path]) -> None:
                 os.setsid()
                 for number, stream in enumerate(streams):
                     os.dup2(stream, number)
-                os.closerange(3, max(judge.detach(), *streams) + 1)
+                sandbox.enter()
+                judge.detach()
+                os.closerange(3, max(streams) + _SPARE_DESCRIPTORS)
                 serve(sandbox.confine)
             finally:
                 os._exit(0)

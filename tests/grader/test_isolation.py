@@ -119,13 +119,25 @@ def test_the_environment_stays_behind(monkeypatch):
     assert "LMS_TOKEN" not in said
 
 
-def test_scratch_is_writable_bounded_and_removed(grader, tmp_path, monkeypatch):
-    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
-    assert "done" in tried(grader, "open('notes.txt', 'w').write('hi')")
+def test_scratch_is_writable_bounded_and_removed(grader):
+    assert "done" in tried(grader, "os.makedirs('a', exist_ok=True); open('a/b', 'w').write('hi')")
+    assert "PermissionError" in tried(grader, "open('../for-the-next-student', 'w')")
     assert "File too large" in tried(grader, "open('big', 'wb').write(bytes(2**21))")
     many = "[open(str(n), 'wb').write(bytes(2**19)) for n in range(5)]"
     assert "wrote more than 1 MB" in tried(grader, many)
-    assert not os.listdir(tmp_path)
+    scratch = Path(tried(grader, "raise OSError(os.getcwd())").split()[-1].rstrip("."))
+    assert not os.listdir(scratch.parent)
+
+
+def test_a_worker_inherits_no_socket(graders):
+    modes = "[os.fstat(n).st_mode for n in range(99) if os.path.exists(n)]"
+    action = f"import stat; raise OSError(sum(map(stat.S_ISSOCK, {modes})))"
+    assert tried(graders[0], action).endswith("OSError: 0.")
+
+
+def test_another_graders_scratch_cannot_be_read(graders):
+    scratch = Path(tried(graders[1], "raise OSError(os.getcwd())").split()[-1].rstrip("."))
+    assert_only_the_sandbox_stops(graders, f"os.listdir({str(scratch.parent)!r})")
 
 
 def test_libraries_still_load(graders):
