@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -15,6 +16,7 @@ ENVIRONMENT_MARKERS = {"pyvenv.cfg", "conda-meta"}
 MAX_CODE_FILES = 500
 MAX_CODE_BYTES = 100 * 2**20
 MAX_DATA_BYTES = 8 * 2**20
+_MAY_IMPORT = re.compile(rb"import|%run|sys\.path")
 
 
 @dataclass(frozen=True)
@@ -93,10 +95,14 @@ def folder_entries(folder: Path, prefix: str = "", depth: int = 20) -> Iterator[
     if prefix and ENVIRONMENT_MARKERS & {item.name for item in found}:
         return
     for item in found:
-        if item.is_file(follow_symlinks=False):
-            yield Entry(prefix + item.name, item.stat().st_size, Path(item).read_bytes)
-        elif depth and item.is_dir(follow_symlinks=False) and not is_ignored(item.name):
-            yield from folder_entries(Path(item), f"{prefix}{item.name}/", depth - 1)
+        yield from _entries(item, prefix, depth)
+
+
+def _entries(item: os.DirEntry[str], prefix: str, depth: int) -> Iterator[Entry]:
+    if item.is_file(follow_symlinks=False):
+        yield Entry(prefix + item.name, item.stat().st_size, Path(item).read_bytes)
+    elif depth and item.is_dir(follow_symlinks=False) and not is_ignored(item.name):
+        yield from folder_entries(Path(item), f"{prefix}{item.name}/", depth - 1)
 
 
 def read_work(path: Path) -> Submission:
@@ -111,6 +117,15 @@ def read_work(path: Path) -> Submission:
 
 
 def beside(folder: Path, name: str, content: bytes) -> Submission:
-    """One file, as if it lay in `folder`."""
-    others = [e for e in folder_entries(folder, depth=0) if not e.path.endswith(".ipynb")]
-    return collect([*others, Entry(name, len(content), lambda: content)], only=name)
+    """One file as if it lay in `folder`, with the code there that it names, directly or not."""
+    entries, code = [Entry(name, len(content), lambda: content)], [content]
+    others = {item.name: item for item in os.scandir(folder) if item.name != name}
+    for source in code:
+        lines = b"\n".join(line for line in source.splitlines() if _MAY_IMPORT.search(line))
+        words = set(re.findall(r"\w+", lines.decode(errors="replace")))
+        for other in [other for other in others if PurePosixPath(other).stem in words]:
+            found = [e for e in _entries(others.pop(other), "", depth=5) if is_code(e.path)]
+            entries += found
+            code += [e.read() for e in found[:MAX_CODE_FILES] if e.size <= MAX_CODE_BYTES]
+    data = [e for e in folder_entries(folder, depth=0) if not is_code(e.path)]
+    return collect([*entries, *data], only=name)

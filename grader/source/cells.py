@@ -41,6 +41,7 @@ def read_source(path: str, content: bytes) -> SourceFile:
     cells = _notebook_cells(text) if _is_notebook(path) else [text]
     if sum(map(len, cells)) > MAX_SOURCE_CHARACTERS:
         raise SubmissionError(f"it has more than {MAX_SOURCE_CHARACTERS:,} characters of code")
+    cells = [cell.replace("\N{NO-BREAK SPACE}", " ") for cell in cells]  # pasted from a page
     lines: list[str] = []
     starts = []
     for cell in cells:

@@ -9,6 +9,9 @@ from itertools import pairwise
 
 _STARTS_A_STATEMENT = re.compile(r"(?!(?:else|elif|except|finally)\b)[^\s#)\]}]")
 _TIMED_LINE = re.compile(r"^(\s*)%time\s+")
+_RUN_LINE = re.compile(
+    r"%run\s+(?:-i\s+)?['\"]?(?:\./)?([a-zA-Z_][\w/]*)(?:\.py|\.ipynb)?['\"]?\s*"
+)
 _SHELL_LINE = re.compile(r"(\s*)(?:[!%]|[\w, ]+=\s*[!%]|[\w.]+\?+\s*$)")
 _GOES_ON = re.compile(r"unterminated triple-quoted|was never closed|unexpected EOF")
 _MAX_PIECES_JOINED = 400
@@ -93,6 +96,8 @@ def _cuts(lines: list[str]) -> list[int]:
 def _without_magic(line: str) -> str | None:
     if _TIMED_LINE.match(line):
         return _TIMED_LINE.sub(r"\1", line)
+    if script := _RUN_LINE.fullmatch(line):
+        return f"from {script[1].replace('/', '.')} import *"
     shell = _SHELL_LINE.match(line)
     return f"{shell[1]}pass" if shell else None
 

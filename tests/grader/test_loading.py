@@ -77,6 +77,11 @@ def test_top_level_code_costs_nothing(check, noise):
         },
         {"a.py": b"\xef\xbb\xbf" + RIGHT.replace("\n", "\r\n").encode()},
         {"a.py": "# Größe\n".encode("cp1252") + RIGHT.encode()},
+        {"a.py": RIGHT.replace(" ", "\N{NO-BREAK SPACE}")},
+        {
+            "a.ipynb": notebook("%run sums.py", "def neuron(X, w, b, f): return f(z(X, w) + b)"),
+            "sums.py": "def z(X, w): return X @ w",
+        },
         {"a.ipynb": notebook("%%time\n" + RIGHT)},
     ],
 )

@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from gradeck.courses import builtin_root
+from grader.submission import read_work
 
 SOLUTIONS = builtin_root() / "solutions"
 
@@ -49,6 +50,14 @@ def test_the_report_names_the_mistake_its_card_and_what_is_credited(gradeck, tmp
 def test_a_zip_is_checked_as_it_would_be_graded(gradeck, tmp_path):
     shutil.make_archive(tmp_path / "work", "zip", SOLUTIONS, "neuron.py")
     gradeck("check", "work.zip", "-e", "neuron")
+
+
+def test_one_file_brings_what_it_imports_and_nothing_else(tmp_path):
+    (tmp_path / "lib").mkdir()
+    files = {"a.py": "import b", "b.py": "from lib.c import d", "lib/c.py": "", "diary.py": ""}
+    for name, code in files.items():
+        (tmp_path / name).write_text(code)
+    assert sorted(read_work(tmp_path / "a.py").files) == ["a.py", "b.py", "lib/c.py"]
 
 
 def test_drills_and_environments_are_skipped(gradeck, tmp_path):
