@@ -124,6 +124,7 @@ REFUSED = (
     Fault("zip bomb", lambda c, v: archive({"x.py": bytes(101 << 20)}, c, v), refusal="100 MB"),
     Fault("cut-off zip", lambda c, _: {"work.zip": zipped(script(c))[:99]}, refusal="damaged"),
     Fault("zips five deep", partial(nested, 5), refusal="other zips"),
+    Fault("cut-off notebook", lambda *_: {"hw.ipynb": '{"cel'}, refusal="not a valid notebook"),
     Fault("a .rar", lambda *_: {"work.rar": "Rar!"}, refusal="only zip"),
     Fault("no code", lambda *_: {"essay.pdf": "%PDF"}, refusal="essay.pdf"),
 )

@@ -14,6 +14,7 @@ from gradeck.classroom.store import Store
 from grader.errors import SubmissionError
 from grader.intake.students import Student
 from grader.results import Result
+from grader.submission import Submission
 
 
 class Pool(Protocol):
@@ -45,20 +46,20 @@ class Batch:
         self, students: Iterable[Student], advance: Callable[[], None]
     ) -> list[GradedStudent]:
         graded: list[GradedStudent] = []
-        running: dict[Future[Result], tuple[int, str]] = {}
+        running: dict[Future[Result], tuple[int, Job, str]] = {}
 
         def settle(until: int) -> None:
             while len(running) > until:
                 for future in wait(running, return_when=FIRST_COMPLETED).done:
-                    position, key = running.pop(future)
-                    graded[position] = self._finished(graded[position], key, future)
+                    position, job, key = running.pop(future)
+                    graded[position] = self._finished(graded[position], job, key, future)
                     advance()
 
         for student in students:
             outcome, job, key = self._prepared(student)
             graded.append(outcome)
             if job:
-                running[self._pool.submit(job)] = (len(graded) - 1, key)
+                running[self._pool.submit(job)] = (len(graded) - 1, job, key)
                 settle(until=2 * self._pool.size)
             else:
                 advance()
@@ -83,15 +84,25 @@ class Batch:
             (self._conditions + work.submission.fingerprint()).encode()
         ).hexdigest()
         if result := self._store.result(key):
-            self.reused += key not in self._fresh
-            return replace(outcome, result=result), None, key
+            outcome = _judged(outcome, work.submission, result)
+            self.reused += bool(outcome.result) and key not in self._fresh
+            return outcome, None, key
         return outcome, Job(work.submission, self._seed, self._assignment.exercises), key
 
-    def _finished(self, student: GradedStudent, key: str, future: Future[Result]) -> GradedStudent:
+    def _finished(
+        self, student: GradedStudent, job: Job, key: str, future: Future[Result]
+    ) -> GradedStudent:
         try:
             result = future.result()
         except SubmissionError as error:
             return replace(student, problem=str(error))
         self._store.keep(key, result)
         self._fresh.add(key)
-        return replace(student, result=result)
+        return _judged(student, job.submission, result)
+
+
+def _judged(student: GradedStudent, submission: Submission, result: Result) -> GradedStudent:
+    """A damaged upload is for the instructor to look at, and does not go into the sheet as a 0."""
+    if not result.score and len(result.skipped) >= len(submission.code):
+        return replace(student, problem=" ".join(result.skipped))
+    return replace(student, result=result)

@@ -87,8 +87,12 @@ def _grade(
         raise GraderError(f"A worker has gradeck {__version__}. Install {version} on all of them.")
     key = (run, threading.get_ident())
     if key not in _judges:
+        from distributed import get_worker
+
         stack = ExitStack()
-        root = Path(stack.enter_context(TemporaryDirectory(prefix="gradeck-course-"))).resolve()
+        # Dask clears its own folder, also after a worker that was killed.
+        folder = TemporaryDirectory(dir=get_worker().local_directory)
+        root = Path(stack.enter_context(folder)).resolve()
         for name, content in files:
             (root / name).parent.mkdir(parents=True, exist_ok=True)
             (root / name).write_bytes(content)

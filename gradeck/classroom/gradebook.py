@@ -12,6 +12,8 @@ from gradeck.classroom.layouts import Layout, decimal_mark, find_layout, number
 from gradeck.classroom.sheets import Sheet, read_sheet
 from gradeck.errors import UserError
 
+_LATE_STATUS = re.compile(r"\d.* (late|spät|später|verspätet)\b")
+
 
 @dataclass(frozen=True)
 class Filled:
@@ -50,6 +52,19 @@ class Gradebook:
             if row not in filled
         ]
         return Filled(replace(self.sheet, rows=rows).to_bytes(), len(filled), unmatched, untouched)
+
+    def with_lateness(self, students: Sequence[GradedStudent]) -> list[GradedStudent]:
+        """Moodle's download does not say who was late, but its worksheet does."""
+        column = self.layout.status
+        late = {
+            row
+            for row in self.layout.ids
+            if column is not None and _LATE_STATUS.search(self.sheet.cell(row, column))
+        }
+        return [
+            replace(student, late=True) if rows and rows <= late else student
+            for student, rows in zip(students, self._matches(students), strict=True)
+        ]
 
     def _grade(self, student: GradedStudent) -> str:
         maximum = number(self.layout.maximum)

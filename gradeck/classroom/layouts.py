@@ -27,6 +27,7 @@ class Layout:
     names: list[int]
     """The columns that say who a student is, the full name first."""
     group: int | None = None
+    status: int | None = None
 
 
 def number(text: str) -> float | None:
@@ -95,7 +96,8 @@ def _moodle(sheet: Sheet, header: list[str], below: list[int], column: str | Non
     group = _find(keys, *_GROUP_HEADERS)
     name = _find(keys, "full name") or identifier + 1
     names = [name, *(at for at in columns if at not in (name, grade, maximum, group))]
-    return Layout("Moodle", ids, header[grade], grade, _maximum(cells[maximum]), names, group)
+    out_of, status = _maximum(cells[maximum]), _find(keys, "status")
+    return Layout("Moodle", ids, header[grade], grade, out_of, names, group, status)
 
 
 def _maximum(cells: set[str]) -> str:

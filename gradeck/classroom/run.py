@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gradeck.classroom.batch import Assignment, Batch, Pool
+from gradeck.classroom.gradebook import Gradebook
 from gradeck.classroom.graded import GradedStudent
 from gradeck.classroom.judges import Judges, Setup, cores
 from gradeck.classroom.reports import refuse_foreign_files, write_reports
@@ -30,6 +31,7 @@ def grade_class(
     seed: int | None = None,
     jobs: int | None = None,
     cluster: str | None = None,
+    gradebook: Gradebook | None = None,
 ) -> GradedClass:
     course = assignment.setup.course
     if output.resolve() == submissions.resolve():
@@ -49,6 +51,8 @@ def grade_class(
             batch = Batch(assignment, seed, pool, store)
             with _progress(len(students)) as advance:
                 graded = batch.grade(students, advance)
+            if gradebook:
+                graded = gradebook.with_lateness(graded)
             write_reports(output, graded, download.strays, assignment, seed, store)
     return GradedClass(graded, download.strays, batch.reused)
 

@@ -47,14 +47,19 @@ def run(args: argparse.Namespace) -> int:
         warn("students' code runs without isolation: it can read the solutions and your files.")
     hidden = (args.submissions.resolve(), args.output.resolve())
     setup = Setup(course, "none" if args.no_sandbox else "required", hidden)
-    graded = grade_class(
-        args.submissions,
-        args.output,
-        Assignment(setup, exercises, args.deadline),
-        seed=args.seed,
-        jobs=args.jobs,
-        cluster=args.cluster,
-    )
+    try:
+        graded = grade_class(
+            args.submissions,
+            args.output,
+            Assignment(setup, exercises, args.deadline),
+            seed=args.seed,
+            jobs=args.jobs,
+            cluster=args.cluster,
+            gradebook=gradebook,
+        )
+    except KeyboardInterrupt:
+        warn("stopped. Run the same command to go on from here.")
+        raise
     _summarise(graded)
     say()
     say("Class page  ", (str(args.output / reports.CLASS_PAGE), "cyan"))

@@ -19,10 +19,20 @@ from grader.submission import ENVIRONMENT_MARKERS, Entry, Submission, collect, i
 MAX_ZIP_BYTES = 256 * 2**20
 MAX_ZIP_ENTRIES = 100_000
 MAX_ZIP_DEPTH = 3
+MAX_PATH_LENGTH = 1000
+MAX_ENVIRONMENTS = 100
 SUBMISSION_COMMENT = b"gradeck submission"
 """Marks a zip as one student's work, which its files' names alone may not show."""
 
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, OSError, ValueError)
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    NotImplementedError,
+    EOFError,
+    OSError,
+    OverflowError,
+    ValueError,
+)
 _ESCAPE = re.compile(r"^/|^[A-Za-z]:/|(^|/)\.\.(/|$)")
 _ENTRY_SIGNATURE = b"PK\x01\x02"
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
@@ -67,7 +77,9 @@ def zip_items(archive: zipfile.ZipFile) -> Iterator[Item]:
     for info in archive.infolist():
         path = _path(info)
         refusal = ""
-        if _ESCAPE.search(path):
+        if len(info.filename) > MAX_PATH_LENGTH:
+            refusal = f"{path[:50]}... has a path of over {MAX_PATH_LENGTH:,} characters."
+        elif _ESCAPE.search(path):
             refusal = f"{path} points outside its folder."
         elif stat.S_ISLNK(info.external_attr >> 16):
             refusal = f"{path} is a link, not a file."
@@ -93,6 +105,8 @@ def screened(items: Iterable[Item]) -> list[Item]:
             if f"/{marker}" in item.path
         }
     )
+    if len(environments) > MAX_ENVIRONMENTS:
+        raise SubmissionError(f"There are over {MAX_ENVIRONMENTS} virtual environments.")
     kept = [i for i in items if not is_clutter(i.path) and not i.path.startswith(environments)]
     for item in kept:
         if item.refusal:
@@ -150,7 +164,7 @@ def clean_name(name: str) -> str:
 
 
 def _path(info: zipfile.ZipInfo) -> str:
-    name = info.filename
+    name = info.filename[:MAX_PATH_LENGTH]
     if not info.flag_bits & _UTF8_NAME:
         with suppress(UnicodeError):  # macOS and Info-ZIP write UTF-8 without saying so
             name = name.encode("cp437").decode()

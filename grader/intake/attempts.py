@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from grader.errors import SubmissionError
 from grader.intake.archives import Item, is_work
 from grader.intake.platforms import Label
-from grader.intake.versions import is_other_work
+from grader.intake.versions import functions, is_other_work
 from grader.submission import Entry, Submission, collect, is_code
 
 Labelled = tuple[Label, list[Item]]
@@ -39,12 +39,12 @@ def with_earlier(later: Submission, earlier: Submission, stamp: str) -> Submissi
     Those go in a folder named by their date, where the later files take precedence.
     """
     names = {PurePosixPath(path).name for path in later.files}
-    code = b"\n".join(later.code.values())
+    defined = functions(b"\n".join(later.code.values()))
     kept = {
         f"{stamp}/{path}": content
         for path, content in earlier.files.items()
         if PurePosixPath(path).name not in names
-        and (not is_code(path) or is_other_work(content, code))
+        and (not is_code(path) or is_other_work(content, defined))
     }
     files = {**later.files, **kept}
     return collect(Entry(path, len(file), partial(bytes, file)) for path, file in files.items())

@@ -1,6 +1,5 @@
 """A class's folder or zip. It is listed at once, and each student's files are read on demand."""
 
-import os
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -20,10 +19,10 @@ from grader.intake.archives import (
     zip_items,
 )
 from grader.intake.attempts import Labelled
+from grader.intake.folders import folder_items
 from grader.intake.students import OTHER_ARCHIVES, Student, gather
-from grader.submission import ENVIRONMENT_MARKERS, is_code, is_ignored
+from grader.submission import is_code, is_ignored
 
-MAX_FOLDER_DEPTH = 24
 _MAX_WRAPPERS = 4
 _PLATFORM_FILES = {"index.html", "desktop.ini", "thumbs.db"}
 
@@ -49,39 +48,25 @@ def open_download(
         raise GraderError(f"{path} is one file, not a class. `gradeck check` grades one file.")
     with ExitStack() as stack:
         if path.is_dir():
-            items = _folder_items(str(path.resolve()), {str(folder.resolve()) for folder in skip})
+            items = folder_items(str(path.resolve()), {str(folder.resolve()) for folder in skip})
         else:
             archive = stack.enter_context(open_zip(path, str(path)))
             whole = Item(f"{clean_name(path.stem)}.zip", path.stat().st_size, path.read_bytes)
             items = iter([whole]) if archive.comment == SUBMISSION_COMMENT else zip_items(archive)
         level, strays = _level(items), list[str]()
         level = _unwrapped(level, exercises, path.is_file(), strays) or level
-        yield Download(gather(_labelled(level, strays)), strays)
+        entries = list(_labelled(level, strays))
+        if _only_look_like_canvas([label for label, _ in entries], exercises):
+            strays.clear()
+            entries = list(_labelled(level, strays, recognise=False))
+        yield Download(gather(entries), strays)
 
 
-def _folder_items(folder: str, skip: set[str], prefix: str = "") -> Iterator[Item]:
-    try:
-        found = sorted(os.scandir(folder), key=lambda entry: entry.name)
-    except OSError as error:
-        if not prefix:
-            raise
-        yield Item(prefix, 0, bytes, refusal=f"{prefix} cannot be read: {error.strerror}.")
-        return
-    if prefix.count("/") > 1 and ENVIRONMENT_MARKERS & {entry.name for entry in found}:
-        return
-    for entry in found:
-        path = prefix + clean_name(entry.name)
-        if is_ignored(entry.name) or entry.path in skip:
-            continue
-        if entry.is_file(follow_symlinks=False):
-            yield Item(path, entry.stat().st_size, Path(entry).read_bytes)
-        elif not entry.is_dir(follow_symlinks=False):
-            yield Item(path, 0, bytes, omission="is a link or a special file, and was not read")
-        elif path.count("/") >= MAX_FOLDER_DEPTH:
-            yield Item(path, 0, bytes, omission=f"lies {MAX_FOLDER_DEPTH} folders deep")
-        else:
-            yield Item(f"{path}/", 0, bytes)
-            yield from _folder_items(entry.path, skip, f"{path}/")
+def _only_look_like_canvas(labels: list[platforms.Label], exercises: Collection[str]) -> bool:
+    """Names such as `lab_1_20261234_alice.py` would make the whole class one student, `lab`."""
+    canvas = [label for label in labels if label.platform == "Canvas"]
+    own_files = any(PurePosixPath(label.file).stem in exercises for label in canvas)
+    return len(canvas) > 3 and len({label.owner for label in canvas}) == 1 and not own_files
 
 
 def _level(items: Iterable[Item]) -> Level:
@@ -160,12 +145,12 @@ def _team(name: str, items: list[Item]) -> Level:
     return members if all(label and label.platform == "ILIAS" for label in labels) else {}
 
 
-def _labelled(level: Level, strays: list[str]) -> Iterator[Labelled]:
+def _labelled(level: Level, strays: list[str], recognise: bool = True) -> Iterator[Labelled]:
     for name, items in level.items():
         is_folder = name.endswith("/")
         if not _is_inside(name):
             strays += [item.refusal for item in items]
-        elif label := _label(name):
+        elif recognise and (label := _label(name)):
             own = [replace(item, path=label.file or "receipt.txt") for item in items[-1:]]
             yield label, items if is_folder else own
         elif members := _team(name, items):

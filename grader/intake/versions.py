@@ -53,11 +53,15 @@ def _is_part(old: Item, new: Item, name: str) -> bool:
     """Whether these are like `part-1.py` and `part-2.py`, rather than two versions of one file."""
     if old.path in (name, new.path) or is_zip(name) or old.size + new.size > MAX_CODE_BYTES:
         return False
-    return is_other_work(old.read(), new.read())
+    return is_other_work(old.read(), functions(new.read()))
 
 
-def is_other_work(old: bytes, new: bytes) -> bool:
+def is_other_work(old: bytes, newer_functions: set[bytes]) -> bool:
     """Whether at least half of the functions in the old code are missing from the new."""
+    own = functions(old)
+    return bool(own) and len(own - newer_functions) >= len(own & newer_functions)
+
+
+def functions(code: bytes) -> set[bytes]:
     # In a notebook's JSON, a line may start after the two characters of `\n`.
-    before, after = (set(re.findall(rb"(?:\b|\\n)def (\w+)", code)) for code in (old, new))
-    return len(before - after) >= len(before & after) and bool(before)
+    return set(re.findall(rb"(?:\b|\\n)def (\w+)", code))

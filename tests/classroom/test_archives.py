@@ -1,3 +1,4 @@
+import io
 import tracemalloc
 import zipfile
 from contextlib import suppress
@@ -23,6 +24,15 @@ def nested(depth):
 def with_header_byte(content, offset, value):
     at = content.index(b"PK\x01\x02") + offset
     return content[:at] + value + content[at + len(value) :]
+
+
+def at_offset(offset):
+    """A zip64 archive whose one entry claims to start there."""
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        archive.writestr("neuron.py", RIGHT)
+        archive.getinfo("neuron.py").header_offset = offset
+    return content.getvalue()
 
 
 def read_class(path):
@@ -58,6 +68,9 @@ REFUSED = {
     "bzip2": (zipped(WORK, zipfile.ZIP_BZIP2), "unusual"),
     "large": (with_header_byte(zipped(WORK), 24, b"\0\0\0\x7f"), "100 MB"),
     "large zip": (with_header_byte(nested(2), 24, b"\0\0\0\x7f"), "256 MB"),
+    "long path": (zipped({"a/" * 500 + "x.py": ""}), "1,000 characters"),
+    "environments": (zipped({f"{n}/pyvenv.cfg": "" for n in range(101)}), "100 virtual"),
+    "offset": (at_offset(2**64 - 1), "damaged"),
     "many": (zipped({f"{n}.py": "" for n in range(501)}), "500 scripts"),
 }
 

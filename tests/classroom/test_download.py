@@ -138,6 +138,11 @@ def test_canvas(read):
     assert works["doejane", "123"].notes == ("neuron.py was replaced by a newer upload.",)
 
 
+def test_a_class_whose_names_only_look_like_canvas_is_not_one_student(read):
+    names = [f"lab_1_2026{n}_{name}" for n, name in enumerate(["al", "bo", "cy", "di"])]
+    assert list(read({f"{name}.py": "" for name in names})) == [(name, "") for name in names]
+
+
 def test_numbered_parts_are_not_versions_of_one_file(read):
     works = read(
         {

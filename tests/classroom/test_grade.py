@@ -112,6 +112,20 @@ def test_a_deadline_marks_later_attempts(gradeck, tmp_path, course):
     assert [student["late"] for student in results(tmp_path / "out").values()] == [False, True]
 
 
+def test_moodles_worksheet_says_who_was_late(gradeck, tmp_path, course):
+    sheet = (
+        "Identifier,Full name,Status,Grade,Maximum Grade\n"
+        "Participant 1,Al,Submitted for grading,,8.00\n"
+        "Participant 2,Al,Submitted for grading - 1 hour 5 mins late,,8.00\n"
+    )
+    work = {f"c/Al_{n}_assignsubmission_file/x.py": doubling() for n in (1, 2)}
+    write(tmp_path, {**work, "sheet.csv": sheet})
+    gradeck("grade", "c", "-o", "out", "--course", course, "--gradebook", "sheet.csv")
+    students = json.loads((tmp_path / "out" / "results.json").read_text())["students"]
+    assert [student["late"] for student in students] == [False, True]
+    assert (tmp_path / "out" / "gradebook.csv").read_text() == sheet.replace(",,", ",8,")
+
+
 def test_a_fault_of_the_course_is_charged_to_nobody(gradeck, tmp_path, course):
     write(tmp_path, {"class/a.py": doubling(), "course/solutions/checks/twice.py": "1 / 0"})
     done = gradeck("grade", "class", "-o", "out", "--course", course, status=2)
