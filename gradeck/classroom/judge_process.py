@@ -13,7 +13,7 @@ from typing import BinaryIO
 
 from gradeck.classroom.judges import Job
 from grader.engine import Grader
-from grader.errors import GraderError
+from grader.errors import CourseError, GraderError, SubmissionError
 from grader.results import Result
 
 
@@ -29,8 +29,10 @@ def serve(requests: BinaryIO, replies: BinaryIO) -> None:
                     Grader(setup.course, setup.isolation, setup.hidden)
                 )
                 reply = job and _grade(grader, job)
-            except GraderError as error:
+            except (CourseError, SubmissionError) as error:
                 reply = error
+            except GraderError as error:
+                reply = str(error) if grader else error  # once open, it is worth a new judge
             except Exception as error:
                 reply = f"{type(error).__name__}: {error}"
             replies.write(pickle.dumps(reply))

@@ -72,6 +72,13 @@ def test_work_that_always_ends_its_judge_is_reported_and_not_marked(gradeck, tmp
     assert second["score"] == 4
 
 
+def test_work_that_ends_the_parent_of_its_worker_spoils_nobody_elses(gradeck, tmp_path, course):
+    ending = "import os\n" + doubling("os.kill(os.getppid(), 9)")
+    write(tmp_path / "class", {"a.py": ending, "b.py": doubling()})
+    gradeck("grade", "class", "-o", "out", "--course", course, "-j", "1", "--no-sandbox")
+    assert scores(tmp_path / "out") == {"a": 0, "b": 4}
+
+
 def test_a_cluster_that_loses_a_worker(tmp_path, midway):
     with LocalCluster(
         n_workers=2,
