@@ -116,7 +116,7 @@ def _published_guids(
 def _note(draft: Draft, path: Path, entry: Entry) -> Note:
     front = draft.front
     if draft.gaps:
-        numbers = [number for number, _ in entry.all_gaps()]
+        numbers = [gap.number for gap in entry.all_gaps()]
         front = GAP_OPENER.sub(lambda gap: f"{{{{c{numbers[int(gap[1]) - 1]}::", front)
     return Note(
         entry.guid,

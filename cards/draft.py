@@ -6,6 +6,14 @@ from cards.model import Kind, Media
 from cards.vault import Lookup
 
 
+class Gap(NamedTuple):
+    number: int
+    """The author's, or 0 where the ledger chooses it."""
+    text: str
+    spot: str
+    """The words around it."""
+
+
 class Draft(NamedTuple):
     kind: Kind
     front: str
@@ -14,8 +22,7 @@ class Draft(NamedTuple):
     trail: str
     tags: tuple[str, ...]
     media: tuple[Media, ...]
-    gaps: tuple[tuple[int, str], ...]
-    """Each gap's number, or 0 where the author gave none, and its text."""
+    gaps: tuple[Gap, ...]
     line: int
     extent: tuple[int, int, int]
     block_id: str

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 
 from cards import limits
-from cards.draft import Draft, Drafted
+from cards.draft import Draft, Drafted, Gap
 from cards.model import Kind
 from cards.render.card import CardRenderer
 from cards.render.links import Library
@@ -48,6 +48,9 @@ def draft_file(library: Library, name: str, text: str, check_maths: bool = False
         except limits.Refused as reason:
             drafter.problems.append((cut.line, f"no card: {reason}"))
             refused = True
+        if drafter.size > limits.ALL_CARDS_CHARACTERS:
+            limit = f"{limits.ALL_CARDS_CHARACTERS:,} characters"
+            return Drafted([], [(cut.line, f"the note's cards come to over {limit}")], refused=True)
     problems = drafter.problems
     problems += [(line, "no card: the tag is in a table") for line in cutter.table_lines]
     front_matter = read_front_matter(document.front_matter if drafts else "")
@@ -60,6 +63,8 @@ def draft_file(library: Library, name: str, text: str, check_maths: bool = False
 class Drafter:
     def __init__(self, library: Library, name: str, document: Document, check_maths: bool) -> None:
         self.problems: list[tuple[int, str]] = []
+        self.size = 0
+        """Of all the text rendered so far, which embeds and shared setups multiply."""
         self._renderer = partial(CardRenderer, library, name, document, check_maths)
         self._file = library.vault.place(name)
         self._source = posixpath.basename(self._file)
@@ -90,12 +95,19 @@ class Drafter:
         renderer.is_cloze = bool(gaps)
         if len(front) == 1 and front[0].kind == "heading":
             front = [Block("paragraph", front[0].line, front[0].text)]
-        front_html, back_html = renderer.side(front), renderer.side(back, footnotes=True)
+        try:
+            front_html, back_html = renderer.side(front), renderer.side(back, footnotes=True)
+        finally:
+            self.size += renderer.size
         self.problems += renderer.problems
         crumbs = [crumb.text for crumb in cut.trail]
         if gaps:
-            front_html = cloze.to_anki(front_html)
-            trail = self._trails.html([self._title, *crumbs], "", [gap.text for gap in gaps])
+            if cloze.CLOSE not in front_html:
+                raise limits.Refused("its gaps are in a footnote or a link, which cannot hide them")
+            front_html, back_html = cloze.to_anki(front_html), cloze.inert(back_html)
+            trail = cloze.inert(
+                self._trails.html([self._title, *crumbs], "", [g.text for g in gaps])
+            )
             answer = " | ".join(gap.text for gap in gaps)
         elif kind == "reversed":
             trail = self._trails.html([self._title, *crumbs], "", [question, answer])
@@ -110,7 +122,7 @@ class Drafter:
             trail,
             tags,
             tuple(renderer.media.values()),
-            tuple((gap.number, _shorten(gap.text)) for gap in gaps),
+            tuple(gaps),
             cut.line,
             cut.extent(),
             plain(cut.block_id),
@@ -136,7 +148,7 @@ def source_text(blocks: Sequence[Block]) -> str:
     return "\n".join([b.text for b in walk(blocks) if b.kind not in ("id", "quote") and b.text])
 
 
-def _find_gaps(cut: Cut, text: str) -> tuple[Sequence[Block], Sequence[Block], list[cloze.Gap]]:
+def _find_gaps(cut: Cut, text: str) -> tuple[Sequence[Block], Sequence[Block], list[Gap]]:
     wanted = "cloze" in cut.mark.modes
     if not wanted and "{{c" not in text and "==" not in text:
         return cut.question, cut.answer, []

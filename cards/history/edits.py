@@ -4,9 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 
 from cards.draft import Draft
-from cards.history.evidence import Evidence
+from cards.history.evidence import weigh
 from cards.history.ledger import Entry
 from cards.history.likeness import content_words
+from cards.history.places import Places
 
 _COMMON = 40
 """A clue that more cards than this share says nothing."""
@@ -14,7 +15,7 @@ _COMPARED = 6
 
 
 def edited_pairs(
-    entries: Sequence[Entry], drafts: Sequence[Draft], places: Sequence[int], evidence: Evidence
+    entries: Sequence[Entry], drafts: Sequence[Draft], places: Sequence[int], vault: Places
 ) -> list[tuple[int, Entry]]:
     """Pairs that may be one card, the likeliest first."""
     index = defaultdict(list)
@@ -29,7 +30,7 @@ def edited_pairs(
                 for number in sharing:
                     votes[number] += weight * _COMMON // len(sharing)
         for number in sorted(votes, key=lambda number: (-votes[number], number))[:_COMPARED]:
-            if score := evidence.weigh(entries[number], drafts[place]):
+            if score := weigh(entries[number], drafts[place], vault):
                 weighed.append((-score, place, number))
     return [(place, entries[number]) for _, place, number in sorted(weighed)]
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from platformdirs import user_data_path
 
+from cards.draft import Gap
 from cards.errors import CardsError
 from cards.files import replacing
 from cards.vault import STATE_FOLDER, digest, plain
@@ -32,7 +33,7 @@ class Entry(NamedTuple):
     """Where the last package put the card. Empty if none has, or once it is reported removed."""
     block_id: str
     gaps: str
-    """JSON: `[number, text]` for each gap in order, then for those that the note once had."""
+    """JSON: each gap in order, then those that the note once had."""
     state: str
     """`gone` for a card that has left the notes. It may come back."""
     wording: str
@@ -41,9 +42,11 @@ class Entry(NamedTuple):
     mod: int
     guid: str
 
-    def all_gaps(self) -> list[tuple[int, str]]:
+    def all_gaps(self) -> list[Gap]:
         """Those that the note once had have negative numbers."""
-        return [(int(number), text.strip()) for number, text in json.loads(self.gaps or "[]")]
+        return [
+            Gap(int(n), str(text), str(spot)) for n, text, spot in json.loads(self.gaps or "[]")
+        ]
 
 
 class Ledger:

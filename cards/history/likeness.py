@@ -1,24 +1,37 @@
 """How one text differs from another. Look-alikes differ by a swapped word, edits mostly do not."""
 
 import re
-from difflib import SequenceMatcher
 from enum import IntEnum
 from functools import lru_cache
-from os.path import commonprefix
+from typing import NamedTuple
 
 from cards.history.words import EXACT_WORDS, FILLERS, SMALL_WORDS
 
 
 class Change(IntEnum):
     SAME = 0
-    """But for case, punctuation, articles and unmistakable typos."""
-    TYPO = 1
-    """But for single letters, which could also make another word."""
-    EXTENDED = 2
+    """But for case, punctuation, articles, and letters turned round or doubled."""
+    SLIP = 1
+    """But for letters left out."""
+    TYPO = 2
+    """But for single letters that may well make another word: alkane, alkene."""
+    EXTENDED = 3
     """Words were only added, only dropped or only moved."""
-    REWORDED = 3
-    SWAPPED = 4
-    """The same sentence about something else."""
+    REWORDED = 4
+    SWAPPED = 5
+    """The same sentence with other words in it."""
+
+
+class Difference(NamedTuple):
+    change: Change
+    overlap: float = 1
+    """The share of meaningful words that both texts hold."""
+    words: frozenset[str] = frozenset()
+    """Those that only one holds."""
+
+    @property
+    def is_spelling(self) -> bool:
+        return self.change <= Change.TYPO
 
 
 _LITERAL = re.compile(r"(\$\$.+?\$\$|\$[^$]+\$|`[^`]+`|\\\(.+?\\\))")
@@ -47,36 +60,39 @@ def content_words(text: str) -> frozenset[str]:
     return frozenset(tokens(text)) - SMALL_WORDS
 
 
-def compare(old: str, new: str) -> tuple[Change, float]:
-    """The kind of change, and the share of meaningful words that both texts hold."""
+def compare(old: str, new: str) -> Difference:
     if old == new:
-        return Change.SAME, 1
+        return Difference(Change.SAME)
     before, after = ([t for t in tokens(text) if t not in FILLERS] for text in (old, new))
     if before and "".join(before) == "".join(after) and not re.search(r"\d", old):
-        return Change.SAME, 1
-    change = _mend_typos(before, after)
+        return Difference(Change.SAME)
+    before, change = _respelt(before, after)
     if before == after:
-        return (change, 1) if before else (Change.REWORDED, 0)
+        return Difference(change) if before else Difference(Change.REWORDED, 0)
     was, now = ({t.lstrip("$") for t in words if t not in SMALL_WORDS} for words in (before, after))
-    overlap = 2 * len(was & now) / (len(was) + len(now) or 1)
+    frames = [[word for word in words if word in SMALL_WORDS] for words in (before, after)]
     if was & now and (was <= now or now <= was):
-        return Change.EXTENDED, overlap
-    return Change.SWAPPED if _is_swap(before, after) else Change.REWORDED, overlap
+        change = Change.EXTENDED
+    elif frames[0] == frames[1] and abs(len(before) - len(after)) <= 2:
+        change = Change.SWAPPED
+    else:
+        change = Change.REWORDED
+    return Difference(change, 2 * len(was & now) / (len(was) + len(now) or 1), frozenset(was ^ now))
 
 
-def _mend_typos(before: list[str], after: list[str]) -> Change:
-    """Respells the words in `before` that `after` has a letter apart."""
-    change = Change.SAME
+def _respelt(before: list[str], after: list[str]) -> tuple[list[str], Change]:
+    """`before`, spelt as in `after` wherever two words are one letter apart."""
+    words, worst = [], Change.SAME
     arrived = [word for word in dict.fromkeys(after) if word not in before or word in SMALL_WORDS]
-    for at, word in enumerate(before):
-        if word in after or word in EXACT_WORDS or not word.isalpha():
-            continue
-        if fixed := next((w for w in (*arrived, *sorted(FILLERS)) if _is_typo(word, w)), None):
-            before[at] = fixed
-            if len(before) < 3 or not _is_sure_typo(word, fixed):
-                change = Change.TYPO
-    before[:] = [word for word in before if word not in FILLERS]
-    return change
+    for word in before:
+        if word not in after and word not in EXACT_WORDS and word.isalpha():
+            fixed = next((w for w in (*arrived, "the") if _is_typo(word, w)), word)
+            if fixed != word:
+                worst = max(worst, _kind_of_typo(word, fixed) if len(before) > 2 else Change.TYPO)
+            word = fixed
+        if word not in FILLERS:
+            words.append(word)
+    return words, worst
 
 
 def _is_typo(word: str, fixed: str) -> bool:
@@ -84,20 +100,15 @@ def _is_typo(word: str, fixed: str) -> bool:
         return False
     is_other_letter = len(word) == len(fixed) and sorted(word) != sorted(fixed)
     long_enough = max(len(word), len(fixed)) >= (5 if is_other_letter else 3)
-    same = len(commonprefix([word, fixed]))
+    same = next((at for at, letter in enumerate(word) if letter != fixed[at : at + 1]), len(word))
     a, b = word[same:], fixed[same:]
     is_one_slip = a[1:] in (b, b[1:]) or a == b[1:] or a == b[1::-1] + b[2:]
     return long_enough and is_one_slip
 
 
-def _is_sure_typo(word: str, fixed: str) -> bool:
-    """Letters turned round, doubled or left out; not alkane and alkene, or ethane and methane."""
-    if set(word) == set(fixed) or fixed in SMALL_WORDS:
-        return True
-    return len(word) != len(fixed) and len(fixed) >= 5 and word[0] == fixed[0]
-
-
-def _is_swap(before: list[str], after: list[str]) -> bool:
-    steps = SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
-    edits = [(b - a, d - c) for kind, a, b, c, d in steps if kind != "equal"]
-    return len(edits) < len(steps) and all(1 <= min(edit) <= max(edit) <= 3 for edit in edits)
+def _kind_of_typo(word: str, fixed: str) -> Change:
+    if fixed in SMALL_WORDS or sorted(word) == sorted(fixed):
+        return Change.SAME
+    if len(word) == len(fixed) or word[0] != fixed[0]:
+        return Change.TYPO
+    return Change.SAME if set(word) == set(fixed) else Change.SLIP

@@ -1,16 +1,20 @@
 """Blocks to HTML."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from html import escape
+from typing import Protocol
 
-from cards.render.code import code_html
 from cards.render.raw_html import BLOCK_TAGS
 from cards.syntax import table
 from cards.syntax.blocks import Block
 
-Inline = Callable[[str, int], str]
-"""Renders the text that starts on a line."""
+
+class Leaves(Protocol):
+    def inline(self, text: str, line: int) -> str: ...
+
+    def code(self, text: str, info: str) -> str: ...
+
 
 _HOLDS_BLOCK = re.compile(f"</?(?:{'|'.join(BLOCK_TAGS)})[ >]")
 _TASKS = {"[ ] ": "☐ ", "[x] ": "☑ ", "[X] ": "☑ "}
@@ -23,19 +27,19 @@ _TONES = {
 _TONE = {kind: f" {tone}" for tone, kinds in _TONES.items() for kind in kinds.split()}
 
 
-def blocks_html(blocks: Sequence[Block], inline: Inline) -> str:
-    return "".join([_block(block, inline) for block in blocks])
+def blocks_html(blocks: Sequence[Block], leaves: Leaves) -> str:
+    return "".join([_block(block, leaves) for block in blocks])
 
 
-def _block(block: Block, inline: Inline) -> str:
+def _block(block: Block, leaves: Leaves) -> str:
     match block.kind:
         case "paragraph" | "title":
-            html = inline(block.text, block.line)
+            html = leaves.inline(block.text, block.line)
             if "<" not in html or not _HOLDS_BLOCK.search(html):
                 return f"<p>{html}</p>"
             return html if _HOLDS_BLOCK.match(html) else f"<div>{html}</div>"
         case "list":
-            items = "".join([_item(item.children, inline) for item in block.children])
+            items = "".join([_item(item.children, leaves) for item in block.children])
             if not block.info:
                 return f"<ul>{items}</ul>"
             return (
@@ -44,42 +48,42 @@ def _block(block: Block, inline: Inline) -> str:
                 else f'<ol start="{block.info}">{items}</ol>'
             )
         case "heading":
-            return f"<h{block.info}>{inline(block.text, block.line)}</h{block.info}>"
+            return f"<h{block.info}>{leaves.inline(block.text, block.line)}</h{block.info}>"
         case "quote" if block.info:
-            return _callout(block, inline)
+            return _callout(block, leaves)
         case "quote":
-            return f"<blockquote>{blocks_html(block.children, inline)}</blockquote>"
+            return f"<blockquote>{blocks_html(block.children, leaves)}</blockquote>"
         case "fence" if block.info == "math":
-            return f"<p>{inline(f'$${block.text}$$', block.line)}</p>"
+            return f"<p>{leaves.inline(f'$${block.text}$$', block.line)}</p>"
         case "fence":
-            return code_html(block.text, block.info)
+            return leaves.code(block.text, block.info)
         case "table":
-            return _table(block, inline)
+            return _table(block, leaves)
         case "hr":
             return "<hr>"
     return ""
 
 
-def _item(children: Sequence[Block], inline: Inline) -> str:
+def _item(children: Sequence[Block], leaves: Leaves) -> str:
     first = children[0]
     if first.kind != "paragraph":
-        return f"<li>{blocks_html(children, inline)}</li>"
+        return f"<li>{blocks_html(children, leaves)}</li>"
     text = _TASKS[first.text[:4]] + first.text[4:] if first.text[:4] in _TASKS else first.text
-    return f"<li>{inline(text, first.line)}{blocks_html(children[1:], inline)}</li>"
+    return f"<li>{leaves.inline(text, first.line)}{blocks_html(children[1:], leaves)}</li>"
 
 
-def _callout(block: Block, inline: Inline) -> str:
+def _callout(block: Block, leaves: Leaves) -> str:
     body, title = block.children, ""
     if body and body[0].kind == "title":
-        body, title = body[1:], inline(body[0].text, body[0].line)
+        body, title = body[1:], leaves.inline(body[0].text, body[0].line)
     return (
         f'<div class="callout{_TONE.get(block.info.lower(), "")}">'
         f'<div class="callout-title">{title or escape(block.info.capitalize())}</div>'
-        f"{blocks_html(body, inline)}</div>"
+        f"{blocks_html(body, leaves)}</div>"
     )
 
 
-def _table(block: Block, inline: Inline) -> str:
+def _table(block: Block, leaves: Leaves) -> str:
     rows = block.text.split("\n")
     styles = [align and f' style="text-align:{align}"' for align in table.alignments(rows[1])]
     html = []
@@ -89,7 +93,7 @@ def _table(block: Block, inline: Inline) -> str:
         tag = "td" if index else "th"
         cells = [
             f"<{tag}{styles[column] if column < len(styles) else ''}>"
-            f"{inline(cell, block.line + index)}</{tag}>"
+            f"{leaves.inline(cell, block.line + index)}</{tag}>"
             for column, cell in enumerate(table.cells(row))
         ]
         html.append(f"<tr>{''.join(cells)}</tr>")

@@ -9,6 +9,7 @@ from cards import limits, suffixes
 from cards.model import Media
 from cards.render import media, raw_html, tex
 from cards.render.blocks import blocks_html
+from cards.render.code import code_html
 from cards.render.inline import InlineRenderer
 from cards.render.links import Library
 from cards.syntax import cloze
@@ -32,25 +33,27 @@ class CardRenderer(InlineRenderer):
         """The note being rendered and those that embed it, each with the part shown."""
         self._footnotes: dict[tuple[str, str], str] = {}
         self._embeds = 0
-        self._size = 0
+        self.size = 0
         self._text, self._line = "", 0
 
     def side(self, blocks: Sequence[Block], footnotes: bool = False) -> str:
-        html = blocks_html(blocks, self.inline)
+        html = blocks_html(blocks, self)
         if footnotes and self._footnotes:
             notes = "".join(f"<li>{note}</li>" for note in self._footnotes.values())
             html += f'<ol class="footnotes">{notes}</ol>'
         return self.finish(html)
 
     def finish(self, html: str) -> str:
-        if self.used_raw_html:
+        if self.html_tags:
             html = raw_html.sanitise(html)
         return _ANKI_COMMAND.sub("&#91;", html)
 
+    def code(self, text: str, info: str) -> str:
+        self._count(text)
+        return code_html(text, info)
+
     def inline(self, text: str, line: int) -> str:
-        self._size += len(text)
-        if self._size > limits.CARD_CHARACTERS:
-            raise limits.Refused(f"the card is over {limits.CARD_CHARACTERS:,} characters long")
+        self._count(text)
         if len(self._open) == 1:
             self._text, self._line = text, line
         if self._library.tag.search(text):
@@ -105,6 +108,11 @@ class CardRenderer(InlineRenderer):
             self._footnotes[file, name] = self._enter(file, f"[^{name}]", [note], whole=False)
         return f"<sup>{list(self._footnotes).index((file, name)) + 1}</sup>"
 
+    def _count(self, text: str) -> None:
+        self.size += len(text)
+        if self.size > limits.CARD_CHARACTERS:
+            raise limits.Refused(f"the card is over {limits.CARD_CHARACTERS:,} characters long")
+
     def _enter(self, name: str, part: str, blocks: Sequence[Block], whole: bool) -> str:
         if any((name, part) == entered[:2] for entered in self._open):
             return "…"
@@ -116,11 +124,11 @@ class CardRenderer(InlineRenderer):
         here, _, document = self._open[-1]
         self._open.append((name, part, document if name == here else self._library.document(name)))
         if whole:
-            html = f'<div class="embed">{blocks_html(blocks, self.inline)}</div>'
+            html = f'<div class="embed">{blocks_html(blocks, self)}</div>'
         elif blocks[0].kind in TEXT_KINDS:
             html = self.inline(blocks[0].text, blocks[0].line)
         else:
-            html = blocks_html(blocks[:1], self.inline)
+            html = blocks_html(blocks[:1], self)
         self._open.pop()
         return html
 

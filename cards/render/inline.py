@@ -8,6 +8,7 @@ from urllib.parse import unquote
 
 from markdown_it.token import Token
 
+from cards import limits
 from cards.render import raw_html
 from cards.render.inline_rules import SPECIAL, inline_tokens
 from cards.render.links import link_label, split_link
@@ -19,7 +20,8 @@ _ON_ITS_OWN_LINE = ("display_maths", "block_embed")
 class InlineRenderer(ABC):
     """Handles what a token says by itself, and leaves the rest to the card around it."""
 
-    used_raw_html = False
+    html_tags = 0
+    """How many the author typed."""
 
     @abstractmethod
     def formula(self, tex: str, display: bool) -> str: ...
@@ -93,7 +95,9 @@ class InlineRenderer(ABC):
             given = raw_html.attributes(content)
             label = "|".join(filter(None, (given.get("alt"), given.get("width"))))
             return self._linked_file(given["src"], label) if given.get("src") else ""
-        self.used_raw_html = True
+        self.html_tags += 1
+        if self.html_tags > limits.HTML_TAGS_PER_CARD:
+            raise limits.Refused(f"the card has over {limits.HTML_TAGS_PER_CARD:,} HTML tags")
         if token.tag == "iframe" and (page := raw_html.attributes(content).get("src")):
             return f'<a href="{escape(page)}">{escape(page)}</a>'
         return content

@@ -73,7 +73,7 @@ class Trails:
         text = f"{text[:end]} …" if end > 0 else text[: len(visible)]
         renderer = _CrumbRenderer()
         html = renderer.phrase(text.rstrip(": "), {}).strip()
-        html = sanitise(html) if renderer.used_raw_html else html
+        html = sanitise(html) if renderer.html_tags else html
         self._crumbs[crumb] = html, _words(_TAG.sub("", html))
         return self._crumbs[crumb]
 

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from cards import limits
+from cards.draft import Gap
 from cards.syntax.blocks import Block
 from cards.syntax.spans import mask
 
@@ -14,13 +14,9 @@ HIGHLIGHT = re.compile(r"(?<!=)==(?![\s=])((?:[^=]++|=(?!=))++)(?<!\s)==")
 
 _BRACES = re.compile(r"\{\{(?:c(\d{1,9})(?:::| +)|cloze +)|\\.|[{}]|::")
 _SIGNS = re.compile(f"{OPEN}(\\d+){NUMBERED}|{HINT}|{CLOSE}")
+_LOOKS_LIKE_GAP = re.compile(r"\{(?=\{c\d)")
+_WORD = re.compile(r"(?<!\{)\b\w+")
 _HINTS = re.compile(f"{HINT}[^{CLOSE}]*")
-
-
-class Gap(NamedTuple):
-    number: int
-    """The author's, or 0 where the ledger chooses it."""
-    text: str
 
 
 class GapFinder:
@@ -44,17 +40,23 @@ class GapFinder:
             marked.append(block)
         return marked
 
-    def _opener(self, number: int, text: str) -> str:
+    def _opener(self, number: int, inside: str, text: str, start: int, end: int) -> str:
         if number > limits.CLOZE_NUMBER or len(self.gaps) >= limits.CLOZE_NUMBER:
             raise limits.Refused(f"Anki takes at most {limits.CLOZE_NUMBER} gaps in a note")
-        self.gaps.append(Gap(number, " ".join(without_signs(text).split())))
+        before, after = (
+            _WORD.findall(text[max(start - 60, 0) : start]),
+            _WORD.findall(text[end : end + 60]),
+        )
+        spot = " ".join([*before[-2:], "…", *after[:2]])
+        self.gaps.append(Gap(number, " ".join(without_signs(inside).split())[:200], spot))
         return f"{OPEN}{len(self.gaps) - 1}{NUMBERED}"
 
     def _mark_highlights(self, text: str) -> str:
         edits = []
         for found in HIGHLIGHT.finditer(mask(text)):
             start, end = found.span(1)
-            edits += [(start - 2, start, self._opener(0, text[start:end])), (end, end + 2, CLOSE)]
+            opener = self._opener(0, text[start:end], text, start, end)
+            edits += [(start - 2, start, opener), (end, end + 2, CLOSE)]
         return _edited(text, edits)
 
     def _mark_braces(self, text: str) -> str:
@@ -74,7 +76,8 @@ class GapFinder:
                 if opener[0] != "{" and visible.startswith("}", position):
                     position += 1
                     inside = text[opener.end() : colons[0] if colons else found.start()]
-                    edits.append((*opener.span(), self._opener(int(opener[1] or 0), inside)))
+                    sign = self._opener(int(opener[1] or 0), inside, text, opener.start(), position)
+                    edits.append((*opener.span(), sign))
                     edits += [(colon, colon + 2, HINT) for colon in colons[:1]]
                     edits.append((found.start(), position, CLOSE))
         return _edited(text, sorted(edits))
@@ -98,9 +101,14 @@ def without_signs(text: str) -> str:
     return _SIGNS.sub("", _HINTS.sub("", text)) if CLOSE in text else text
 
 
+def inert(html: str) -> str:
+    """For a cloze note's other fields, since Anki makes a card of a gap in any of them."""
+    return _LOOKS_LIKE_GAP.sub("&#123;", without_signs(html))
+
+
 def to_anki(html: str) -> str:
     """Anki's cloze markup, with each gap's place (from 1) as its number."""
-    html = re.sub(r"\{(?=\{c\d)", "&#123;", html)
+    html = _LOOKS_LIKE_GAP.sub("&#123;", html)
     html = re.sub(r"\}(?=\})", "&#125;", html)
     html = re.sub(f"::|:(?={HINT})", lambda found: "&#58;" * len(found[0]), html)
     html = re.sub(f"{NUMBERED}:", f"{NUMBERED}&#58;", html).replace("}" + CLOSE, "} " + CLOSE)

@@ -64,7 +64,7 @@ def split(blocks: Sequence[Block], tag: re.Pattern[str]) -> list[Piece]:
 
 def split_one_line(block: Block, tight: bool = False) -> tuple[Block, Block] | None:
     """The two sides of `Question :: answer`."""
-    if "::" not in block.text or _CLOZE.search(block.text):
+    if block.kind not in TEXT_KINDS or "::" not in block.text or _CLOZE.search(block.text):
         return None
     found = (_TIGHT_SEPARATOR if tight else _SEPARATOR).search(mask(block.text))
     if not found:

@@ -1,0 +1,115 @@
+"""`gradeck deck` and `gradeck preview` as a user runs them."""
+
+import subprocess
+import sys
+from base64 import b64decode
+
+import pytest
+
+from cards import package
+
+CARD = "Why? #card\nSo.\n\n"
+PIXEL = b64decode("R0lGODlhAQABAAAAACH5BAEKAAEALAAAAAABAAEAAAICTAEAOw==")
+
+
+def test_deck_names_its_output_and_says_what_it_did(notes, gradeck, anki, tmp_path):
+    notes.write("Why? #fc\nSo.\n\nEmpty? #card")
+    done = gradeck("deck", "notes", "--tag", "fc", "--deck", "Exam::One")
+    assert (
+        done.stdout
+        == "Wrote notes.apkg: 1 card in 1 deck (1 new, 0 changed, 0 moved, 0 removed).\n"
+    )
+    assert "a.md:4: no card: the question has no answer" in done.stderr
+    anki.take(tmp_path / "notes.apkg")
+    assert len(anki.cards("deck:Exam::One")) == 1
+
+
+def test_with_no_notes_it_builds_the_lessons(gradeck, anki, tmp_path):
+    gradeck("deck", "--strict")
+    anki.take(tmp_path / "course.apkg")
+    assert len(anki.cards()) > 100
+
+
+def test_failed_builds_leave_package_and_ledger_alone(notes, gradeck, monkeypatch):
+    notes.write(CARD).build()
+    before = notes.package.read_bytes(), notes.ledger.read_bytes()
+    notes.write("New? #card\nYes.\n\nEmpty? #card")
+    gradeck("deck", "notes", "--strict", status=1)
+    monkeypatch.setattr(package, "_collection", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        notes.build()
+    notes.write("Nothing here.")
+    assert "What does a neuron compute? #card" in gradeck("deck", "notes", status=2).stderr
+    assert (notes.package.read_bytes(), notes.ledger.read_bytes()) == before
+    assert {path.name for path in notes.root.parent.iterdir()} == {"notes", "notes.apkg"}
+
+
+@pytest.mark.parametrize(
+    ("words", "says"),
+    [
+        (["missing"], "missing does not exist"),
+        (["notes", "-o", "notes/a.md"], "never written to"),
+        (["notes", "-o", "notes"], "is a folder"),
+        (["notes", "--tag", "a b"], "is not a tag"),
+    ],
+)
+def test_clear_errors(notes, gradeck, words, says):
+    notes.write(CARD)
+    assert says in gradeck("deck", *words, status=2).stderr
+    assert (notes.root / "a.md").read_text() == CARD
+
+
+def test_long_searches_go_into_a_file(notes, gradeck, anki, tmp_path):
+    notes.write("".join(f"Is {n} even? #card\n{n % 2}\n\n" for n in range(1200))).build()
+    anki.take(notes.package)
+    assert "notes.apkg.searches" in gradeck("deck", "notes", "--deck", "New").stdout
+    search = (tmp_path / "notes.apkg.searches").read_text().splitlines()[1]
+    assert len(anki.find_cards(search)) == 1200
+
+
+def test_watch_builds_again_and_outlives_an_error(notes):
+    notes.write(CARD)
+    command = [sys.executable, "-m", "gradeck", "deck", notes.root, "-o", notes.package, "--watch"]
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    ) as run:
+        try:
+            assert any("Watching" in line for line in run.stdout)
+            notes.write("")
+            assert any("No cards" in line for line in run.stdout)
+            notes.write(CARD + "More? #card\nYes.")
+            assert any("2 cards in 1 deck (1 new" in line for line in run.stdout)
+        finally:
+            run.kill()
+
+
+def test_preview_lists_broken_formulas_and_keeps_no_ledger(notes, gradeck, tmp_path):
+    notes.write("Why? #card\nfine $x$\nbroken $\\frac{1$")
+    assert "a.md:3: this formula does not parse" in gradeck("preview", "notes").stderr
+    assert "a.md:3: this formula does not parse" in (tmp_path / "notes.html").read_text("utf-8")
+    assert not notes.ledger.exists()
+
+
+@pytest.mark.browser
+def test_the_preview_works_offline_on_a_phone_at_night(notes, gradeck, page, tmp_path):
+    wide = " + ".join(["\\frac{a}{b}"] * 40)
+    source = f"Größe? #card\n$${wide}$$ ![[p.gif]]\n\nNot in it\n\nOther? #card\n![[p.gif]]"
+    notes.write({"<img src=x onerror=alert(1)>.md": source + "</div><script>", "p.gif": PIXEL})
+    gradeck("preview", "notes")
+    trouble = []
+    page.on(
+        "request", lambda request: request.url[:4] in ("file", "data") or trouble.append(request)
+    )
+    page.on("console", trouble.append)
+    page.on("pageerror", trouble.append)
+    page.emulate_media(color_scheme="dark")
+    page.set_viewport_size({"width": 360, "height": 900})
+    page.goto((tmp_path / "notes.html").as_uri())
+    assert page.locator("mfrac").count() == 40
+    assert page.evaluate("[...document.images].map(image => image.naturalWidth)") == [1, 1]
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(35, 38, 43)"
+    assert page.locator(".line-out").first.text_content() == "Not in it"
+    page.fill("#search", "größe")
+    assert page.locator("article:visible").count() == 1
+    assert not trouble

@@ -1,0 +1,148 @@
+"""What a card may contain."""
+
+import pytest
+
+from cards.faces import cards_of
+from cards.mathml import formula_problem
+from cards.single import make_note
+from tests.cards.vaults import text
+
+UUID = "64fb5645-1722-4e12-8da5-946ef59cf2ab"
+RENDERED = {
+    r"$a*b*c_1 < d_2 \\ e$": r"\(a*b*c_1 &lt; d_2 \\ e\)",
+    r"so $$x$$ and \(y\), \[z\]": r"so \[x\] and \(y\), \[z\]",
+    "- $$a\n  - b$$": r"<li>\[a - b\]</li>",
+    "\\begin{aligned}\na_1 &= b_1\n\\end{aligned}": r"\[\begin{aligned} a_1 &amp;= b_1 \end{a",
+    "$3 and $5, `$HOME`": "$3 and $5, <code>$HOME</code>",
+    r"$\R^n \Rightarrow \N$": r"\(\mathbb{R}^n \Rightarrow \mathbb{N}\)",
+    "one  \ntwo\nthree": "one<br>two<br>three",
+    "**a *b*** ~~c~~ ==d==": "<strong>a <em>b</em></strong> <s>c</s> <mark>d</mark>",
+    "[*a*](https://b.c) &copy; \\*": '<a href="https://b.c"><em>a</em></a> © *',
+    "3. a\n\t- b": '<ol start="3"><li>a<ul><li>b</li></ul></li></ol>',
+    "| a | $|x|$ |\n|--|--|\n| 1 | 2 |": r"<th>a</th><th>\(|x|\)</th>",
+    "| | |\n|--|--|\n| 1 | 2 |": "<table><tr><td>1</td>",
+    "```python\nif a: pass\n```": '<span class="k">if</span>',
+    "- ```\n  • x\n  ```": "<code>• x</code>",
+    "a[^n]\n\n[^n]: Note.": '<sup>1</sup></p><ol class="footnotes"><li>Note.</li>',
+    "[[Note]], [[Note#Part|label]]": "Note, label",
+    "<S-Tab> List<T> <kbd>a</kbd>": "&lt;S-Tab&gt; List&lt;T&gt; <kbd>a</kbd>",
+    '<iframe src="https://a.b/c"></iframe>': '<a href="https://a.b/c">',
+    "[sound:../secret.mp3] [latex]": "&#91;sound:../secret.mp3] &#91;latex]",
+}
+
+
+@pytest.mark.parametrize(("source", "html"), RENDERED.items())
+def test_rendering(notes, source, html):
+    assert html in notes.write(f"# Q #card\n{source}").load().notes[0].back
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "<script>alert(1)</script>",
+        '<b onclick="alert(1)">x</b>',
+        '<img src="https://a.b/c.png" onerror="alert(1)">',
+        '<a href="javascript:alert(1)">x</a>',
+        '<iframe src="javascript:alert(1)"></iframe>',
+        '<svg onload="alert(1)"></svg>',
+    ],
+)
+def test_nothing_can_run(notes, source):
+    [note] = notes.write(f"# {source}\n## Q {source} #card\nA {source}").load().notes
+    markup = note.trail + note.front + note.back
+    assert "alert" not in markup.replace(">javascript:alert(1)<", "")
+
+
+def test_embeds_expand_and_cycles_are_cut(notes):
+    notes.write(
+        {
+            "a.md": f"# Q #card\n![[b#Part]] (({UUID}))",
+            "x/b.md": "# Part\nInside ![[b#Part]]\n# Other\nOutside",
+            "c.md": f"- Referenced\n  id:: {UUID}",
+        }
+    )
+    assert text(notes.load().notes[0].back) == "Inside … Referenced"
+
+
+def test_media_reach_anki_and_namesakes_stay_apart(notes, anki):
+    notes.write({"x/p.png": b"one", "y/p.png": b"two", "assets/a b.png": b"3", "s.mp3": b"four"})
+    notes.write({"x/a.md": "X #card\n![[p.png|300]]", "y/a.md": "Y #card\n![[p.png#x]] ![[s.mp3]]"})
+    notes.write({"z/a.md": "Z #card\n![](../assets/a%20b.png){:height 200} ![[gone.png]]"})
+    build = notes.build()
+    anki.take(notes.package)
+    found = [
+        [open(f"{anki.media.dir()}/{name}").read() for name in sorted(names)]  # noqa: SIM115
+        for card in anki.cards()
+        for names in [anki.media.files_in_str(card.note().mid, card.note()["Back"])]
+    ]
+    assert found == [["one"], ["two", "four"], ["3"]]
+    assert 'width="300"' in build.notes[0].back
+    assert [report.message for report in build.reports] == [
+        "gone.png is not shown: it is not in the vault"
+    ]
+
+
+def test_only_media_from_inside_the_vault(notes, tmp_path):
+    (tmp_path / "secret.png").write_text("secret")
+    (tmp_path / "secret.md").write_text("secret text")
+    links = ("../secret.png", tmp_path / "secret.png", "out.png", "key.png", "key.pem", "../secret")
+    notes.write({"key.pem": "key", "a.md": "Q #card\n" + " ".join(f"![[{x}]]" for x in links)})
+    (notes.root / "out.png").symlink_to(tmp_path / "secret.png")
+    (notes.root / "key.png").symlink_to(notes.root / "key.pem")
+    build = notes.load()
+    assert not build.notes[0].media and "secret text" not in build.notes[0].back
+    assert len(build.reports) == len(links)
+
+
+@pytest.mark.parametrize(
+    ("source", "fronts"),
+    [
+        ("==A== and ==B== #card", ["[...] and B", "A and [...]"]),
+        ("{{c2::A::hint}} {{cloze B}} {{c2 C}} #card", ["A [...] C", "[hint] B [...]"]),
+        ("{{c1::A {{c2::B}}}} #card", ["[...]", "A [...]"]),
+        ("Use ==`std::vector`== #card-cloze", ["Use [...]"]),
+        ("It is ==$e^{x^{2}}$==. #card-cloze", ["It is [...]."]),
+        ("==A== is marked #card\nAnswer", ["A is marked"]),
+    ],
+)
+def test_gaps_look_the_same_in_anki_and_in_the_browser(notes, anki, source, fronts):
+    [note] = notes.write({"Note.md": source}).build().notes
+    anki.take(notes.package)
+    expected = [f"Note {front}" for front in fronts]
+    assert [text(card.question()) for card in anki.cards()] == expected
+    assert [text(card.front) for card in cards_of(note)] == expected
+
+
+def test_a_gap_in_the_answer_makes_no_card(notes, anki):
+    for extra in ("one", "two"):
+        notes.write(f"{{{{c1::A}}}} #card\n{{{{c2::B}}}} {extra}").build()
+        anki.take(notes.package)
+    assert len(anki.cards()) == 1
+
+
+def test_the_browser_gets_mathml_media_and_both_directions(notes):
+    source = "$a<b$ `\\(c\\)` #card-reverse\n![[p.png]]"
+    [note] = notes.write({"a.md": source, "p.png": b"x"}).load().notes
+    forward, reverse = cards_of(note, "/media/")
+    assert "<mo>&lt;</mo>" in forward.front and "<code>\\(c\\)</code>" in forward.front
+    assert f'src="/media/{note.media[0].name}"' in reverse.front and "<math" not in reverse.front
+
+
+@pytest.mark.parametrize(
+    "tex",
+    [r"\text{if $x_{1}$}", r"a \tag{1}", r"\begin{split}a\end{split}", r"\sum_{\substack{a\\b}}"],
+)
+def test_what_mathjax_knows_is_no_fault(tex):
+    assert not formula_problem(tex, True)
+    assert formula_problem(tex + r"\frac{", True)
+
+
+def test_a_note_that_a_program_writes():
+    note = make_note("key", "**Q** ![[a.png]]", "$x$", deck="A :: B", mod=5, trail=["<i>"])
+    assert (note.back, note.deck, note.trail, note.media) == (
+        "<p>\\(x\\)</p>",
+        "A::B",
+        "&lt;i&gt;",
+        (),
+    )
+    assert note.guid == make_note("key", "other", "text", deck="C", mod=6).guid

@@ -1,0 +1,151 @@
+"""Which edits keep a card's guid, and which look-alikes must not get it."""
+
+import pytest
+
+OTHER = "Who discovered penicillin? #card\nAlexander Fleming, by accident.\n\n"
+
+
+def card(sides):
+    question, answer = sides.split(" / ")
+    return f"{question} #card\n{answer}\n\n"
+
+
+SAME_CARD = [
+    ("What is a bias? / A constant.", "What is a bias? / An offset added to the weighted sum."),
+    ("Capital of Australia? / Sydney", "Capital of Australia? / Canberra"),
+    ("Definition / A set with an operation", "Definition / A monoid with inverses"),
+    ("What is an epoch? / One pass over the data.", "Name one round / One pass over the data."),
+    ("Capital of France? / Paris", "Which city is the capital of France? / Paris"),
+    ("Who wrote Hamlet? / Shakespeare", "Who is the author of Hamlet? / Shakespeare"),
+    ("What is teh lerning rate? / The stpe size", "What is the learning rate? / The step size."),
+    ("Wat is a nueron / A weigted sum", "What is a neuron? / A weighted sum, activated"),
+    ("When did the war ned? / In 1944", "When did the war end? / In 1945"),
+    ("What is a bias? / A lerned offset", "What is a bias term? / A learned offset"),
+    ("What is relu / max(0, x)", "What is **ReLU**? / $\\max(0, x)$"),
+    ("Is ReLU convx? / Yes", "Is ReLU convex? / Yes."),
+    ("Which method keeps running averages of gradients? / Adam",
+     "Which method maintains running averages of gradients? / Adam"),
+    ("Hund / dog", "der Hund / the dog"),
+    ("What does dropout do? / It zeroes random units in training.",
+     "What does dropout really do? / It zeroes random units during training."),
+    ("What does momentum add? / A running average of gradients",
+     "What does momentum add to SGD? / A running average of past gradients"),
+    ("Old words? / Old answer\n^q-1234", "Something else? / Nothing alike\n^q-1234"),
+    ("Why? / Because.", "Why? / Because.\n^1684683802439"),
+    ("Why? / Because.\n^ab12", "Why? / Just so."),
+    ("光合作用是什么？ / 植物利用光能制造养分", "什么叫光合作用？ / 植物利用光能制造养分"),
+]  # fmt: skip
+OTHER_CARD = [
+    ("Capital of France? / Paris", "Capital of Spain? / Madrid"),
+    ("Capital of France? / Paris", "Largest city of France? / Paris"),
+    ("Capital of Austria? / Vienna", "Capital of Australia? / Canberra"),
+    ("Who wrote Hamlet? / Shakespeare", "Who wrote Macbeth? / Shakespeare"),
+    ("Who wrote Emma? / Jane Austen", "Who wrote Persuasion? / Jane Austen"),
+    ("Who wrote the famous tragedy Hamlet? / Shakespeare",
+     "Who wrote the famous tragedy Othello? / Shakespeare"),
+    ("What is a plane? / A flat surface", "What is a planet? / A body that orbits a star"),
+    ("Is 7 prime? / Yes", "Is 11 prime? / Yes"),
+    ("Is ReLU convex? / Yes", "Is ReLU continuous? / Yes"),
+    ("Is Iran in Asia? / Yes", "Is Iraq in Asia? / Yes"),
+    ("What is 2+2? / 4", "What is 2*2? / 4"),
+    ("What is 12 x 12? / 144", "What is 12 x 13? / 156"),
+    ("Derivative of sin x? / cos x", "Derivative of sinh x? / cosh x"),
+    ("Derivative of $x^2$? / $2x$", "Derivative of $x^3$? / $3x^2$"),
+    ("What is the L1 norm? / The sum of absolute values",
+     "What is the L2 norm? / The root of the sum of squared values"),
+    ("What is an alkane? / A hydrocarbon with single bonds",
+     "What is an alkene? / A hydrocarbon with double bonds"),
+    ("What is hypertension? / High blood pressure", "What is hypotension? / Low blood pressure"),
+    ("What is a biotic factor? / A living part", "What is an abiotic factor? / A non-living part"),
+    ("What is gradient descent? / Steps against the gradient",
+     "What is stochastic gradient descent? / Steps against the gradient of a random batch"),
+    ("When was Kant born? / 1724", "Where was Kant born? / Königsberg"),
+    ("Lack of vitamin A causes? / Blindness", "Lack of vitamin C causes? / Scurvy"),
+    ("Which gas is flammable? / Neon", "Which gas is not flammable? / Neon"),
+    ("What is a type I error? / A false positive", "What is a type II error? / A false negative"),
+    ("dog / Hund", "Hund / dog"),
+    ("==Paris== is in ==France== / x", "==Rome== is in ==Italy== / x"),
+]  # fmt: skip
+
+
+def guids_before_and_after(notes, before, after):
+    old = {note.guid for note in notes.write(before).build().notes}
+    return old, {note.guid for note in notes.replace(after).build().notes}
+
+
+@pytest.mark.parametrize("file", ["a.md", "week 2/b.md"])
+@pytest.mark.parametrize(("before", "after"), SAME_CARD)
+def test_an_edit_keeps_the_guid(notes, before, after, file):
+    old, new = guids_before_and_after(notes, card(before) + OTHER, {file: OTHER + card(after)})
+    assert old == new
+
+
+@pytest.mark.parametrize(("before", "after"), OTHER_CARD)
+def test_a_look_alike_gets_its_own(notes, before, after):
+    before, after = (card(sides).replace(" #card\nx", " #card") for sides in (before, after))
+    old, new = guids_before_and_after(notes, before + OTHER, after + OTHER)
+    assert len(old & new) == 1
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("Definition / A set with an inverse", "Definition / A set with two operations"),
+        ("What is the time complexity? / $O(n \\log n)$", "What is the time complexity? / $O(n)$"),
+    ],
+)
+def test_one_question_about_another_subject_is_another_card(notes, old, new):
+    for before, after in [
+        (f"# Groups\n{card(old)}", f"# Rings\n{card(new)}"),
+        ({"Groups.md": card(old)}, {"Rings.md": card(new)}),
+    ]:
+        assert not set.intersection(*guids_before_and_after(notes.replace({}), before, after))
+
+
+def test_repeated_questions_stay_apart(notes):
+    def by_answer():
+        return {note.back.split()[0][3:]: note.guid for note in notes.build().notes}
+
+    answers = ["Groups have inverses", "Rings have two operations", "Fields allow division"]
+    notes.write("".join(card(f"Definition / {answer}") for answer in answers))
+    old = by_answer()
+    answers = ["Lattices are ordered", "Fields allow exact division", "Groups have inverses"]
+    notes.write("".join(card(f"Definition / {answer}") for answer in answers))
+    new = by_answer()
+    assert (new["Fields"], new["Groups"]) == (old["Fields"], old["Groups"])
+    assert new["Lattices"] not in old.values()
+
+
+def test_short_answers_that_trade_places_stay_with_their_subjects(notes):
+    def build(sine, square):
+        files = {"Sine.md": card(f"Convex? / {sine}"), "Square.md": card(f"Convex? / {square}")}
+        return [note.guid for note in notes.write(files).build().notes]
+
+    assert build("Yes", "No") == build("No", "Yes")
+
+
+def test_a_copy_is_new_and_the_original_keeps_its_history(notes):
+    text = card("What is an epoch? / One pass over the data.")
+    [old] = notes.write({"m.md": text}).build().notes
+    copy, original = notes.write({"a.md": text}).build().notes
+    assert original.guid == old.guid != copy.guid
+
+
+def test_an_original_that_is_edited_beside_its_copy_keeps_its_history(notes):
+    [old] = notes.write({"Sine.md": card("Is it convex? / Yes")}).build().notes
+    notes.write({"Sine.md": card("Is it convex? / No"), "Square.md": card("Is it convex? / Yes")})
+    assert notes.build().notes[0].guid == old.guid
+
+
+def test_a_card_that_was_cut_comes_back_builds_later(notes):
+    text = card("What is an epoch? / One pass over the data.")
+    old = notes.write(OTHER + text).guids()
+    assert len(notes.write(OTHER).build().changes.removed) == 1
+    assert not notes.build().changes.removed
+    assert notes.write({"b.md": text}).guids() == old
+
+
+def test_long_questions_that_differ_in_the_middle_are_different_cards(notes):
+    start, end = "Read this long setup. " * 20, " Now think about it." * 10
+    before, after = card(f"{start}x = 1{end} / One"), card(f"{start}y = 2{end} / Two")
+    assert not set.intersection(*guids_before_and_after(notes, before, after))
