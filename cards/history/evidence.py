@@ -4,7 +4,7 @@ from cards.draft import Draft
 from cards.history.ledger import Entry
 from cards.history.likeness import Change, Difference, compare, content_words, tokens
 from cards.history.places import Nearness, Places
-from cards.history.words import LABELS, NEGATIONS, VERDICTS
+from cards.history.words import ASIDES, LABELS, NEGATIONS, VERDICTS
 
 _UNIQUE_ID_LENGTH = 13
 """Time stamps and UUIDs, unlike short block ids, do not repeat across files."""
@@ -15,6 +15,8 @@ def weigh(old: Entry, new: Draft, places: Places) -> float:
     if bool(old.gaps) != bool(new.gaps):
         return 0
     question, answer = _compare_questions(old, new), compare(old.answer, new.answer)
+    if old.gaps and " … " not in old.question and compare(old.question, new.question).is_spelling:
+        answer = question  # the sentence holds its answers, wherever the gaps now are
     near, shared = places.nearness(old, new), question.overlap + answer.overlap
     same_id = bool(old.block_id) and old.block_id == new.block_id
     same_id &= near.same_file or (len(old.block_id) >= _UNIQUE_ID_LENGTH and shared > 0)
@@ -37,17 +39,25 @@ def weigh(old: Entry, new: Draft, places: Places) -> float:
 
 def _is_new_answer(old: Entry, new: Draft, answer: Difference, near: Nearness) -> bool:
     """The question is the same. Does it name one card?"""
-    is_label = not content_words(new.question) - LABELS
-    ambiguous = (
+    words = content_words(new.question)
+    is_generic = near.question_is_common or words <= LABELS
+    is_one_of_several = (
         near.question_repeats
+        or (bool(words) and words <= ASIDES)
         or bool(old.block_id and new.block_id and old.block_id != new.block_id)
-        or (is_label and (bool(old.state) or not near.same_place))
+        or (is_generic and bool(old.state))
     )
-    if near.same_subject or (_substance(new.question) >= 5 and not ambiguous):
-        return not ambiguous or answer.overlap >= 0.4
-    if answer.change == Change.SWAPPED:
-        return answer.overlap >= 0.75 and not _names_something(answer, old.answer, new.answer)
-    return answer.overlap >= 0.55 and _substance(new.answer) >= 3
+    if near.same_place or (near.same_subject and not is_generic):
+        return not is_one_of_several or answer.overlap >= 0.4
+    if _substance(new.question) >= 5 and not (is_generic or is_one_of_several):
+        return True
+    if answer.change == Change.SWAPPED and _names_something(answer, old.answer, new.answer):
+        enough = 0.85
+    elif is_generic and not near.same_file:
+        enough = 0.75
+    else:
+        enough = 0.4 if _substance(new.question) >= 3 else 0.6
+    return answer.overlap >= enough and _substance(new.answer) >= 3
 
 
 def _is_new_question(old: Entry, new: Draft, question: Difference, near: Nearness) -> bool:
@@ -72,7 +82,7 @@ def _are_small_fixes(question: Difference, answer: Difference) -> bool:
         return False
     if question.is_spelling:
         swapped_both = (question.change, answer.change) == (Change.TYPO, Change.SWAPPED)
-        return not swapped_both and answer.overlap >= 0.5
+        return answer.overlap >= (0.9 if swapped_both else 0.5)
     is_one_word_each = max(len(question.words), len(answer.words)) <= 1 and answer.overlap > 0
     return is_one_word_each or min(question.overlap, answer.overlap) >= 0.87
 

@@ -34,6 +34,7 @@ class Difference(NamedTuple):
         return self.change <= Change.TYPO
 
 
+_LINK_TARGET = re.compile(r"(?<!!)\[\[[^\[\]|]*\||(?<=[^\[]\])\([^()]*\)")
 _LITERAL = re.compile(r"(\$\$.+?\$\$|\$[^$]+\$|`[^`]+`|\\\(.+?\\\))")
 _LITERAL_TOKEN = re.compile(r"\\[a-zA-Z]+|\w+?(?=_|\b)|[^\s${}`\\]")
 _TOKEN = re.compile(
@@ -46,7 +47,7 @@ _TOKEN = re.compile(
 def tokens(text: str) -> tuple[str, ...]:
     """Words in lower case. Maths and code stay as they are, behind a `$`."""
     found: list[str] = []
-    for index, part in enumerate(_LITERAL.split(text)):
+    for index, part in enumerate(_LITERAL.split(_LINK_TARGET.sub("", text).replace("n't", " not"))):
         if index % 2:
             found += [f"${token}" for token in _LITERAL_TOKEN.findall(part)]
         else:  # a lone capital after the first word is a name, as in "vitamin A"

@@ -1,9 +1,9 @@
 """What the rest of the vault says about where a card stood and where it stands."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from cards.draft import Draft
 from cards.history.ledger import Entry
@@ -21,6 +21,9 @@ class Nearness(NamedTuple):
     same_subject: bool
     """The card still stands under all that its file and headings said it is about."""
     question_repeats: bool
+    """In one place."""
+    question_is_common: bool
+    """In the vault, as "Properties" is."""
     answer_repeats: bool
 
 
@@ -28,12 +31,11 @@ class Places:
     def __init__(
         self, old: Sequence[Entry], new: Sequence[Draft], matched: Mapping[int, Entry]
     ) -> None:
-        self._repeated: set[object] = set()
-        for cards in ([entry for entry in old if not entry.state], new):
-            for key in (_QUESTION_IN_PLACE, attrgetter("answer")):
-                seen = Counter(map(key, cards))
-                if len(seen) < len(cards):
-                    self._repeated |= {value for value, times in seen.items() if times > 1}
+        live = [entry for entry in old if not entry.state]
+        self._slots, self._questions, self._answers = (
+            _repeated(live, key) | _repeated(new, key)
+            for key in (_QUESTION_IN_PLACE, attrgetter("question"), attrgetter("answer"))
+        )
         # Unedited cards show which files and headings were renamed.
         places = set(map(_PLACE, new))
         files = {file for file, _ in places}
@@ -57,6 +59,16 @@ class Places:
             same_file,
             same_file and same_headings,
             not lost,
-            not self._repeated.isdisjoint((_QUESTION_IN_PLACE(old), _QUESTION_IN_PLACE(new))),
-            not self._repeated.isdisjoint((old.answer, new.answer)),
+            not self._slots.isdisjoint((_QUESTION_IN_PLACE(old), _QUESTION_IN_PLACE(new))),
+            not self._questions.isdisjoint((old.question, new.question)),
+            not self._answers.isdisjoint((old.answer, new.answer)),
         )
+
+
+def _repeated(
+    cards: Sequence[Entry] | Sequence[Draft], key: Callable[[Any], object]
+) -> set[object]:
+    seen = Counter(map(key, cards))
+    return (
+        {value for value, times in seen.items() if times > 1} if len(seen) < len(cards) else set()
+    )

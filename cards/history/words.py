@@ -23,13 +23,16 @@ EXACT_WORDS = _words(
     "sin cos tan cot sec sinh cosh tanh coth asin acos atan nor xor xnor nand not iii vii viii xii"
 )
 
-NEGATIONS = _words("not no never non t nicht kein keine pas without")
+NEGATIONS = _words("not no never non nicht kein keine pas without")
+
+# Titles that any remark can have.
+ASIDES = _words("hint important importante info nota note remark tip very warning hinweis wichtig")
 
 # What questions, headings and files are called in any subject.
-LABELS = _words(
+LABELS = ASIDES | _words(
     "answer card cards chapter class copy def definition draft example examples exercise final "
     "flashcards formula idea inbox index journals lecture lemma lesson main markdown md misc new "
-    "note notes old page pages part proof properties question questions remark section solution "
+    "notes old page pages part proof properties question questions section solution "
     "summary theorem todo topic txt unit untitled week "
     "beispiel beweis kapitel satz vorlesung woche definición ejemplo tema teorema definizione "
     "dimostrazione esempio définition exemple preuve théorème"

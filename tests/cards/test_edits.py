@@ -102,6 +102,15 @@ def test_one_question_about_another_subject_is_another_card(notes, old, new):
         assert not set.intersection(*guids_before_and_after(notes.replace({}), before, after))
 
 
+def test_a_common_question_does_not_carry_history_to_a_related_note(notes):
+    shared = {"Ring.md": card("Properties / Has a unit")}
+    before = {"Span.md": card("Properties / In a vector space, it holds all combinations")}
+    after = {"Span/Basis.md": card("Properties / In a vector space, all have one size")}
+    assert (
+        len(set.intersection(*guids_before_and_after(notes, shared | before, shared | after))) == 1
+    )
+
+
 def test_repeated_questions_stay_apart(notes):
     def by_answer():
         return {note.back.split()[0][3:]: note.guid for note in notes.build().notes}
