@@ -8,7 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from cards.draft import Draft, Drafted
-from cards.history.identity import Changes, History, published_guid
+from cards.history.changes import Changes
+from cards.history.guids import published_guid
+from cards.history.identity import History
 from cards.history.ledger import Entry, Ledger
 from cards.model import Note, Report
 from cards.notetypes import GAP_OPENER
@@ -95,7 +97,7 @@ def _deck(root: Path, name: str, file: Drafted, options: Options) -> str:
 def _reports(source: Source, drafted: Mapping[str, Drafted]) -> Iterator[Report]:
     root = source.vault.root
     for name, reason in source.vault.unreadable.items():
-        if source.covers(f"{name}/"):
+        if source.coverage()(source.vault.place(f"{name}/")):
             yield Report(root / name, 1, f"the folder cannot be read: {reason}")
     for name, file in drafted.items():
         yield from (Report(root / name, line, message) for line, message in file.problems)

@@ -53,6 +53,7 @@ def draft_file(library: Library, name: str, text: str, check_maths: bool = False
             return Drafted([], [(cut.line, f"the note's cards come to over {limit}")], refused=True)
     problems = drafter.problems
     problems += [(line, "no card: the tag is in a table") for line in cutter.table_lines]
+    problems += [(n, "no cards below: this code block never closes") for n in document.open_fences]
     front_matter = read_front_matter(document.front_matter if drafts else "")
     if front_matter.problem:
         problems.append((front_matter.line, front_matter.problem))

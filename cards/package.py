@@ -29,18 +29,15 @@ def write_package(notes: Sequence[Note], file: BinaryIO, progress: Progress | No
 
 
 def _collection(notes: Sequence[Note], progress: Progress) -> bytes:
-    names: dict[str, str] = {}  # Anki takes names that differ in case for one deck
-    decks = {
-        deck: int(digest(names.setdefault(deck.casefold(), deck), size=6), 16) + 2
-        for deck in dict.fromkeys(note.deck for note in notes)
-    }
+    decks = {deck: _deck_id(deck) for deck in dict.fromkeys(note.deck for note in notes)}
     calendar = Calendar()
     with closing(sqlite3.connect(":memory:")) as database:
         database.deserialize(blank_collection())
         database.execute("PRAGMA journal_mode = OFF")
         row = database.execute("SELECT conf, decks FROM col").fetchone()
         settings, known = map(json.loads, row)
-        known |= {decks[n]: known["1"] | {"id": decks[n], "name": n} for n in names.values()}
+        for name, deck_id in decks.items():
+            known.setdefault(str(deck_id), known["1"] | {"id": deck_id, "name": name})
         database.execute(
             "UPDATE col SET crt = ?, conf = ?, decks = ?",
             (calendar.start, json.dumps(settings | calendar.settings), json.dumps(known)),
@@ -48,6 +45,11 @@ def _collection(notes: Sequence[Note], progress: Progress) -> bytes:
         _insert(database, notes, decks, progress, calendar)
         database.commit()
         return database.serialize()
+
+
+def _deck_id(name: str) -> int:
+    """To Anki, names that differ in case are one deck, and every collection has "Default"."""
+    return 1 if name.lower() == "default" else int(digest(name.lower(), size=6), 16) + 2
 
 
 def _insert(

@@ -5,7 +5,7 @@ from html import escape
 from pathlib import Path
 
 from cards.build import deck_name
-from cards.history.identity import published_guid
+from cards.history.guids import published_guid
 from cards.model import Note
 from cards.render.card import CardRenderer
 from cards.render.links import Library

@@ -2,7 +2,7 @@
 
 import os
 import posixpath
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -18,9 +18,11 @@ class Source:
     folders: list[str] = field(default_factory=list)
     notes: dict[str, None] = field(default_factory=dict)
 
-    def covers(self, name: str) -> bool:
-        inside = any(not folder or name.startswith(f"{folder}/") for folder in self.folders)
-        return inside or name in self.notes
+    def coverage(self) -> Callable[[str], bool]:
+        """Whether a place, even that of a file which is gone, is in this part."""
+        folders = tuple(self.vault.place(f"{folder}/".lstrip("/")) for folder in self.folders)
+        notes = set(map(self.vault.place, self.notes))
+        return lambda place: place in notes or place.startswith(folders)
 
     def other_notes(self) -> list[str]:
         files = [] if "" in self.folders else self.vault.files

@@ -67,11 +67,11 @@ def digest(*parts: str, size: int = 8) -> str:
 
 
 def nfc(text: str) -> str:
-    """The same name on every system. Bytes that are not text become `?`."""
-    return (
-        text
-        if text.isascii()
-        else unicodedata.normalize("NFC", text.encode(errors="replace").decode())
+    """The same text on every system, whatever its locale makes of a file's name."""
+    if text.isascii():
+        return text
+    return unicodedata.normalize(
+        "NFC", text.encode(errors="surrogateescape").decode(errors="replace")
     )
 
 

@@ -54,6 +54,7 @@ def load_notes(
     refresh: bool = False,
     remember: bool = True,
     check_maths: bool = False,
+    may_be_empty: bool = False,
 ) -> "Build":
     """The rendered, identified notes (`.notes`) and what is wrong with them (`.reports`).
 
@@ -70,7 +71,7 @@ def load_notes(
         sources, edition = [_lessons(found)], _edition(found, found.settings_file.parent)
         ledger = Ledger(found.settings_file.parent, private=f"course {found.id}")
     built = build(sources, Options(tag, deck, refresh, check_maths, edition), ledger)
-    if not built.notes:
+    if not (built.notes or may_be_empty):
         where = ", ".join(map(str, paths)) or "the course's lessons"
         lines = [f"No cards in {where}.", *map(str, built.reports), "", _WHAT_A_CARD_IS]
         raise CardsError("\n".join(lines))
@@ -123,7 +124,7 @@ def default_output(paths: Sequence[Path], suffix: str) -> Path:
 
 def lesson_cards(course: Course) -> dict[str, LessonCard]:
     """The course's lesson cards by block id, without the `^`."""
-    from cards.history.identity import published_guid
+    from cards.history.guids import published_guid
     from cards.reading import draft_notes
 
     source = _lessons(course)

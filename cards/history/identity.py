@@ -1,50 +1,16 @@
 """Gives each drafted card its guid, gap numbers and time stamp, and says what has changed."""
 
 import json
-import posixpath
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from itertools import count
 
 from cards.draft import Draft, Drafted
+from cards.history.changes import Changes
 from cards.history.gaps import number_gaps
-from cards.history.ledger import UNPACKAGED, Entry, Ledger
+from cards.history.guids import new_guids
+from cards.history.ledger import Entry, Ledger
 from cards.history.matching import match
 from cards.sources import Source
-from cards.vault import digest
-
-
-@dataclass
-class Changes:
-    """Guids. A card that both moved and changed counts as moved."""
-
-    new: list[str] = field(default_factory=list)
-    changed: list[str] = field(default_factory=list)
-    moved: list[str] = field(default_factory=list)
-    removed: list[str] = field(default_factory=list)
-    new_decks: dict[str, list[str]] = field(default_factory=dict)
-    """The moved cards that now belong in another deck."""
-
-    def __str__(self) -> str:
-        kinds = ("new", "changed", "moved", "removed")
-        return ", ".join(f"{len(getattr(self, kind)):,} {kind}" for kind in kinds)
-
-    def note(self, before: Entry | None, after: Entry, reworded: bool) -> None:
-        if before is None or not before.deck:
-            self.new.append(after.guid)
-        elif before.deck != after.deck and before.deck.casefold() != after.deck.casefold():
-            self.moved.append(after.guid)
-            self.new_decks.setdefault(after.deck, []).append(after.guid)
-        elif before.file != after.file:
-            self.moved.append(after.guid)
-        elif reworded:
-            self.changed.append(after.guid)
-
-
-def published_guid(edition: str, block_id: str, is_cloze: bool = False) -> str:
-    """Anki cannot turn a note into a cloze note, so that takes another guid."""
-    return digest("published", edition, block_id, "cloze" if is_cloze else "")
 
 
 class History:
@@ -81,20 +47,16 @@ class History:
         hidden = tuple(f"{s.vault.place(n)}/" for s in self._sources for n in s.vault.unreadable)
         free = [e for e in self._old if self._refused.get(e.file, not e.file.startswith(hidden))]
         matched = match(free, drafts, fixed)
-        guids = self._guids(drafts, {place: e.guid for place, e in matched.items()} | dict(fixed))
+        guids = {place: entry.guid for place, entry in matched.items()} | dict(fixed)
+        if new := {place: draft for place, draft in enumerate(drafts) if place not in guids}:
+            guids |= new_guids(new, {entry.guid for entry in self._old} | set(fixed.values()))
         changes, now = Changes(), int(time.time())
         for place, (draft, deck) in enumerate(zip(self._built, decks, strict=True)):
             before = matched.get(place)
             after = _entry(draft, deck, guids[place], before, now, refresh)
-            changes.note(before, after, before is not None and before.content != after.content)
+            changes.add(before, after)
             self._pairs.append((before, after))
-        built = {after.guid for _, after in self._pairs}
-        elsewhere = set(guids.values())
-        for entry in self._old:
-            if entry.guid not in built:
-                is_open = entry.file not in self._refused and not entry.file.startswith(hidden)
-                is_gone = is_open and entry.guid not in elsewhere and self._is_covered(entry.file)
-                (self._removed if is_gone else self._kept).append(entry)
+        self._sort_out_the_rest(set(guids.values()), hidden)
         changes.removed = list({entry.guid: None for entry in self._removed if entry.deck})
         return [after for _, after in self._pairs], changes
 
@@ -109,23 +71,17 @@ class History:
             ledger.write([entry for entry in entries if entry.file.startswith(ledger.prefix)])
             entries = [entry for entry in entries if not entry.file.startswith(ledger.prefix)]
 
-    def _guids(self, drafts: Sequence[Draft], guids: dict[int, str]) -> dict[int, str]:
-        """A new card's guid follows from its words, so the same notes give the same ids."""
-        taken = {entry.guid for entry in self._old} | set(guids.values())
-        twins: dict[tuple[str, str, str], count[int]] = {}
-        new = [place for place in range(len(drafts)) if place not in guids]
-        for place in sorted(new, key=lambda place: drafts[place].file):
-            draft = drafts[place]
-            key = (posixpath.basename(draft.file), draft.under, draft.wording)
-            for twin in twins.setdefault(key, count()):
-                if (guid := digest(*key, str(twin))) not in taken:
-                    guids[place] = guid
-                    break
-        return guids
-
-    def _is_covered(self, file: str) -> bool:
-        places = ((source, source.vault.place("")) for source in self._sources)
-        return any(file.startswith(root) and s.covers(file[len(root) :]) for s, root in places)
+    def _sort_out_the_rest(self, present: set[str], hidden: tuple[str, ...]) -> None:
+        """A card is removed only if its file was built and read, and no other note has it."""
+        parts = [source.coverage() for source in self._sources]
+        built = {after.guid for _, after in self._pairs}
+        for entry in self._old:
+            if entry.guid not in built:
+                was_read = entry.file not in self._refused and not entry.file.startswith(hidden)
+                is_gone = (
+                    was_read and entry.guid not in present and any(has(entry.file) for has in parts)
+                )
+                (self._removed if is_gone else self._kept).append(entry)
 
 
 def _latest(entries: list[Entry]) -> list[Entry]:
@@ -158,6 +114,6 @@ def _entry(draft: Draft, deck: str, guid: str, old: Entry | None, now: int, refr
 
 
 def _unpackaged(before: Entry | None, after: Entry) -> Entry:
-    if before is None:
-        return after._replace(deck="", content=UNPACKAGED, mod=0)
+    if before is None or not before.deck:
+        return after._replace(deck="")
     return after._replace(deck=before.deck, content=before.content, mod=before.mod)

@@ -20,7 +20,6 @@ FILE_NAME = "ledger.tsv"
 _HEADER = re.compile(r"# gradeck ledger, format (\d{1,9})\b")
 _END = "# end"
 _MACHINE_PART = re.compile(r"(?:gone)?\t[0-9a-f]{20}\t[0-9a-f]{12}\t\d{1,12}\t[0-9a-f]{16}\Z")
-UNPACKAGED = "0" * 12
 
 
 class Entry(NamedTuple):

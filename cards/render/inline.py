@@ -79,6 +79,8 @@ class InlineRenderer(ABC):
                 return self.phrase(link_label(content), env)
             case "label":
                 return self.phrase(content, env)
+            case "logseq_highlight":
+                return f"<mark>{self.phrase(content, env)}</mark>"
             case "url":
                 return f'<a href="{escape(content)}">{escape(content)}</a>'
             case "embed":

@@ -16,7 +16,7 @@ from cards.syntax.states import InlineState
 Rule = Callable[[InlineState, bool], bool]
 
 _UUID = r"\(\(([0-9a-f]{8}-[0-9a-f-]{27})\)\)"
-SPECIAL = re.compile(r"[\n$\\`*_\[\]<&]|!\[|~~|==|\^\[|\(\(|\{\{|\{:|https?://")
+SPECIAL = re.compile(r"[\n$\\`*_\[\]<&]|!\[|~~|==|\^\[|\^\^|\(\(|\{\{|\{:|https?://")
 
 
 def _token_rule(kind: str, pattern: str) -> Rule:
@@ -95,7 +95,10 @@ _RULES: dict[str, tuple[Rule, ...]] = {
     "&": (rules_inline.entity,),
     "<": (rules_inline.autolink, html_tag),
     "h": (_token_rule("url", URL.pattern),),
-    "^": (_token_rule("inline_footnote", r"\^\[((?:[^\[\]]++|\[\[[^\[\]]*+\]\])++)\]"),),
+    "^": (
+        _token_rule("logseq_highlight", r"\^\^(?!\s)([^^]++)\^\^"),
+        _token_rule("inline_footnote", r"\^\[((?:[^\[\]]++|\[\[[^\[\]]*+\]\])++)\]"),
+    ),
     "(": (_token_rule("block_reference", _UUID),),
     "[": (
         _token_rule("wikilink", WIKILINK.pattern + r"(?!\(\w+://)"),

@@ -33,6 +33,17 @@ def heading(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     return _leaf(state, "heading", start, start + 1, text, f"h{len(found[1])}")
 
 
+def fence(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """Notes where one that is never closed swallows cards."""
+    if not rules_block.fence(state, start, end, silent):
+        return False
+    token = state.tokens[-1]
+    is_closed = state.line > start + 1 and line_text(state, state.line - 1).startswith(token.markup)
+    if not is_closed and state.env["tag"].search(token.content):
+        state.env["open_fences"].append(start + 1)
+    return True
+
+
 def block_id(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     found = ID_LINE.match(line_text(state, start))
     return bool(found and _leaf(state, "id", start, start + 1, found[1]))
@@ -108,8 +119,8 @@ def any_block(state: StateBlock, start: int, end: int, silent: bool) -> bool:
 
 _RULES: dict[str, tuple[Rule, ...]] = {
     "#": (heading, org_block),
-    "`": (rules_block.fence,),
-    "~": (rules_block.fence,),
+    "`": (fence,),
+    "~": (fence,),
     ">": (rules_block.blockquote,),
     "^": (block_id,),
     "[": (reference,),

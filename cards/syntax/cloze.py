@@ -33,7 +33,7 @@ class GapFinder:
             if block.children:
                 block = block._replace(children=self.mark(block.children))
             elif block.kind != "fence" or "code" not in self._opaque:
-                text = self._mark_braces(block.text) if "{{c" in block.text else block.text
+                text = self._mark_braces(block) if "{{c" in block.text else block.text
                 if self._highlights and "==" in text and block.kind != "fence":
                     text = self._mark_highlights(text)
                 block = block._replace(text=text)
@@ -59,9 +59,10 @@ class GapFinder:
             edits += [(start - 2, start, opener), (end, end + 2, CLOSE)]
         return _edited(text, edits)
 
-    def _mark_braces(self, text: str) -> str:
-        visible = mask(text, self._opaque)
-        prose, no_code = mask(text), mask(text, ("code",))
+    def _mark_braces(self, block: Block) -> str:
+        text = visible = prose = no_code = block.text
+        if block.kind != "fence":
+            visible, prose, no_code = mask(text, self._opaque), mask(text), mask(text, ("code",))
         opened: list[tuple[re.Match[str], list[int]]] = []
         edits = []
         position = 0

@@ -24,6 +24,8 @@ class Document:
     footnotes: Mapping[str, Block]
     references: Mapping[str, Any]
     flattened: bool
+    open_fences: Sequence[int]
+    """The lines of code blocks that never close, and hold a tag."""
 
     def follows_directly(self, block: Block) -> bool:
         """Whether no blank line stands above the block."""
@@ -35,7 +37,7 @@ def parse(text: str, tag: re.Pattern[str]) -> Document:
     front_matter, text = split_front_matter(_ODD_SPACE.sub(" ", _RESERVED.sub("", text)))
     text = flattened.with_markdown_bullets(text)
     parser = block_parser()
-    env: dict[str, Any] = {"tag": tag, "references": {}}
+    env: dict[str, Any] = {"tag": tag, "references": {}, "open_fences": []}
     state = BlockState(text, parser, env, [])
     parser.block.tokenize(state, 0, state.lineMax)
     lines = text.split("\n")
@@ -43,4 +45,12 @@ def parse(text: str, tag: re.Pattern[str]) -> Document:
     blocks = builder.build(iter(state.tokens))
     if is_flattened := flattened.is_flattened(blocks):
         blocks = flattened.restore(blocks, tag)
-    return Document(blocks, lines, front_matter, builder.footnotes, env["references"], is_flattened)
+    return Document(
+        blocks,
+        lines,
+        front_matter,
+        builder.footnotes,
+        env["references"],
+        is_flattened,
+        env["open_fences"],
+    )

@@ -29,9 +29,9 @@ _SPACED_TEX = re.compile(r" (?:\S+|[^\n]*[=<>^_+][^\n]*) ")
 _SHELL_VARIABLE = re.compile(r"(?:[A-Z_]{2,}|\{\w+\})[/:;,.-][\w/.:-]*")
 
 _CLOSERS = {"%%": "%%", "<!--": "-->", "<script": "</script>", "<style": "</style>"}
-_START = re.compile(r"[\\$]|`+|%%|<!--|<(?:script|style)\b|<[a-z]|\[\[|\]\(|https?://|\{\{")
+_START = re.compile(r"[\\$]|`+|%%|<!--|<(?:script|style)\b|<[a-z]|\[\[|\]\(|https?://|www\.|\{\{")
 _OTHER = re.compile(
-    rf"\\[^\w\s]|{WIKILINK.pattern}|{URL.pattern}|{HTML_TAG.pattern}"
+    rf"\\[^\w\s]|{WIKILINK.pattern}|{URL.pattern}|www\.[\w-]+\.[\w./#-]*\w|{HTML_TAG.pattern}"
     r"|\]\((?:[^()\n]++|\([^()\n]*+\))*+\)|\{\{(?:cards|query|renderer)\b[^{}]*+\}\}"
 )
 

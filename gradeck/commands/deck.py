@@ -6,7 +6,7 @@ from pathlib import Path
 
 from cards.build import deck_name, no_garbage_collection
 from cards.errors import CardsError
-from cards.history.identity import Changes
+from cards.history.changes import Changes
 from cards.notetypes import ordinals, search_for
 from cards.sources import find_sources
 from cards.vault import is_shared
@@ -50,7 +50,13 @@ def run(args: argparse.Namespace) -> int:
 @no_garbage_collection()
 def _build(args: argparse.Namespace, output: Path) -> int:
     build = load_notes(
-        args.notes, args.tag, args.course, deck=args.deck, refresh=args.refresh, remember=False
+        args.notes,
+        args.tag,
+        args.course,
+        deck=args.deck,
+        refresh=args.refresh,
+        remember=False,
+        may_be_empty=args.mistakes,
     )
     for report in build.reports:
         terminal.warn(str(report))

@@ -111,6 +111,16 @@ def test_the_printed_searches_select_the_moved_and_the_removed(notes, anki, grad
     assert found == [["B"], ["C", "D"]]
 
 
+def test_deck_names_mean_what_they_mean_in_anki(notes, anki):
+    names = ("default", "Bio::Cells", "bio::cells")
+    notes.write(
+        {f"{n}.md": f"---\ncards-deck: {d}\n---\nQ{n} #card\nA" for n, d in enumerate(names)}
+    )
+    notes.build()
+    anki.take(notes.package)
+    assert [anki.decks.name(card.did) for card in anki.cards()] == ["Default", *["Bio::Cells"] * 2]
+
+
 def test_progress_arrives(notes, anki):
     build = notes.write(
         "".join(f"{name}? #card\nSo.\n\n" for name in ("Due", "Soon", "Off"))

@@ -71,6 +71,7 @@ def test_sides(notes, source, expected):
         "`#card`",
         "$a #card$",
         "https://example.org/#card",
+        "www.example.org/#card",
         "%% #card %%",
         "<!--\n#card\n-->",
         "{{cards [[card]]}}",
@@ -86,12 +87,14 @@ def test_what_is_no_tag(notes, line):
 
 
 def test_each_tag_without_a_card_is_reported_with_its_line(notes):
-    source = "# Empty? #card\n\n# Figure? #card\nSee:\n\n# T\n| a #card |\n|---|\n"
+    source = "# Empty? #card\n\n# Figure? #card\nSee:\n\n# T\n| a #card |\n|---|\n\n"
+    source += "```\nLost? #card\nYes"
     build = notes.write(source).load()
     assert [(report.line, report.message.split(":")[-1]) for report in build.reports] == [
         (1, " the question has no answer"),
         (3, " is a picture missing?"),
         (7, " the tag is in a table"),
+        (10, " this code block never closes"),
     ]
     assert len(build.notes) == 1
 

@@ -11,7 +11,7 @@ from gradeck.notes import build_deck, load_notes
 
 def text(markup):
     markup = re.sub(r"<style\b.*?</style>", "", markup, flags=re.S)
-    markup = re.sub(r"</?(p|div|li|br|td|th|h\d)\b[^>]*>", " ", markup)
+    markup = re.sub(r"</?(p|pre|div|li|br|td|th|h\d)\b[^>]*>", " ", markup)
     return " ".join(html.unescape(re.sub(r"<[^>]*>", "", markup)).split())
 
 
