@@ -41,6 +41,7 @@ def test_a_collection_comes_back_the_same(anki, travel, legacy):
     anki.add("{{c2::b::hint}} {{c7::a {{c3::inner}}}} {{c2::again}}", "Extra", kind="Cloze")
     anki.add(r"\(e^{ {{c1::i\pi}} } = {{c4::-\frac{2}{2} }}\) {{c2::\(x^2\)}}", kind="Cloze")
     anki.add("<pre>if (a) {\n  {{c1::return}} b;\n}</pre>", kind="Cloze")
+    anki.add("<pre>&lt;a {{c1::href}}=https://a.org/{{c2::path}}&gt;</pre>", kind="Cloze")
     anki.add("<pre>{{c1::while (a) {}} b; }</pre>", kind="Cloze")
     anki.add("<table><tr><th>a</th></tr><tr><td>{{c5::b|c}}</td></tr></table>", kind="Cloze")
     assert travel(legacy).stderr == ""
