@@ -14,8 +14,6 @@ from grader.intake.archives import SUBMISSION_COMMENT, clean_name, read_zip
 from grader.source.cells import read_source
 from grader.submission import Entry, Submission, collect
 
-MAX_PATH_CHARACTERS = 1000
-
 
 @dataclass(frozen=True)
 class Packed:
@@ -29,8 +27,6 @@ class Packed:
 def pack(work: Submission) -> Packed:
     files, notes = {}, []
     for path, content in _wanted(work).files.items():
-        if len(path) > MAX_PATH_CHARACTERS:
-            raise SubmissionError(f"{path[:40]}… has too long a name.")
         if holds_secrets(path, content):
             notes.append(f"{path} was left out: its name says that it holds a secret.")
             continue

@@ -60,9 +60,8 @@ def test_the_page_takes_scripts_notebooks_and_zips_and_keeps_only_the_work(share
         (zipped({"twice.py": Link("other.py")}), "is a link"),
         (zipped({f"{number}.py": "" for number in range(501)}), "500 scripts"),
         (zipped({"C:.zip": zipped({"a.py": ""}), "b.py": ""}), "outside its folder"),
-        (zipped({"a" * 40_000 + ".zip": zipped({"b" * 40_000 + ".py": ""}), "b.py": ""}), "long"),
     ],
-    ids=range(9),
+    ids=range(8),
 )
 def test_a_bad_upload_is_refused_with_its_reason_and_costs_no_attempt(shared, body, reason):
     student = shared.student()
