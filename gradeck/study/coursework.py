@@ -34,7 +34,7 @@ class Coursework:
 
     @cached_property
     def _lessons(self) -> Sequence[Note]:
-        return load_notes(course=self.course.root).notes
+        return load_notes(course=self.course.root, may_be_empty=True).notes
 
 
 def find_coursework(paths: Sequence[Path], course: Path | None) -> Coursework | None:

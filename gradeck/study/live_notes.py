@@ -28,7 +28,8 @@ class LiveNotes:
         return True
 
     def _load(self) -> Sequence[Note]:
-        build = load_notes(self._paths, self._tag, self._course)
+        # A course without cards still has mistakes and drills.
+        build = load_notes(self._paths, self._tag, self._course, may_be_empty=not self._paths)
         for report in build.reports:
             if report not in self._reported:
                 terminal.warn(str(report))

@@ -103,4 +103,6 @@ class Session:
             sentences.append(
                 f"New cards waiting: {waiting:,}. The limit, --new-per-day, is {limit:,}."
             )
-        return " ".join(sentences) or "There is no card here that is not suspended."
+        if not self.material.decks:
+            return "The lessons hold no cards. Mistakes that “gradeck check” names will come here."
+        return " ".join(sentences) or "All cards here are suspended."

@@ -1,3 +1,4 @@
+import shutil
 import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -149,3 +150,19 @@ def test_a_mistake_dated_by_a_fast_clock_does_not_stay_first(study, workspace):
     server = study(cwd=workspace.folder)
     own = server.next()
     assert own["kind"] == "mistake" and server.rate(own, 4)["card"]["key"] != own["key"]
+
+
+def test_a_course_without_cards_still_has_its_mistakes(gradeck, study, tmp_path):
+    gradeck("course", "new", "course")
+    (tmp_path / "course/exercises/softplus.md").write_text("No cards here.")
+    shutil.rmtree(tmp_path / "course/solutions/mistakes")
+    gradeck("init", "work", "--course", "course")
+    work = tmp_path / "work"
+    server = study(cwd=work)
+    assert "no cards" in server.post("next")["outlook"]
+    (work / "softplus.py").write_text(
+        "import numpy\ndef softplus(z): return -numpy.logaddexp(0, z)"
+    )
+    gradeck("check", cwd=work, status=1)
+    assert "What went wrong" in server.next()["front"]
+    assert "1 card" in gradeck("deck", "--mistakes", cwd=work).stdout
