@@ -3,17 +3,17 @@
 from functools import partial
 from itertools import pairwise
 
+import numpy as np
+
 from checks.helpers import SINE, TANH, Case, Rng, numbers
 from gradeck import Check, Gradient, Task
 
 
 def layer(rng: Rng, rows: int, fan_in: int, fan_out: int, scale: float = 1) -> Case:
-    return {
-        "A": scale * numbers(rng, rows, fan_in),
-        "W": numbers(rng, fan_in, fan_out),
-        "b": scale * numbers(rng, fan_out),
-        "dZ": numbers(rng, rows, fan_out),
-    }
+    """The first row's outputs have both signs, so that a stray ReLU always shows."""
+    A, W, b = numbers(rng, rows, fan_in), numbers(rng, fan_in, fan_out), numbers(rng, fan_out)
+    flip = np.where(A[0] @ W + b > 0, 1, -1) * (-1) ** np.arange(fan_out)
+    return {"A": scale * A, "W": flip * W, "b": scale * flip * b, "dZ": numbers(rng, rows, fan_out)}
 
 
 def network(rng: Rng, rows: int, widths: list[int], activation: Case = TANH) -> Case:

@@ -33,6 +33,11 @@ def few_points(rng: Rng, epochs: int, hidden: int = 3, activation: Case = TANH) 
     }
 
 
+def one_point(rng: Rng) -> Case:
+    case = few_points(rng, epochs=1)
+    return {**case, "X": case["X"][:1], "y": case["y"][:1]}
+
+
 def many_points(rng: Rng) -> Case:
     X, y = circle(rng, 200)
     return {"X": X, "y": y, "hidden": 8, "epochs": 150, "lr": 1.5, "rng": rng, **TANH}
@@ -72,7 +77,8 @@ def check(
             Run(call, loss, X, y, [2, hidden, 1], phi, phi_prime, epochs, len(X), lr, rng)
         )
 
-    return Check(name, case, repeat=1, weight=weight, measure=measure_run)
+    repeat = training.repeats(measure)
+    return Check(name, case, repeat=repeat, weight=weight, measure=measure_run)
 
 
 ONE_EPOCH = partial(few_points, epochs=1)
@@ -91,6 +97,7 @@ TASKS = [
                 training.first_step_of_all,
                 1,
             ),
+            check("one example", one_point, training.first_step_of_all, 1),
             check("several epochs", partial(few_points, epochs=3), training.several_epochs, 4),
             check("that start and those steps learn the circle", many_points, learns_circle, 3),
         ],

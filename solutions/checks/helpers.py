@@ -15,6 +15,7 @@ Case = dict[str, Any]
 Rng = np.random.Generator
 Activation = Callable[[Array], Array]
 Pair = tuple[Array, Array]
+Triple = tuple[Array, Array, Array]
 Layers = list[Pair]
 
 

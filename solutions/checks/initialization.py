@@ -46,7 +46,7 @@ def checks(variance: Callable[..., Any], seed: Callable[..., Any]) -> list[Check
     return [
         check("a narrowing layer", 160, 80, variance, weight=3),
         check("a widening layer", 40, 200, variance, weight=3),
-        check("a square layer", 90, 90, variance, weight=2),
+        check("a square layer", 70, 70, variance, weight=2),
         check("all randomness comes from rng", 2, 3, seed, weight=1),
     ]
 

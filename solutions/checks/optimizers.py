@@ -14,10 +14,16 @@ def split(rng: Rng, n: int, batch_size: int) -> Case:
     return {"n": n, "batch_size": batch_size, "rng": rng}
 
 
+def as_indices(batch: Any) -> list[Any]:
+    """A boolean mask selects examples as well as their numbers do."""
+    array = np.ravel(batch)
+    return list((np.flatnonzero(array) if array.dtype == bool else array).tolist())
+
+
 def covers(minibatches: Any, n: int, batch_size: int, rng: Rng) -> Iterator[Measure]:
     """The examples may also be spread evenly over the batches, as np.array_split does."""
-    batches = [np.ravel(batch) for batch in minibatches(n, batch_size, rng)]
-    indices = [index for batch in batches for index in batch.tolist()]
+    batches = [as_indices(batch) for batch in minibatches(n, batch_size, rng)]
+    indices = [index for batch in batches for index in batch]
     yield Measure("the number of indices in all batches", len(indices), n)
     yield Measure("the number of batches", len(batches), ceil(n / batch_size))
     too_long = sum(len(batch) > batch_size for batch in batches)
@@ -29,7 +35,7 @@ def covers(minibatches: Any, n: int, batch_size: int, rng: Rng) -> Iterator[Meas
 
 def shuffles(minibatches: Any, n: int, batch_size: int, rng: Rng) -> Iterator[Measure]:
     def draw(rng: Rng) -> list[list[int]]:
-        return [np.ravel(batch).tolist() for batch in minibatches(n, batch_size, rng)]
+        return [as_indices(batch) for batch in minibatches(n, batch_size, rng)]
 
     batches = draw(rng)
     indices = [index for batch in batches for index in batch]
@@ -94,7 +100,7 @@ TASKS = [
             Check("one short batch", partial(split, n=20, batch_size=32), repeat=1, measure=covers),
             Check(
                 "shuffled by rng",
-                partial(split, n=24, batch_size=6),
+                partial(split, n=48, batch_size=12),
                 repeat=1,
                 weight=2,
                 measure=shuffles,

@@ -3,6 +3,7 @@
 Which rows are misclassified decides what a wrong rule gets away with, so it must not depend on
 the draw. Reordering and mirroring the inputs, and scaling w, b and lr together, keeps the sign of
 every x . w + b. With whole inputs, w and lr in tenths and b between two tenths, it is never 0.
+The scale varies so little that it never crosses 1/2 either, a common wrong threshold.
 """
 
 from functools import partial
@@ -17,7 +18,7 @@ W, LR = [0.4, -0.3, 0.1], 0.3
 
 def story(rng: Rng, X: list[list[int]], y: list[int], b: float) -> Case:
     order, mirror = rng.permutation(3), rng.choice([-1.0, 1.0], 3)
-    scale = rng.integers(4, 31) / 10 + 0.02
+    scale = rng.integers(113, 142) / 100
     return {
         "X": np.array(X)[:, order] * mirror,
         "y": np.array(y),
@@ -39,7 +40,7 @@ TASKS = [
             check("one row: a 1 taken for a 0", [[-1, 2, 3]], [1], b=0.15),
             check("one row: a 0 taken for a 1", [[3, 1, -2]], [0], b=0.25),
             check(
-                "right rows change nothing", [[1, -1, 2], [-2, 1, 1], [1, 3, -1]], [1, 0, 1], 0.15
+                "right rows change nothing", [[1, -1, 2], [-2, 1, 1], [1, 1, 1]], [1, 0, 1], 0.15
             ),
             check("the bias decides", [[1, 2, 1], [2, -1, 3]], [0, 0], b=0.45),
             check("each row sees the last update", [[1, 2, -1], [2, 3, -1]], [1, 1], -0.15, 2),

@@ -26,11 +26,11 @@ def spiral(rng: Rng, n: int) -> tuple[Array, Array]:
 def few_points(rng: Rng, epochs: int, sizes: list[int], activation: Case = TANH) -> Case:
     """The labels are lopsided, so that the last biases have far to go."""
     return {
-        "X": numbers(rng, 7, sizes[0], low=0.5, high=2),
-        "y": rng.permutation([0, 0, 0, 0, 0, 1, 2]),
+        "X": numbers(rng, 11, sizes[0], low=0.5, high=2),
+        "y": rng.permutation([0] * 7 + [1, 1, 2, 2]),
         "sizes": sizes,
         "epochs": epochs,
-        "batch_size": 7,
+        "batch_size": 11,
         "lr": learning_rate(rng),
         "rng": rng,
         **activation,
@@ -86,7 +86,8 @@ def check(
 
         return measure(Run(call, loss, X, y, sizes, phi, phi_prime, epochs, batch_size, lr, rng))
 
-    return Check(name, case, repeat=1, weight=weight, measure=measure_run)
+    repeat = training.repeats(measure)
+    return Check(name, case, repeat=repeat, weight=weight, measure=measure_run)
 
 
 ONE_EPOCH = partial(few_points, epochs=1, sizes=[2, 4, 3])

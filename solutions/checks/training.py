@@ -4,7 +4,7 @@ Any Glorot start is right, so steps are compared with gradient descent from the 
 start for the same seed. Values are words and counts, which do not depend on that start.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 from typing import Any
 
@@ -64,8 +64,8 @@ def first_step(run: Run, of: str, setting: str = "") -> Iterator[Measure]:
         0: "0",
         -1: "+lr times its gradient",
         1 / run.lr: "-1 times its gradient",
-        **{k: f"{k} times the right step" for k in (2, 3, N)},
-        **{1 / k: f"1/{k} of the right step" for k in (2, 3, N)},
+        **{k: f"{k} times the right step" for k in (2, 3, N) if k > 1},
+        **{1 / k: f"1/{k} of the right step" for k in (2, 3, N) if k > 1},
     }
     for name, before, after, right in zip(names(start), start, end, run.step(start), strict=True):
         if name[0] in of:
@@ -89,6 +89,11 @@ def first_step_of_biases(run: Run) -> Iterator[Measure]:
 
 def first_step_of_weights(run: Run) -> Iterator[Measure]:
     return in_stages(form(run), _explained_first_step(run))
+
+
+def repeats(measure: Callable[[Run], Iterable[Measure]]) -> int:
+    """A wrong single step is right by chance for a few starts in a hundred, so try three."""
+    return 3 if measure in (first_step_of_all, first_step_of_biases, first_step_of_weights) else 1
 
 
 def _explained_first_step(run: Run) -> Iterator[Measure]:

@@ -1,16 +1,14 @@
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
 from backprop import backprop, dense_backward, dense_forward, forward
-from checks.helpers import Activation, Array, Layers
+from checks.helpers import Activation, Array, Layers, Triple
 
 from gradeck import built_on, mistake
 from mistakes import common
-
-Triple = tuple[Array, Array, Array]
+from mistakes.network import Network
 
 weights_transposed = partial(
     mistake,
@@ -68,6 +66,18 @@ def weights_first(A: Array, W: Array, b: Array, turn: Activation, shape: Any) ->
 )
 def elementwise(A: Array, W: Array, b: Array) -> Array:
     return A * W + b
+
+
+@mistake(
+    "dense_forward",
+    "activation-in-layer",
+    cause="you apply an activation, but this function stops at the pre-activation",
+    hint="Whether phi follows a layer is up to `forward`.",
+    card="dense-forward",
+    variants={"own": common.USUAL_ACTIVATIONS},
+)
+def activated(A: Array, W: Array, b: Array, own: Any) -> Array:
+    return own[0](A @ W + b)
 
 
 def in_layer(mark: Any, **details: Any) -> Callable[[Callable[..., Triple]], list[Any]]:
@@ -198,37 +208,6 @@ def two_layers_forward(X: Array, layers: Layers, phi: Activation, pick: Any) -> 
     return forward(X, pick(layers), phi)
 
 
-@dataclass
-class Network:
-    """The arguments of backprop, and its two passes with parts to exchange."""
-
-    X: Array
-    layers: Layers
-    phi: Activation
-    phi_prime: Activation
-    d_out: Array
-    dense_forward: Callable[..., Array] = dense_forward
-
-    def __post_init__(self) -> None:
-        # Layer i reads A[i] and makes Z[i].
-        self.A, self.Z = [self.X], []
-        for W, b in self.layers:
-            self.Z.append(self.dense_forward(self.A[-1], W, b))
-            self.A.append(self.phi(self.Z[-1]))
-
-    def backward(
-        self, slope: Callable[[int], Array] | None = None, layer: Any = dense_backward
-    ) -> Layers:
-        """`slope(i)` is the factor for the activation that follows layer i."""
-        gradients, dZ = [], self.d_out
-        for i in reversed(range(len(self.layers))):
-            dA, dW, db = layer(dZ, self.A[i], self.layers[i][0])
-            gradients.append((dW, db))
-            if i > 0:
-                dZ = dA * (slope(i - 1) if slope else self.phi_prime(self.Z[i - 1]))
-        return gradients[::-1]
-
-
 @common.slope_missing("backprop", card="through-the-activation")
 def no_slope(*args: Any) -> Layers:
     return Network(*args).backward(slope=lambda i: 1)
@@ -343,6 +322,17 @@ def output_gradient_averaged(*args: Any) -> Layers:
 )
 def last_first(*args: Any) -> Layers:
     return backprop(*args)[::-1]
+
+
+@mistake(
+    "backprop",
+    "first-layer-skipped",
+    cause="your backward loop stops before it reaches the first layer",
+    hint="A `range` leaves out its end, also when it counts down.",
+    card="any-depth",
+)
+def stops_early(*args: Any) -> Layers:
+    return backprop(*args)[1:]
 
 
 @one_depth("backprop", variants=TWO_LAYERS)

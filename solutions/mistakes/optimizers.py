@@ -2,13 +2,11 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from checks.helpers import Array, Pair, Rng
+from checks.helpers import Array, Pair, Rng, Triple
 from optimizers import adam_step, minibatches, momentum_step
 
 from gradeck import built_on, mistake
 from mistakes import common
-
-Triple = tuple[Array, Array, Array]
 
 
 def cut(order: Array, batch_size: int) -> list[Array]:

@@ -104,6 +104,17 @@ def least_squares(*args: Any) -> Pair:
 
 @mistake(
     TASK,
+    "threshold-at-half",
+    cause="you predict 1 above 0.5, as for a probability, but the threshold of x . w + b is 0",
+    hint="Nothing has squashed this sum into the range from 0 to 1.",
+    card="perceptron-prediction",
+)
+def like_a_probability(*args: Any) -> Pair:
+    return epoch(*args, predict=lambda x, w, b: int(x @ w + b > 0.5))
+
+
+@mistake(
+    TASK,
     "bias-missing",
     cause="the prediction leaves out the bias",
     hint="You update b, but does anything read it?",

@@ -9,8 +9,8 @@ import numpy as np
 from checks.helpers import Array, Layers
 
 from gradeck import built_on
-from mistakes.backprop import Network
 from mistakes.loop import Loop
+from mistakes.network import Network
 
 
 class Inlined(NamedTuple):

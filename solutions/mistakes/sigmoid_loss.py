@@ -213,12 +213,6 @@ def as_written_where_safe(z: Array, y: Array, *, sigmoid: Activation) -> Array:
 
 
 @built_on(LOSS)
-def from_larger_probability(z: Array, y: Array, *, sigmoid: Activation) -> Array:
-    """The larger of p and 1 - p is at least 1/2, so its logarithm is safe."""
-    return np.mean(np.maximum(z, 0) - y * z - np.log(sigmoid(np.abs(z))))
-
-
-@built_on(LOSS)
 def from_positive_part(z: Array, y: Array, *, relu: Activation) -> Array:
     return np.mean(relu(z) - y * z + np.log1p(np.exp(-np.abs(z))))
 

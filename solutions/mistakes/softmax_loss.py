@@ -160,6 +160,16 @@ def linear(Z: Array, shift: Activation) -> Array:
     return (Z - shift(Z)) / (Z - shift(Z)).sum(axis=1, keepdims=True)
 
 
+@in_softmax(
+    "logits-clipped",
+    cause="you clip large logits, which wipes out the gaps between them",
+    hint="Only the gaps within a row matter, so move the row instead of cutting it.",
+    card="softmax-shift",
+)
+def clipped(Z: Array) -> Array:
+    return normalised(np.clip(Z, -500, 500))
+
+
 @mistake(
     "softmax",
     "shift-not-maximum",

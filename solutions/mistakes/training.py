@@ -13,8 +13,8 @@ from checks.helpers import Array, Layers
 
 from gradeck import mistake
 from mistakes import common
-from mistakes.backprop import Network
 from mistakes.loop import Loop, instead_of
+from mistakes.network import Network
 
 MISTAKES: list[Any] = []
 

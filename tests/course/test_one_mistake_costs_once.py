@@ -1,0 +1,77 @@
+import pytest
+
+from tests.course.students import find, verdict_on, workspace
+
+# A wrong function, and right ones that lean on it. `name:label` picks a way of writing one.
+CHAINS = [
+    ("sigmoid:denominator-brackets", "sigmoid_prime tanh_prime sigmoid_loss_gradient train"),
+    ("sigmoid:denominator-sign", "sigmoid_prime:both-sides tanh_prime:from-sigmoid"),
+    ("sigmoid:exponent-sign", "sigmoid_loss_gradient:loop train:layerwise"),
+    ("sigmoid:exponent-sign", "train:own-loss"),
+    ("sigmoid:exp-overflows", "sigmoid_prime:square sigmoid_loss_gradient"),
+    ("sigmoid:denominator-sign", "sigmoid_prime:loop"),
+    ("relu:wrong-side-kept", "relu_prime:sign sigmoid_loss"),
+    ("neuron:bias-per-input", "delta_rule_gradient delta_rule_step"),
+    ("neuron:bias-missing", "perceptron_epoch:from-neuron delta_rule_gradient:neuron-twice"),
+    ("neuron:bias-subtracted", "delta_rule_gradient:linear-neuron"),
+    ("delta_rule_gradient:slope-missing", "delta_rule_step"),
+    ("sigmoid_loss_gradient:gradient-not-averaged", "train:columns"),
+    ("softmax:maximum-not-subtracted", "softmax_loss softmax_loss_gradient"),
+    ("softmax:global-maximum", "softmax_loss:one-hot softmax_loss_gradient:loop"),
+    ("softmax:normalised-over-batch", "softmax_loss:padded train_sgd:own-shuffle"),
+    ("softmax:normalised-over-batch", "softmax_loss:clipped train_sgd"),
+    ("softmax:normalised-over-columns", "softmax_loss:rows softmax_loss_gradient:mask"),
+    ("softmax_loss_gradient:mean-over-entries", "train_sgd"),
+    ("dense_forward:bias-missing", "neuron:from-layer forward backprop train train_sgd"),
+    ("dense_forward:bias-missing", "backprop:prefixes train:layerwise"),
+    ("dense_backward:bias-gradient-averaged", "backprop train train_sgd"),
+    ("dense_backward:divided-twice", "backprop:prefixes train:layerwise train_sgd:own-shuffle"),
+    ("forward:activation-on-output", "backprop:prefixes train train_sgd"),
+    ("backprop:slope-missing", "train train_sgd:own-shuffle"),
+    ("backprop:slope-of-output", "train:own-loss train_sgd"),
+    ("glorot:variance-as-deviation", "he:on-glorot train train_sgd"),
+    ("glorot:global", "train train_sgd"),
+    ("glorot:unseeded", "train train_sgd"),
+    ("minibatches:remainder-lost", "train_sgd"),
+    ("minibatches:not-shuffled", "train_sgd"),
+    ("minibatches:rng-ignored", "train_sgd"),
+    ("sgd_step:step-uphill", "delta_rule_step:on-sgd momentum_step adam_step train train_sgd"),
+]
+
+
+def written(specs):
+    parts = (spec.partition(":") for spec in specs.split())
+    return [find(task, label or "right") for task, _, label in parts]
+
+
+def graded(grader, answers):
+    return grader.grade(workspace(*answers), 7, {answer.exercise for answer in answers})
+
+
+@pytest.mark.parametrize(("wrong", "leaning"), CHAINS)
+def test_functions_that_fail_only_through_a_helper_are_credited(grader, wrong, leaning):
+    (culprit,), others = written(wrong), written(leaning)
+    result = graded(grader, [culprit, *others])
+    assert [task.name for task in result.tasks if task.score < task.max_score] == [culprit.task]
+    assert all(verdict_on(other, result).helper for other in others)
+
+
+@pytest.mark.parametrize(
+    "both",
+    [
+        "softmax:normalised-over-batch softmax_loss:logarithm-base",
+        "dense_backward:bias-gradient-averaged backprop:slope-missing",
+        "backprop:slope-missing train:bias-not-updated",
+        "glorot:variance-as-deviation train_sgd:return-in-loop",
+    ],
+)
+def test_a_wrong_helper_is_no_excuse_for_a_second_mistake(grader, both):
+    answers = written(both)
+    result = graded(grader, answers)
+    assert all(verdict_on(answer, result).status != "passed" for answer in answers)
+
+
+def test_a_wrong_sigmoid_does_not_change_the_mark_of_a_loss_with_its_own_mistake(grader):
+    wrong_sigmoid, naive = written("sigmoid:exponent-sign sigmoid_loss:naive")
+    alone, beside = graded(grader, [naive]), graded(grader, [wrong_sigmoid, naive])
+    assert 0 < verdict_on(naive, alone).score == verdict_on(naive, beside).score < 5
