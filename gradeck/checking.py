@@ -7,11 +7,12 @@ from pathlib import Path
 
 from gradeck.courses import find_course
 from gradeck.errors import UserError
+from gradeck.study.drills import read_with_workspace
 from gradeck.workspace import find_workspace
 from grader.course import Course
 from grader.engine import Grader
 from grader.results import Result
-from grader.submission import Submission, read_work
+from grader.submission import Submission
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ def _read(path: Path) -> Submission:
 
         submission = read_zip(path)
     else:
-        submission = read_work(path)
+        submission = read_with_workspace(path)
     if not submission.code:
         raise UserError(
             f"There is no .py file or notebook in {path}. `gradeck init DIR` makes a workspace."

@@ -38,6 +38,11 @@ class Attempt:
     passed: bool = False
     changed: frozenset[str] = frozenset()
 
+    @property
+    def helpers_called(self) -> set[str]:
+        returned = {name for _, outcome in self.calls for name, _, _ in outcome.helper_calls}
+        return returned.union(self.fault.stack if self.fault else ())
+
     def shortfall(self) -> str:
         """The fault, or the first measure that does not hold."""
         if self.fault:

@@ -3,57 +3,58 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-import numpy as np
-
-from grader.attempts import Attempt, attempt
+from grader.attempts import Attempt
 from grader.authoring import Task
-from grader.compare import leaves
+from grader.blame import Blame, find_blame
 from grader.diagnosis import explain as diagnosis
+from grader.diagnosis.probes import CONVENTIONS
 from grader.display import listing
-from grader.gradients.declared import forward_names
 from grader.marks import marked
 from grader.results import TaskResult
+from grader.subjects import Student
 from grader.syllabus import PUBLIC
 from grader.worker.messages import Fault
 
 if TYPE_CHECKING:
     from grader.judge import Judge
 
-WRONG_HELPER = "wrong-helper"
-
 
 class Inquiry:
-    def __init__(self, judge: "Judge", task: Task, attempts: list[Attempt]) -> None:
-        self._judge, self._key, self._task, self._attempts = judge, judge.key, task, attempts
-        self._failed = [a for a in diagnosis.most_telling_first(attempts) if not a.passed]
-        forward = forward_names(task.gradient, attempts[0].trial) if task.gradient else []
-        self._student = judge.student([task.name, *forward, *self._key.helpers(task)])
-
-    def close(self) -> None:
-        self._student.close()
+    def __init__(
+        self, judge: "Judge", student: Student, task: Task, attempts: list[Attempt]
+    ) -> None:
+        self._judge, self._student, self._task, self._attempts = judge, student, task, attempts
+        self._key = judge.key
+        self._failed = [attempt for attempt in attempts if not attempt.passed]
 
     def conclude(self, result: TaskResult) -> TaskResult:
         for failed in self._failed:
             self._key.vouch_for(self._task, failed.trial)
-        faults = [a.fault for a in self._failed if a.fault]
+        raising = diagnosis.most_telling_first([a for a in self._failed if a.fault])
+        faults = [attempt.fault for attempt in raising if attempt.fault]
         fatal = next((f for f in faults if f.kind in ("timeout", "crash", "syntax")), None)
         if fault := fatal or next(iter(faults), None):
             result = replace(result, location=self._judge.sources.locate(fault.file, fault.line))
-            always = len(faults) == len(self._attempts)
-            if always and (helper := self._helper_at_fault(fault)):
-                return _stopped_by(helper, result, fault)
-            if always and fault.kind == "unfinished" and len(fault.stack) <= 1:
+        blame = Blame() if fatal else self._blame()
+        if blame.checks:
+            credited = marked(result, self._task, self._attempts, blame.checks)
+            # A helper outside this run's exercises has cost nothing yet.
+            is_due = all(self._judge.is_graded(helper.name) for helper in blame.helpers)
+            result = credited if is_due else result
+            if credited.status == "passed":
+                return _blamed_on(blame, result)
+        if fault and len(faults) == len(self._failed):
+            if helper := self._helper_at_fault(fault):
+                said = diagnosis.describe_fault(fault).message
+                return _waiting_for(
+                    helper, result, f"It cannot work until your {helper} does. {said}"
+                )
+            if fault.kind == "unfinished" and len(fault.stack) <= 1 and not result.score:
                 return replace(result, status="todo", message="Not finished yet.", checks=())
         if fatal:
             found = diagnosis.describe_fault(fatal)
             return replace(result, mistake=found.id, message=found.message, hint=found.hint)
-        wrong, excused = self._wrong_helpers()
-        if excused and all(map(self._judge.is_graded, wrong)):
-            result = marked(result, self._task, self._attempts, excused)
-        only_them = excused and excused >= {a.trial.check.name for a in self._failed}
-        if only_them and (result.status == "passed" or not all(map(self._judge.is_graded, wrong))):
-            return _blamed_on(wrong, result)
-        return self._explained(result, wrong, excused) if self._judge.seed is PUBLIC else result
+        return self._explained(result, blame) if self._judge.seed is PUBLIC else result
 
     def _helper_at_fault(self, fault: Fault) -> str | None:
         """The innermost of the course's functions that was running, and fails by itself."""
@@ -64,66 +65,51 @@ class Inquiry:
                     return name
         return None
 
-    def _wrong_helpers(self) -> tuple[list[str], set[str]]:
-        """The helpers that were called and are wrong, and the checks that they account for."""
-        helpers = self._key.helpers(self._task)
-        used = self._student.program.uses(self._task.name, helpers)
-        wrong = [name for name in used if self._is_wrong(name)]
-        if not (self._failed and wrong):
-            return [], set()
-        self._student.begin(helpers)
-        again = attempt(self._key.syllabus, [a.trial for a in self._failed], self._student)
-        called = {name for a in again for _, o in a.calls for name, _, _ in o.helper_calls}
-        wrong = [name for name in wrong if name in called]
-        if not (wrong and _tells_something(self._attempts)):
-            return wrong, set()
-        return wrong, self._key.excused(self._task, again, self._student, wrong)
+    def _blame(self) -> Blame:
+        used = self._student.program.uses(self._task.name, self._key.helpers(self._task))
+        wrong = {
+            verdict.name: verdict
+            for verdict in map(self._judge.verdict, used)
+            if verdict and (verdict.status in ("failed", "error") or verdict.helper)
+        }
+        if not wrong:
+            return Blame()
+        return find_blame(self._key, self._task, self._attempts, self._student, wrong)
 
-    def _is_wrong(self, name: str) -> bool:
-        verdict = self._judge.verdict(name)
-        return bool(verdict and (verdict.status in ("failed", "error") or verdict.helper))
-
-    def _explained(self, result: TaskResult, wrong: list[str], excused: set[str]) -> TaskResult:
-        if excused >= {a.trial.check.name for a in self._failed}:
-            attempts = [replace(a, passed=True) for a in self._attempts]
-        else:
-            attempts = self._attempts
+    def _explained(self, result: TaskResult, blame: Blame) -> TaskResult:
+        attempts = self._attempts
+        if all(attempt.trial.check.name in blame.checks for attempt in self._failed):
+            attempts = [replace(attempt, passed=True) for attempt in attempts]
         found, more, example = diagnosis.explain(self._key, self._task, attempts, self._student)
-        if wrong:
-            more.append(f"It calls your {_are_wrong(wrong, ', which')} too: fix that first.")
+        if blame.helpers:
+            calls = f"It calls your {_are_wrong(blame, ', which')}"
+            if found.id and found.id in (*CONVENTIONS, *(h.mistake for h in blame.helpers)):
+                return _waiting_for(blame.helpers[0].name, result, f"{calls}, and it shows here.")
+            more.append(f"{calls} too: fix that first.")
         return replace(
             result,
             mistake=found.id,
             message=" ".join(" ".join([found.message, *more]).split()),
             hint=found.hint,
             card=found.card,
-            helper=next(iter(wrong), None),
+            helper=next((helper.name for helper in blame.helpers), None),
             example=example,
         )
 
 
-def _tells_something(attempts: list[Attempt]) -> bool:
-    """A helper that returns only zeros or NaN would excuse any code at all."""
-    arrays = [array for a in attempts for _, o in a.calls for _, array in leaves(o.value)]
-    return len({v for array in arrays for v in array[np.isfinite(array)][:20]}) > 1
+def _blamed_on(blame: Blame, result: TaskResult) -> TaskResult:
+    said, first = f"It fails only because your {_are_wrong(blame)}", blame.helpers[0].name
+    if result.status != "passed":
+        return _waiting_for(first, result, f"{said}.")
+    message = f"{said}, so it is credited: one mistake costs once."
+    return replace(result, helper=first, message=message, location=None)
 
 
-def _stopped_by(helper: str, result: TaskResult, fault: Fault) -> TaskResult:
-    message = (
-        f"It cannot be checked until your {helper} runs. {diagnosis.describe_fault(fault).message}"
-    )
+def _waiting_for(helper: str, result: TaskResult, message: str) -> TaskResult:
     hint = f"Fix {helper} first."
-    return replace(result, mistake=WRONG_HELPER, helper=helper, message=message, hint=hint)
+    return replace(result, mistake="wrong-helper", helper=helper, message=message, hint=hint)
 
 
-def _blamed_on(wrong: list[str], result: TaskResult) -> TaskResult:
-    said = f"It fails only because your {_are_wrong(wrong)}"
-    if result.status == "passed":
-        message = f"{said}, so it is credited: one mistake costs once."
-        return replace(result, helper=wrong[0], message=message, location=None)
-    hint = f"Fix {wrong[0]} first."
-    return replace(result, mistake=WRONG_HELPER, helper=wrong[0], message=f"{said}.", hint=hint)
-
-
-def _are_wrong(names: list[str], joint: str = "") -> str:
+def _are_wrong(blame: Blame, joint: str = "") -> str:
+    names = [helper.name for helper in blame.helpers]
     return f"{listing(names)}{joint} {'is' if len(names) == 1 else 'are'} wrong"

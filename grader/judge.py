@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import replace
 
-from grader.attempts import attempt
+from grader.attempts import Attempt, attempt
 from grader.authoring import Task
+from grader.gradients.declared import forward_names
 from grader.keys.base import Key
 from grader.launcher import Spawner
 from grader.marks import marked
@@ -32,7 +33,7 @@ class Judge:
         self._verdicts.update({verdict.name: verdict for verdict in verdicts})
 
     def exercise(self, name: str) -> list[TaskResult]:
-        """Functions that pass share a worker. One that fails may have spoilt it."""
+        """Its functions share a worker, which no other exercise's helpers ever reach."""
         tasks = self.key.syllabus.tasks(name)
         with closing(self.student([task.name for task in tasks])) as student:
             return [self._verdicts.get(task.name) or self._judge(task, student) for task in tasks]
@@ -65,13 +66,23 @@ class Judge:
             attempts = attempt(syllabus, trials, student)
             result = marked(result, task, attempts)
             if result.status != "passed":
-                from grader.inquiry import Inquiry
-
-                student.close()
-                with closing(Inquiry(self, task, attempts)) as inquiry:
-                    result = inquiry.conclude(result)
+                result = self._look_closer(result, task, attempts, student)
         else:
             missing = f"No function named {task.name} was found."
             result = replace(result, message="Not written yet." if file else missing)
         self._verdicts[task.name] = result
+        return result
+
+    def _look_closer(
+        self, result: TaskResult, task: Task, attempts: list[Attempt], student: Student
+    ) -> TaskResult:
+        from grader.inquiry import Inquiry
+
+        forward = forward_names(task.gradient, attempts[0].trial) if task.gradient else []
+        own = student.program
+        student.program = self.program([task.name, *forward, *self.key.helpers(task)])
+        result = Inquiry(self, student, task, attempts).conclude(result)
+        student.program = own
+        if any(attempt.fault for attempt in attempts):
+            student.close()  # code that was cut short may have left anything behind
         return result

@@ -129,7 +129,8 @@ class Forker(Spawner):
     def _answer(self) -> bytes:
         if answer := self._socket.recv(4096):
             return answer
-        reason = self._parent.communicate()[1].decode(errors="replace").strip().rpartition("\n")[2]
+        assert self._parent.stderr
+        reason = self._parent.stderr.read().decode(errors="replace").strip().rpartition("\n")[2]
         raise GraderError(f"The process that starts workers has stopped. {reason}")
 
 

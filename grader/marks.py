@@ -17,7 +17,7 @@ def marked(
     missed = {attempt.trial.check.name for attempt in failed}
     checks = [CheckResult(check.name, check.name not in missed) for check in task.checks]
     weights = [check.weight for check in task.checks]
-    changed = changed_arguments(task, attempts)
+    changed = UNCHANGED not in excused and changed_arguments(task, attempts)
     # Doing no harm earns nothing by itself.
     if changed or any(check.passed for check in checks):
         checks.append(CheckResult(UNCHANGED, not changed))

@@ -12,21 +12,21 @@ from grader.errors import GraderError
 from grader.launcher import Spawner
 from grader.replies import read_outcome
 from grader.scratch import Scratch
-from grader.source.program import Program
 from grader.watchdog import Watchdog, out_of_cpu
-from grader.worker.messages import Begin, Call, Fault, Outcome, Setup, receive, send
+from grader.worker.messages import Begin, Call, Code, Fault, Outcome, Setup, receive, send
 
 _FRAME = re.compile(r'File "(.*)", line (\d+) in (\S+)')
 
 
 class RemoteWorker:
-    def __init__(self, launcher: Spawner, program: Program, limits: Limits) -> None:
-        self._program, self._limits = program, limits
+    def __init__(self, launcher: Spawner, limits: Limits) -> None:
+        self._limits = limits
+        self._paths: list[str] = []
         memory_bytes, scratch_bytes = int(limits.memory_mb * 2**20), int(limits.scratch_mb * 2**20)
         self._result_bytes = int(limits.result_mb * 2**20)
         self._last_words = tempfile.TemporaryFile()  # noqa: SIM115
         self._process = launcher.start(self._last_words)
-        self._scratch = Scratch(launcher.scratch_root, scratch_bytes + program.opened_bytes)
+        self._scratch = Scratch(launcher.scratch_root, scratch_bytes)
         self._watchdog = Watchdog(self._process, self._scratch, limits)
         self._pending: list[Begin] = []
         self._status: int | None = None
@@ -34,7 +34,7 @@ class RemoteWorker:
         """What ended the process."""
         sizes = memory_bytes, scratch_bytes, self._result_bytes
         try:
-            self._send(Setup(self._scratch.path, *sizes, program.pack()))
+            self._send(Setup(self._scratch.path, *sizes))
             problem = receive(self._process.replies).decode()
         except (EOFError, OSError):
             problem = "it ended at once"
@@ -42,9 +42,11 @@ class RemoteWorker:
             self.close()
             raise GraderError(f"A worker could not be set up: {problem}.")
 
-    def begin(self, recorded: tuple[str, ...]) -> None:
+    def begin(self, code: Code, recorded: tuple[str, ...]) -> None:
+        self._paths = list(code.statements)
+        self._scratch.make_room_for(code.files)
         self._watchdog.renew()
-        self._pending = [Begin(self._limits.cpu_seconds, recorded)]
+        self._pending = [Begin(code, self._limits.cpu_seconds, recorded)]
 
     def run(self, calls: Sequence[Call]) -> list[Outcome]:
         outcomes: list[Outcome] = []
@@ -102,7 +104,7 @@ class RemoteWorker:
             fault = Fault("crash", f"crashed Python ({signal.strsignal(-status)})")
         else:
             fault = Fault("crash", f"ended the process with exit status {status}")
-        paths = {p.encode("ascii", "backslashreplace").decode(): p for p in self._program.paths}
+        paths = {p.encode("ascii", "backslashreplace").decode(): p for p in self._paths}
         own = [frame for frame in _FRAME.findall(last_words) if frame[0] in paths]
         if not own:
             return fault

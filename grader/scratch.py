@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import tempfile
+from collections.abc import Mapping
 
 MAX_ENTRIES = 200
 
@@ -12,10 +13,15 @@ class Scratch:
     def __init__(self, root: str, limit_bytes: int) -> None:
         self.path = tempfile.mkdtemp(dir=root)
         self._limit = limit_bytes
+        self._given: dict[str, int] = {}
+
+    def make_room_for(self, files: Mapping[str, bytes]) -> None:
+        """The submission's own data, laid out twice, does not count."""
+        self._given = self._given | {path: 2 * len(content) for path, content in files.items()}
 
     def is_overfull(self) -> bool:
         """The kernel bounds each file. Their number and their sum are bounded here."""
-        folders, entries, size = [self.path], 0, 0
+        folders, entries, size = [self.path], 0, -sum(self._given.values())
         for folder in folders:
             try:
                 with os.scandir(folder) as found:

@@ -46,8 +46,8 @@ class Student:
         """Loads the code afresh, and starts one function's allowance of time."""
         if self._worker and self._worker.fatal:
             self.close()
-        self._worker = self._worker or RemoteWorker(self._launcher, self.program, self._limits)
-        self._worker.begin(recorded)
+        self._worker = self._worker or RemoteWorker(self._launcher, self._limits)
+        self._worker.begin(self.program.code(), recorded)
 
     def run(self, calls: Sequence[Call]) -> list[Outcome]:
         assert self._worker, "begin() comes first"

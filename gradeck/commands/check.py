@@ -10,6 +10,7 @@ from gradeck.checking import Checker, default_path
 from gradeck.courses import add_course_option, add_exercise_option, find_course
 from gradeck.errors import UserError
 from gradeck.report import print_report
+from gradeck.workspace import find_workspace
 from grader.errors import GraderError
 from grader.submission import DATA_SUFFIXES, is_code, is_ignored
 
@@ -46,6 +47,10 @@ def _check(checker: Checker, as_json: bool, clear: bool = False) -> int:
         if clear:
             print("\x1b[H\x1b[2J" if sys.stdout.isatty() else "", end="")
         print_report(result, checker.course)
+        if any(task.mistake and task.example for task in result.tasks) and find_workspace(
+            checker.path
+        ):
+            terminal.say(("Your mistakes are now cards: see `gradeck study`.", "dim"))
     return 0 if result.passed else 1
 
 

@@ -17,6 +17,7 @@ from grader.subjects import Subject
 from grader.worker.messages import Call, Outcome
 
 Change = Callable[[dict[str, Any]], dict[str, Any]]
+CONVENTIONS = ("samples-as-columns", "other-layout", "swapped-arguments")
 _MAX_LAYOUTS = 72
 _LAYOUTS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "transposed": lambda a: a.T if a.ndim == 2 else a,

@@ -67,9 +67,9 @@ class Key(ABC):
 
     @abstractmethod
     def excused(
-        self, task: Task, failed: list[Attempt], student: Subject, wrong: Collection[str]
+        self, task: Task, attempts: list[Attempt], student: Subject, wrong: Collection[str]
     ) -> set[str]:
-        """The checks among the failed attempts that only the `wrong` helpers are to blame for."""
+        """The failed checks that only the `wrong` helpers are to blame for."""
 
     @abstractmethod
     def influential(self, task: Task) -> list[str]:

@@ -102,9 +102,9 @@ class LiveKey(Key):
         return cache(lambda number: attempt(self.syllabus, [trials[number]], subject)[0])
 
     def excused(
-        self, task: Task, failed: list[Attempt], student: Subject, wrong: Collection[str]
+        self, task: Task, attempts: list[Attempt], student: Subject, wrong: Collection[str]
     ) -> set[str]:
-        return excused_checks(self, task, failed, student, wrong)
+        return excused_checks(self, task, attempts, student, wrong)
 
     def helpers(self, task: Task) -> tuple[str, ...]:
         named = {name for recipe in self.recipes(task) for name in self.ingredients(recipe)}

@@ -58,14 +58,15 @@ class RecordedKey(Key):
         return tuple(self._record(task.name)["helpers"])
 
     def excused(
-        self, task: Task, failed: list[Attempt], student: Subject, wrong: Collection[str]
+        self, task: Task, attempts: list[Attempt], student: Subject, wrong: Collection[str]
     ) -> set[str]:
         """Recipes are solutions, so only their results with known mistakes are here."""
+        failed = [attempt for attempt in attempts if not attempt.passed]
         alike = (Likeness.SAME_NUMBERS, Likeness.SAME_BREAKDOWN)
         for helper, rows in self._record(task.name)["knock_on"]:
             if helper in wrong:
                 known = {id(attempt.trial): attempt for attempt in self._attempts(task, rows)}
-                if all(not a.fault and likeness(a, known[id(a.trial)]) in alike for a in failed):
+                if all(likeness(a, known[id(a.trial)]) in alike for a in failed):
                     return {attempt.trial.check.name for attempt in failed}
         return set()
 

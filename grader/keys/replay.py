@@ -24,18 +24,29 @@ _SAME_ARGUMENT = Tolerance(rtol=1e-5, floor=1e-6)
 def excused_checks(
     key: "LiveKey", task: Task, attempts: list[Attempt], student: Subject, wrong: Collection[str]
 ) -> set[str]:
-    """`attempts` are the failed ones, with their helpers' calls recorded."""
-    failed = {attempt.trial.check.name for attempt in attempts}
-    too_long = {
-        a.trial.check.name for a in attempts if any(o.too_many_helper_calls for _, o in a.calls)
-    }
-    unexplained = {
-        a.trial.check.name
-        for a in attempts
-        if a.trial.check.name not in too_long and not _follows(key, task, a, student, wrong)
-    }
-    excused = failed - too_long - unexplained
-    return failed if excused and not unexplained else excused
+    """`attempts` have their helpers' calls recorded.
+
+    A check that is too long to replay, or that a wrong helper cuts short, follows the others: it is
+    excused if the function has shown itself right with that helper, and nowhere wrong.
+    """
+    failed = [attempt for attempt in attempts if not attempt.passed]
+    judged = [
+        (attempt.trial.check.name, _follows(key, task, attempt, student, wrong))
+        for attempt in failed
+        if not _is_past_replay(attempt, wrong)
+    ]
+    unexplained = {name for name, follows in judged if not follows}
+    has_worked = any(a.passed and not a.helpers_called.isdisjoint(wrong) for a in attempts)
+    if not unexplained and (judged or has_worked):
+        return {attempt.trial.check.name for attempt in failed}
+    unseen = {a.trial.check.name for a in failed if _is_past_replay(a, wrong)}
+    return {name for name, _ in judged} - unexplained - unseen
+
+
+def _is_past_replay(attempt: Attempt, wrong: Collection[str]) -> bool:
+    if attempt.fault:
+        return attempt.fault.kind == "exception" and any(n in wrong for n in attempt.fault.stack)
+    return any(outcome.too_many_helper_calls for _, outcome in attempt.calls)
 
 
 def _follows(
@@ -43,10 +54,8 @@ def _follows(
 ) -> bool:
     leaned_on_one = False
     for call, outcome in attempt.calls:
-        if outcome.fault:
-            return False
         matched = False
-        for recipe in key.recipes(task):
+        for recipe in [] if outcome.fault else key.recipes(task):
             if (used := _replay(key, recipe, call, outcome, student)) is not None:
                 matched = True
                 if leaned_on_one := leaned_on_one or not used.isdisjoint(wrong):

@@ -1,6 +1,5 @@
 """A submission's code, and which file each function is taken from."""
 
-import pickle
 import re
 from collections.abc import Collection, Mapping
 from functools import cache
@@ -71,9 +70,6 @@ class Program:
         opened = [path for path in files if not is_code(path)]
         opened += [path for path in self.paths if "__file__" in sources.texts[path]]
         self._opened = {path: files[path] for path in opened[:MAX_OPENED_FILES]}
-        self.opened_bytes = 2 * sum(map(len, self._opened.values()))
-        """How much of the scratch folder the files that the code may open can take."""
-
         self.identity = self._only, {path: files[path] for path in (*self.paths, *self._opened)}
         """Equal for programs that must behave alike."""
 
@@ -96,8 +92,8 @@ class Program:
                     reached += new & names
         return [helper for helper in helpers if helper in words]
 
-    def pack(self) -> bytes:
-        return pickle.dumps(Code(self._statements, self.homes, self._opened))
+    def code(self) -> Code:
+        return Code(self._statements, self.homes, self._opened)
 
     def _home(self, name: str) -> str | None:
         ranked = []

@@ -45,14 +45,13 @@ class Setup:
     memory_bytes: int
     scratch_bytes: int
     result_bytes: int
-    code: bytes
-    """A pickled `Code`."""
 
 
 @dataclass(frozen=True)
 class Begin:
     """Load the code afresh, and start a new allowance of time."""
 
+    code: Code
     cpu_seconds: float
     recorded: tuple[str, ...]
     """The helpers whose calls are sent back with each result."""

@@ -11,7 +11,8 @@ import site
 import sys
 import traceback
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import astuple, replace
 from pathlib import Path
 
@@ -20,7 +21,18 @@ import numpy.random
 
 from grader.worker.calling import make_call
 from grader.worker.loader import Loader
-from grader.worker.messages import Begin, Code, Fault, FaultKind, Outcome, Setup, receive, send
+from grader.worker.messages import (
+    Begin,
+    Call,
+    Code,
+    Fault,
+    FaultKind,
+    Outcome,
+    Setup,
+    Statement,
+    receive,
+    send,
+)
 from grader.worker.plain import encode
 from grader.worker.recorder import Recorder
 
@@ -35,7 +47,7 @@ def serve(confine: Callable[[Setup], None]) -> None:
         os.dup2(nowhere, descriptor)
     setup: Setup = pickle.loads(receive(requests))
     try:
-        code = _settle(setup, confine, last_words)
+        _settle(setup, confine, last_words)
     except Exception as error:
         send(replies, f"{type(error).__name__}: {error}".encode())
         return
@@ -47,34 +59,46 @@ def serve(confine: Callable[[Setup], None]) -> None:
             return
         if isinstance(request, Begin):
             _start_clock(request.cpu_seconds, last_words)
-            run = _Run(code, request.recorded)
+            _lay_out(request.code.files)
+            run = _Run(request.code, request.recorded)
         else:
             for packed in request:
                 send(replies, _encoded(run.call(packed), setup.result_bytes))
 
 
-def _settle(setup: Setup, confine: Callable[[Setup], None], last_words: int) -> Code:
-    code: Code = pickle.loads(setup.code)
+def warm_up() -> None:
+    """Makes a few calls before the fork, so that no worker pays for what happens the first time."""
+    text = "import numpy as np\ndef f(x, phi): return np.mean(phi(x @ x.T)), x.sum(axis=0)"
+    code = Code({"a.py": [Statement(1, text, sets=frozenset("f"))]}, {"f": "a.py"}, {})
+    call = Call("f", {"x": np.ones((2, 3)), "phi": lambda z: np.tanh(z)}, 2)
+    streams = sys.stdout, sys.stderr
+    for _ in range(30):
+        _encoded(_Run(code, ()).call(call.packed), 2**20)
+    sys.stdout, sys.stderr = streams
+    del sys.modules["submission.a"]
+
+
+def _settle(setup: Setup, confine: Callable[[Setup], None], last_words: int) -> None:
     os.chdir(setup.scratch)
     os.environ.update(dict.fromkeys(("HOME", "TMPDIR", "TEMP"), setup.scratch))
     faulthandler.enable(last_words, all_threads=False)
     if sys.platform != "win32":
         faulthandler.register(signal.SIGPROF, last_words, all_threads=False, chain=True)
     confine(setup)
-    for path, content in code.files.items():
-        # Code opens its data relative to its own folder as often as to the submission's.
-        for target in (Path(path), Path(Path(path).name)):
-            try:
-                target.parent.mkdir(parents=True, exist_ok=True)
-                with target.open("xb") as file:
-                    file.write(content)
-            except (OSError, ValueError):
-                continue
     warnings.simplefilter("ignore")
     vars(np.random.bit_generator)["randbits"] = random.getrandbits  # for default_rng()
     site.setquit()
     vars(builtins).update(input=lambda *_: "", breakpoint=lambda *_: None, display=print)
-    return code
+
+
+def _lay_out(files: Mapping[str, bytes]) -> None:
+    for path, content in files.items():
+        # Code opens its data relative to its own folder as often as to the submission's.
+        for target in (Path(path), Path(Path(path).name)):
+            with suppress(OSError, ValueError):
+                target.parent.mkdir(parents=True, exist_ok=True)
+                with target.open("xb") as file:
+                    file.write(content)
 
 
 def _start_clock(seconds: float, last_words: int) -> None:

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from grader.worker.limits import limit_resources
-from grader.worker.serve import serve
+from grader.worker.serve import serve, warm_up
 
 _SPARE_DESCRIPTORS = 64
 
@@ -31,6 +31,7 @@ def _fork_workers(isolation: str, hidden: list[Path], scratch_root: str) -> None
 
     judge = socket.socket(fileno=os.dup(0))
     sandbox = Sandbox(isolation, hidden, scratch_root)
+    warm_up()
     gc.freeze()  # so that a worker's collector leaves the shared pages alone
     judge.send(b"?" + sandbox.missing.encode())
     while True:

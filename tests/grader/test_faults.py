@@ -44,7 +44,7 @@ def test_other_ways_not_to_answer(check, line, status):
 
 
 def test_a_failing_function_cannot_spoil_the_next(check):
-    code = f"def sigmoid(z):\n    np.tanh = None{REST}"
+    code = f"def sigmoid(z):\n    np.tanh = None\n    return np.tanh(z){REST}"
     assert check("activations", code)["tanh_prime"].status == "passed"
 
 
