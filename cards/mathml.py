@@ -50,7 +50,8 @@ def formula_problem(tex: str, display: bool) -> str:
 def _convert(tex: str, display: bool) -> tuple[str, str]:
     if len(tex) > _LONGEST:
         return "", f"it is over {_LONGEST:,} characters long"
-    if max(accumulate((c == "{") - (c == "}") for c in tex), default=0) > _DEEPEST:
+    depths = accumulate((c == "{") - (c == "}") for c in tex)
+    if tex.count("{") > _DEEPEST and max(depths) > _DEEPEST:
         return "", f"its braces nest more than {_DEEPEST} deep"
     for pattern, replacement in _REWRITES:
         tex = pattern.sub(replacement, tex)

@@ -1,6 +1,6 @@
 """Finds the edited cards without comparing each card with every other."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 
 from cards.draft import Draft
@@ -24,12 +24,14 @@ def edited_pairs(
             index[clue].append(number)
     weighed = []
     for place in places:
-        votes: Counter[int] = Counter()
+        votes: dict[int, int] = defaultdict(int)
         for clue, weight in _clues(drafts[place]):
             if len(sharing := index.get(clue, ())) <= _COMMON:
                 for number in sharing:
                     votes[number] += weight * _COMMON // len(sharing)
-        for number in sorted(votes, key=lambda number: (-votes[number], number))[:_COMPARED]:
+        least = min(max(votes.values(), default=0) // 4, 3 * _COMMON)
+        likely = sorted((-count, number) for number, count in votes.items() if count >= least)
+        for _, number in likely[:_COMPARED]:
             if score := weigh(entries[number], drafts[place], vault):
                 weighed.append((-score, place, number))
     return [(place, entries[number]) for _, place, number in sorted(weighed)]
