@@ -146,7 +146,9 @@ def against_peers(work: Path) -> Iterator[tuple[str, ...]]:
         wall, cpu = ratio(other.seconds, own.seconds), ratio(other.cpu_seconds, own.cpu_seconds)
         return label, *times, wall, cpu, target
 
-    yield row("100 cards", Notes(work, 100).first_build(), "ankdown", ankdown(work, 100), "1x")
+    notes, quick = Notes(work, 100), ankdown(work, 100)
+    yield row("100 cards, first build", notes.first_build(), "ankdown", quick, "1x")
+    yield row("100 cards, after one edit", notes.one_edit(), "ankdown", quick, "1x")
     notes = Notes(work, 10_000)
     first, rebuilt, quick = notes.first_build(), notes.one_edit(), ankdown(work, 10_000)
     yield row("10,000 cards, after one edit", rebuilt, "ankdown", quick, "2x")

@@ -16,7 +16,7 @@ from cards.model import Note, Report
 from cards.notetypes import GAP_OPENER
 from cards.reading import draft_notes
 from cards.sources import Source
-from cards.vault import plain
+from cards.text import plain
 
 
 @dataclass(frozen=True)

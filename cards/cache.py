@@ -11,7 +11,7 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 from cards.files import replacing
-from cards.vault import digest
+from cards.text import digest
 
 _LIBRARIES = ("genanki", "markdown_it", "math_core", "nh3", "pygments", "yaml")
 _KEPT_SECONDS = 30 * 86400

@@ -2,22 +2,23 @@
 
 import pickle
 import posixpath
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import partial
 
 from cards import limits
-from cards.draft import Draft, Drafted, Gap
-from cards.model import Kind
+from cards.draft import Draft, Drafted
+from cards.model import Media
 from cards.render.card import CardRenderer
 from cards.render.links import Library
 from cards.render.trail import Trails, note_title
 from cards.syntax import cloze
-from cards.syntax.blocks import Block, walk
 from cards.syntax.cut import Cut, Cutter
 from cards.syntax.document import Document, parse
 from cards.syntax.front_matter import read_front_matter
+from cards.syntax.sides import Sides, sides_of
 from cards.syntax.tags import tag_pattern
-from cards.vault import Vault, digest, nfc, plain
+from cards.text import digest, nfc, plain
+from cards.vault import Vault
 
 _HEAD, _TAIL = 160, 80
 
@@ -73,95 +74,58 @@ class Drafter:
         self._trails = Trails()
 
     def draft(self, cut: Cut) -> Draft | None:
-        modes = cut.mark.modes
-        if not cut.question:
-            self.problems.append((cut.line, "no card: the tag has no question"))
+        sides, problem = sides_of(cut)
+        if problem:
+            self.problems.append((cut.line, problem))
+        if not sides:
             return None
-        question = source_text(cut.question)
-        front, back, gaps = _find_gaps(cut, question)
-        if "spaced" in modes:
-            back = []
-        elif not back and not gaps:
-            self.problems.append((cut.line, "no card: the question has no answer"))
-            return None
-        kind: Kind = "cloze" if gaps else "reversed" if "reverse" in modes and back else "basic"
-        question = cloze.without_signs(source_text(front)) if gaps else question
-        answer = source_text(back)
-        if "cloze" in modes and not gaps:
-            self.problems.append((cut.line, "the cloze card has no ==gap==, so it is a plain card"))
-        if answer.rstrip("*_").endswith(":"):
-            self.problems.append((cut.line, "the answer ends in a colon: is a picture missing?"))
-
-        renderer = self._renderer()
-        renderer.is_cloze = bool(gaps)
-        if len(front) == 1 and front[0].kind == "heading":
-            front = [Block("paragraph", front[0].line, front[0].text)]
-        try:
-            front_html, back_html = renderer.side(front), renderer.side(back, footnotes=True)
-        finally:
-            self.size += renderer.size
-        self.problems += renderer.problems
         crumbs = [crumb.text for crumb in cut.trail]
-        if gaps:
-            if cloze.CLOSE not in front_html:
-                raise limits.Refused("its gaps are in a footnote or a link, which cannot hide them")
-            front_html, back_html = cloze.to_anki(front_html), cloze.inert(back_html)
-            trail = cloze.inert(
-                self._trails.html([self._title, *crumbs], "", [g.text for g in gaps])
-            )
-            answer = " | ".join(gap.text for gap in gaps)
-        elif kind == "reversed":
-            trail = self._trails.html([self._title, *crumbs], "", [question, answer])
-        else:
-            trail = self._trails.html([self._title, *crumbs], question, [answer])
-        question, answer = " ".join(question.split()), " ".join(answer.split())
+        fields, media = self._render(sides, [self._title, *crumbs])
+        under, question, answer = map(_one_line, (" > ".join(crumbs), sides.question, sides.answer))
         tags = tuple(dict.fromkeys(cut.mark.tags))
+        numbers = str([gap.number for gap in sides.gaps])
         return Draft(
-            kind,
-            front_html,
-            back_html,
-            trail,
+            sides.kind,
+            *fields,
             tags,
-            tuple(renderer.media.values()),
-            tuple(gaps),
+            media,
+            tuple(sides.gaps),
             cut.line,
             cut.extent(),
             plain(cut.block_id),
             self._file,
-            _shorten(nfc(" ".join(" > ".join(crumbs).split()))),
-            _shorten(nfc(question)),
-            _shorten(nfc(answer)),
-            digest(str(bool(gaps)), nfc(question), size=5) + digest(nfc(answer), size=5),
-            digest(
-                kind,
-                front_html,
-                back_html,
-                trail,
-                self._source,
-                str([g.number for g in gaps]),
-                *tags,
-                size=6,
-            ),
+            _shorten(under),
+            _shorten(question),
+            _shorten(answer),
+            digest(str(bool(sides.gaps)), question, size=5) + digest(answer, size=5),
+            digest(sides.kind, *fields, self._source, numbers, *tags, size=6),
         )
 
+    def _render(
+        self, sides: Sides, crumbs: list[str]
+    ) -> tuple[tuple[str, str, str], tuple[Media, ...]]:
+        """The front, the back and the trail, and the media that they show."""
+        renderer = self._renderer()
+        renderer.is_cloze = bool(sides.gaps)
+        try:
+            front, back = renderer.side(sides.front), renderer.side(sides.back, footnotes=True)
+        finally:
+            self.size += renderer.size
+        self.problems += renderer.problems
+        if sides.kind == "basic":
+            trail = self._trails.html(crumbs, sides.question, [sides.answer])
+        elif sides.kind == "reversed":
+            trail = self._trails.html(crumbs, "", [sides.question, sides.answer])
+        elif cloze.CLOSE in front:
+            trail = cloze.inert(self._trails.html(crumbs, "", [gap.text for gap in sides.gaps]))
+            front, back = cloze.to_anki(front), cloze.inert(back)
+        else:
+            raise limits.Refused("its gaps are in a footnote or a link, which cannot hide them")
+        return (front, back, trail), tuple(renderer.media.values())
 
-def source_text(blocks: Sequence[Block]) -> str:
-    return "\n".join([b.text for b in walk(blocks) if b.kind not in ("id", "quote") and b.text])
 
-
-def _find_gaps(cut: Cut, text: str) -> tuple[Sequence[Block], Sequence[Block], list[Gap]]:
-    wanted = "cloze" in cut.mark.modes
-    if not wanted and "{{c" not in text and "==" not in text:
-        return cut.question, cut.answer, []
-    highlights = wanted or not (cut.answer or "spaced" in cut.mark.modes)
-    finder = cloze.GapFinder(highlights=highlights, in_code=wanted)
-    front = finder.mark(cut.question)
-    if wanted and not finder.gaps:
-        # The tag is on a title, and the gaps are in the text below it.
-        below = finder.mark(cut.answer)
-        if finder.gaps:
-            return [*front, *below], [], finder.gaps
-    return front, cut.answer, finder.gaps
+def _one_line(text: str) -> str:
+    return nfc(" ".join(text.split()))
 
 
 def _shorten(text: str) -> str:

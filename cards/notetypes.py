@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cards.model import Note
-from cards.vault import plain
+from cards.text import plain
 
 DESIGNED = 1798900000
 """Anki takes new styles and templates only if this time stamp is later than that of its own."""

@@ -16,7 +16,7 @@ from cards.blank import blank_collection
 from cards.model import Note, Progress
 from cards.notetypes import BASIC, CLOZE, ordinals, source_field
 from cards.scheduling import NEW, Calendar
-from cards.vault import digest
+from cards.text import digest
 
 
 def write_package(notes: Sequence[Note], file: BinaryIO, progress: Progress | None = None) -> None:

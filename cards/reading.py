@@ -10,8 +10,10 @@ from functools import partial
 from cards import limits
 from cards.cache import Cache
 from cards.draft import Drafted
+from cards.folders import read_note
 from cards.syntax.tags import tag_pattern
-from cards.vault import Vault, digest, read_note
+from cards.text import digest
+from cards.vault import Vault
 
 # Less text than this is parsed sooner than a process starts.
 _CHARACTERS_PER_PROCESS = 150_000

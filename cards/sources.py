@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from cards.errors import CardsError
-from cards.vault import Vault, find_root, is_app_vault, is_note, is_shared
+from cards.folders import find_root, is_app_vault, is_note, is_shared
+from cards.vault import Vault
 
 
 @dataclass

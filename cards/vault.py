@@ -1,83 +1,22 @@
-"""A folder of notes: where its root is, what is in it, and what a link in it points to."""
+"""A folder of notes: what is in it, and what a link in it points to."""
 
 import os
 import posixpath
 import re
-import tempfile
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
-from hashlib import blake2b
 from pathlib import Path
 
 from cards import limits, suffixes
+from cards.folders import STATE_FOLDER, is_app_vault, is_shared, read_note
+from cards.text import digest, nfc, plain
 
-STATE_FOLDER = ".gradeck"
 _SKIPPED = ("/logseq/bak", "/logseq/version-files", "/node_modules", "/__MACOSX")
-_CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 _LOGSEQ_ID = re.compile(r"\bid:: ([0-9a-f-]{36})")
 
 Lookup = tuple[str, str, str]
 """What a note asked its vault for: a kind (media, note or block), the asker and the target."""
-
-
-def is_shared(folder: Path) -> bool:
-    """Whether the folder holds all sorts of things, and so is no vault for what is below it."""
-    return folder in (folder.parent, Path.home().resolve(), Path(tempfile.gettempdir()).resolve())
-
-
-def is_app_vault(folder: Path) -> bool:
-    return (folder / ".obsidian").is_dir() or (folder / "logseq" / "config.edn").is_file()
-
-
-def find_root(path: Path) -> Path:
-    start = path if path.is_dir() else path.parent
-    for folder in (start, *start.parents):
-        if is_shared(folder):
-            break
-        if (folder / STATE_FOLDER).is_dir() or is_app_vault(folder):
-            return folder
-    return start
-
-
-def is_note(name: str) -> bool:
-    return name.lower().endswith(suffixes.NOTES) and not name.endswith(".excalidraw.md")
-
-
-def read_note(path: Path) -> str:
-    try:
-        if not path.is_file():
-            raise limits.Refused("the note cannot be read: it is not a file")
-        if path.stat().st_size > limits.NOTE_BYTES:
-            raise limits.Refused(f"the note is over {limits.NOTE_BYTES // 10**6} MB")
-        text = path.read_text("utf-8-sig")
-    except OSError as error:
-        raise limits.Refused(f"the note cannot be read: {error.strerror}") from None
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise limits.Refused("the note is not UTF-8 text; save it as UTF-8", line) from None
-    if "\0" in text:
-        raise limits.Refused("the note is not UTF-8 text; save it as UTF-8")
-    return text
-
-
-def digest(*parts: str, size: int = 8) -> str:
-    return blake2b("\0".join(parts).encode(errors="replace"), digest_size=size).hexdigest()
-
-
-def nfc(text: str) -> str:
-    """The same text on every system, whatever its locale makes of a file's name."""
-    if text.isascii():
-        return text
-    return unicodedata.normalize(
-        "NFC", text.encode(errors="surrogateescape").decode(errors="replace")
-    )
-
-
-def plain(name: str) -> str:
-    """A name that fits on one line of a ledger or in one field of a note."""
-    return _CONTROL.sub(" ", nfc(name))
 
 
 class Vault:

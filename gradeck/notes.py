@@ -105,7 +105,7 @@ def build_deck(notes: str | Path | Sequence[str | Path], output: str | Path) -> 
 
 
 def checked_output(output: Path) -> Path:
-    from cards.vault import is_note
+    from cards.folders import is_note
 
     if output.is_dir():
         raise CardsError(f"{output} is a folder. Give -o the name of a file.")

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Set
 from itertools import count
 
 from cards.draft import Draft
-from cards.vault import digest
+from cards.text import digest
 
 
 def published_guid(edition: str, block_id: str, is_cloze: bool = False) -> str:

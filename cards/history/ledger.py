@@ -13,7 +13,8 @@ from platformdirs import user_data_path
 from cards.draft import Gap
 from cards.errors import CardsError
 from cards.files import replacing
-from cards.vault import STATE_FOLDER, digest, plain
+from cards.folders import STATE_FOLDER
+from cards.text import digest, plain
 
 FORMAT = 1
 FILE_NAME = "ledger.tsv"

@@ -11,9 +11,9 @@ from typing import NamedTuple
 from jinja2 import Environment, FileSystemLoader
 
 from cards.faces import fill_gaps, for_browser
+from cards.folders import read_note
 from cards.model import Note, Report
 from cards.notetypes import CSS, back_side, front_side, ordinals
-from cards.vault import read_note
 
 _HERE = Path(__file__).parent
 _CONTEXT_LINES = 2

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 from cards import notetypes
 from cards.model import Review, Schedule
-from cards.vault import digest
+from cards.text import digest
 from gradeck.notes import write_deck
 from tests.cards.vaults import text
 
