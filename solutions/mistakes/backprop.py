@@ -34,7 +34,7 @@ output_activated = partial(
 one_depth = partial(
     mistake,
     id="one-depth-only",
-    cause="your code is written for two layers, but `layers` may have any length",
+    cause="your code is written for one number of layers, but `layers` may have any length",
     hint="Every hidden layer takes the same step, so one loop serves them all.",
     card="any-depth",
 )
@@ -92,21 +92,21 @@ def in_layer(mark: Any, **details: Any) -> Callable[[Callable[..., Triple]], lis
     return both
 
 
-@in_layer(common.bias_gradient_averaged)
-def db_mean(dZ: Array, A: Array, W: Array) -> Triple:
-    return dZ @ W.T, A.T @ dZ, dZ.mean(axis=0)
+@in_layer(common.bias_gradient_averaged, variants={"keepdims": [False, True]})
+def db_mean(dZ: Array, A: Array, W: Array, keepdims: bool) -> Triple:
+    return dZ @ W.T, A.T @ dZ, dZ.mean(axis=0, keepdims=keepdims)
 
 
 @in_layer(
     mistake,
     id="bias-gradient-scalar",
-    cause="you summed db over the neurons too, but each neuron has a bias of its own",
+    cause="your db lumps all the neurons together, but each neuron has a bias of its own",
     hint="db has the shape of b. Without an axis, a sum takes in every entry.",
     card="bias-gradient-sum",
-    variants={"repeated": [False, True]},
+    variants={"repeated": [False, True], "total": [np.sum, np.mean]},
 )
-def db_total(dZ: Array, A: Array, W: Array, repeated: bool) -> Triple:
-    return dZ @ W.T, A.T @ dZ, np.full(W.shape[1] if repeated else (), dZ.sum())
+def db_total(dZ: Array, A: Array, W: Array, repeated: bool, total: Activation) -> Triple:
+    return dZ @ W.T, A.T @ dZ, np.full(W.shape[1] if repeated else (), total(dZ))
 
 
 @in_layer(
@@ -142,6 +142,18 @@ def db_across(dZ: Array, A: Array, W: Array, keepdims: bool) -> Triple:
 )
 def untransposed(dZ: Array, A: Array, W: Array, turned: str) -> Triple:
     return dZ @ (W.T if turned == "W" else W), (A.T if turned == "A" else A) @ dZ, dZ.sum(axis=0)
+
+
+@in_layer(
+    mistake,
+    id="transpose-missing",
+    cause="a matrix product lacks its transpose, and has its factors the wrong way round",
+    hint="Write the shapes beside each product. Square matrices fit either way, and hide this.",
+    card="square-hides-transpose",
+    variants={"turn": [np.transpose, np.asarray]},
+)
+def gradient_first(dZ: Array, A: Array, W: Array, turn: Activation) -> Triple:
+    return dZ @ turn(W), dZ @ A, dZ.sum(axis=0)
 
 
 @in_layer(common.divided_twice, variants={"powers": [(0, 1, 1), (0, 1, 0), (1, 1, 1)]})
@@ -195,16 +207,21 @@ def first_layer_only(X: Array, layers: Layers, phi: Activation) -> Array:
     return phi(Z) if layers[1:] else Z
 
 
-def unpacked(layers: Layers) -> Layers:
+def two(layers: Layers) -> Layers:
     first, second = layers
     return [first, second]
 
 
-TWO_LAYERS = {"pick": [unpacked, lambda ls: [ls[0], ls[1]], lambda ls: [ls[0], ls[-1]]]}
+def three(layers: Layers) -> Layers:
+    first, second, third = layers
+    return [first, second, third]
 
 
-@one_depth("forward", variants=TWO_LAYERS)
-def two_layers_forward(X: Array, layers: Layers, phi: Activation, pick: Any) -> Array:
+ONE_DEPTH = {"pick": [two, three, lambda ls: [ls[0], ls[1]], lambda ls: [ls[0], ls[-1]]]}
+
+
+@one_depth("forward", variants=ONE_DEPTH)
+def fixed_forward(X: Array, layers: Layers, phi: Activation, pick: Any) -> Array:
     return forward(X, pick(layers), phi)
 
 
@@ -335,8 +352,8 @@ def stops_early(*args: Any) -> Layers:
     return backprop(*args)[1:]
 
 
-@one_depth("backprop", variants=TWO_LAYERS)
-def two_layers_backward(X: Array, layers: Layers, *rest: Any, pick: Any) -> Layers:
+@one_depth("backprop", variants=ONE_DEPTH)
+def fixed_backward(X: Array, layers: Layers, *rest: Any, pick: Any) -> Layers:
     return backprop(X, pick(layers), *rest)
 
 

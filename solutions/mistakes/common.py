@@ -16,7 +16,7 @@ USUAL_ACTIVATIONS: list[tuple[Activation, Activation]] = [
     (lambda z: np.maximum(0, z), lambda z: z > 0),
 ]
 """(phi, phi_prime), for code that names an activation itself."""
-EPSILONS = [*(10.0**-k for k in range(3, 17)), np.finfo(float).eps]
+EPSILONS = [*(10.0**-k for k in range(2, 17)), np.finfo(float).eps]
 """What students clip a probability to, or add to it, before they take its logarithm."""
 OUTPUT_RULES: list[Activation] = [lambda a: 1 - a**2, lambda a: a * (1 - a)]
 """The slopes of tanh and the sigmoid, from their outputs."""

@@ -78,6 +78,7 @@ def all_pairs(y_hat: Array, y: Array, column: Activation, count: Any) -> Array:
     card="square-then-average",
     variants={
         "loss": [
+            lambda error: error.mean() ** 2,
             lambda error: error.mean() ** 2 / 2,
             lambda error: error.sum() ** 2 / (2 * len(error)),
             lambda error: (error.sum() / len(error)) ** 2 / 2,
@@ -177,9 +178,15 @@ def w_as_input(batch: Batch) -> Pair:
     return batch.delta.mean() * batch.w, batch.delta.mean()
 
 
-@in_gradient(common.slope_missing, card="delta-formula", variants={"in_dw": [False, True]})
-def error_as_delta(batch: Batch, in_dw: bool) -> Pair:
-    return batch.gradient(batch.delta if in_dw else batch.error)[0], batch.error.mean()
+@in_gradient(common.slope_missing, card="delta-formula", variants={"summed": [False, True]})
+def error_as_delta(batch: Batch, summed: bool) -> Pair:
+    return batch.gradient(batch.error * (len(batch.X) if summed else 1))
+
+
+@in_gradient(common.slope_missing, card="delta-formula", variants={"part": [0, 1]})
+def in_one_part(batch: Batch, part: int) -> Pair:
+    (dw, db), without = batch.gradient(batch.delta), batch.gradient(batch.error)
+    return (dw, without[1]) if part else (without[0], db)
 
 
 @in_gradient(common.slope_of_output)
@@ -256,9 +263,9 @@ def scaled_step(*args: Any, of_w: float = 1, of_b: float = 1) -> Pair:
     return w - of_w * lr * dw, b - of_b * lr * db
 
 
-@common.uphill("delta_rule_step", variants={"of_w": [-1, 1]})
-def ascent(*args: Any, of_w: float) -> Pair:
-    return scaled_step(*args, of_w=of_w, of_b=-1)
+@common.uphill("delta_rule_step", variants={"signs": [(-1, -1), (-1, 1), (1, -1)]})
+def ascent(*args: Any, signs: tuple[int, int]) -> Pair:
+    return scaled_step(*args, of_w=signs[0], of_b=signs[1])
 
 
 @common.bias_frozen("delta_rule_step")

@@ -107,7 +107,7 @@ def one_side(f: Function, x: Array, h: float, side: int, run: int) -> Array:
     cause="an entry stays nudged after its turn, so the later slopes are taken at another point",
     hint="Before you go on to the next entry, x must be what it was.",
     card="undo-the-nudge",
-    variants={"undo": [0, 2]},
+    variants={"undo": [0, 2, -1]},
 )
 def drifting(f: Function, x: Array, h: float, undo: float) -> Array:
     x = x.astype(float)
@@ -146,11 +146,17 @@ def along_unit_vectors(f: Function, x: Array, h: float, count: Any) -> Array:
     return [(f(x + h * e) - f(x - h * e)) / (2 * h) for e in np.eye(count(x))]
 
 
-@vectors_only(variants={"shape": [np.shape, len], "count": [len, np.size]})
-def row_by_row(f: Function, x: Array, h: float, shape: Any, count: Any) -> Array:
+@vectors_only()
+def one_axis(f: Function, x: Array, h: float) -> Array:
+    (_,) = x.shape
+    return numerical_gradient(f, x, h)
+
+
+@vectors_only(variants={"shape": [np.shape, len], "count": [len, np.size], "dtype": [float, None]})
+def row_by_row(f: Function, x: Array, h: float, shape: Any, count: Any, dtype: Any) -> Array:
     gradient = np.zeros(shape(x))
     for i in range(count(x)):
-        gradient[i] = central(f, x.astype(float), h, i)
+        gradient[i] = central(f, np.array(x, dtype), h, i)
     return gradient
 
 

@@ -19,6 +19,12 @@ def full_batches_only(n: int, batch_size: int, rng: Rng) -> list[Array]:
     return minibatches(n, batch_size, rng)[: n // batch_size]
 
 
+@common.with_any_generator
+@common.remainder_lost("minibatches", cause="your loop ends one batch early, so the last is lost")
+def all_but_the_last(n: int, batch_size: int, rng: Rng) -> list[Array]:
+    return minibatches(n, batch_size, rng)[:-1]
+
+
 @common.not_shuffled("minibatches")
 def in_order(n: int, batch_size: int, rng: Rng) -> list[Array]:
     return cut(np.arange(n), batch_size)
@@ -108,9 +114,9 @@ def in_place(theta: Array, grad: Array, lr: float) -> Array:
     return theta
 
 
-@common.uphill("momentum_step")
-def rolls_uphill(theta: Array, v: Array, grad: Array, lr: float, beta: float) -> Pair:
-    return momentum_step(theta, v, grad, -lr, beta)
+@common.uphill("momentum_step", variants={"sign": [1, -1]})
+def rolls_uphill(theta: Array, v: Array, grad: Array, lr: float, beta: float, sign: int) -> Pair:
+    return momentum_step(theta, v, sign * grad, -sign * lr, beta)
 
 
 @mistake(
@@ -119,9 +125,10 @@ def rolls_uphill(theta: Array, v: Array, grad: Array, lr: float, beta: float) ->
     cause="the old velocity does not carry over, so this is plain gradient descent",
     hint="With a gradient of 0, a moving parameter should keep moving.",
     card="momentum-velocity",
+    variants={"share": [lambda beta: 1, lambda beta: beta, lambda beta: 1 + beta]},
 )
-def no_memory(theta: Array, v: Array, grad: Array, lr: float, beta: float) -> Pair:
-    return theta - lr * grad, grad
+def no_memory(theta: Array, v: Array, grad: Array, lr: float, beta: float, share: Any) -> Pair:
+    return theta - lr * share(beta) * grad, share(beta) * grad
 
 
 @mistake(
@@ -130,9 +137,10 @@ def no_memory(theta: Array, v: Array, grad: Array, lr: float, beta: float) -> Pa
     cause="you return the old velocity, so the new one is lost before the next step",
     hint="The caller passes what you return back in.",
     card="momentum-velocity",
+    variants={"used": [True, False]},
 )
-def not_kept(theta: Array, v: Array, grad: Array, lr: float, beta: float) -> Pair:
-    return theta - lr * (beta * v + grad), v
+def not_kept(theta: Array, v: Array, grad: Array, lr: float, beta: float, used: bool) -> Pair:
+    return theta - lr * (used * beta * v + grad), v
 
 
 @mistake(
@@ -241,6 +249,18 @@ def uncorrected(*args: Any, corrected: str) -> Triple:
 )
 def other_power(*args: Any, correction: Any) -> Triple:
     return adam(*args, correction=correction)
+
+
+@mistake(
+    "adam_step",
+    "bias-correction-power",
+    cause="one of the two bias corrections does not raise its beta to the power t",
+    hint="Both corrections should fade away as t grows.",
+    card="adam-power-t",
+    variants={"position": [6, 7]},
+)
+def one_power(*args: Any, position: int) -> Triple:
+    return adam(*args, correction=lambda beta, t: 1 - beta ** (1 if beta == args[position] else t))
 
 
 @mistake(

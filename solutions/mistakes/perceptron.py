@@ -29,12 +29,13 @@ def epoch(
 @mistake(
     TASK,
     "error-reversed",
-    cause="the error's sign is reversed, so each update makes its example more wrong",
+    cause="the error's sign is reversed, so the weights move to make their example more wrong",
     hint="After a 1 was taken for a 0, should x . w + b rise or fall?",
     card="perceptron-rule",
+    variants={"b_sign": [1, -1]},
 )
-def away_from_the_label(*args: Any) -> Pair:
-    return epoch(*args, error=lambda y, y_hat: y_hat - y)
+def away_from_the_label(*args: Any, b_sign: int) -> Pair:
+    return epoch(*args, error=lambda y, y_hat: y_hat - y, b_step=lambda lr, e: b_sign * lr * e)
 
 
 plus_minus_rule = mistake(

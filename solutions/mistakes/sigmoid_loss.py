@@ -81,7 +81,7 @@ def padded_logarithm(z: Array, y: Array, eps: float) -> Array:
     return cross_entropy(sigmoid(z), y, eps)
 
 
-@clipping(variants={"limit": [10, 15, 20, 30, 35, 50, 100, 500, 700]})
+@clipping(variants={"limit": [10, 15, 20, 25, 30, 35, 36, 40, 50, 88, 100, 250, 500, 700, 709]})
 def clipped_logit(z: Array, y: Array, limit: float) -> Array:
     return sigmoid_loss(np.clip(z, -limit, limit), y)
 

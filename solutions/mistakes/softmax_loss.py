@@ -81,9 +81,10 @@ def normalised(Z: Array, axis: int | None = 1) -> Array:
     cause="the exponentials of large logits overflow, since the row's maximum is not subtracted",
     hint="Adding one number to a whole row leaves its softmax as it is. Which number is safest?",
     card="softmax-subtract-max",
+    variants={"in_logs": [False, True]},
 )
-def unshifted(Z: Array) -> Array:
-    return normalised(Z)
+def unshifted(Z: Array, in_logs: bool) -> Array:
+    return np.exp(Z - np.log(np.exp(Z).sum(axis=1, keepdims=True))) if in_logs else normalised(Z)
 
 
 @in_softmax(
@@ -267,6 +268,11 @@ def downhill(Z: Array, y: Array) -> Array:
 @labels_as_one_hot(GRADIENT)
 def labels_subtracted(Z: Array, y: Array, shape: tuple[int, ...]) -> Array:
     return (softmax(Z) - y.reshape(shape)) / len(Z)
+
+
+@labels_as_one_hot(GRADIENT)
+def subtracted_and_summed(Z: Array, y: Array, shape: tuple[int, ...]) -> Array:
+    return softmax(Z) - y.reshape(shape)
 
 
 @all_label_columns(GRADIENT)

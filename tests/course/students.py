@@ -6,7 +6,7 @@ name. A block is one of:
 
 - the function's body, which gets the starter's parameters
 - code that defines the function
-- `@LABEL`, and lines `old => new` that edit the block with that label
+- `@LABEL`, and lines `old => new` that edit that function's block with that label
 
 A function's first block calls the student's other functions wherever it can.
 """
@@ -43,8 +43,8 @@ def read_answers(exercise):
         task, verdict, label, body = block.groups()
         if body.startswith("@"):
             base, *edits = body.strip().splitlines()
-            body = edited(labelled[base[1:]], edits)
-        labelled[label] = body
+            body = edited(labelled[task, base[1:]], edits)
+        labelled[task, label] = body
         line = text.count("\n", 0, block.start()) + 1
         yield Answer(exercise, task, verdict, label, line, defining(exercise, task, body))
 

@@ -26,6 +26,9 @@ CHAINS = [
     ("dense_forward:bias-missing", "backprop:prefixes train:layerwise"),
     ("dense_backward:bias-gradient-averaged", "backprop train train_sgd"),
     ("dense_backward:divided-twice", "backprop:prefixes train:layerwise train_sgd:own-shuffle"),
+    ("dense_backward:transpose-missing", "backprop"),
+    ("softmax:argument-changed", "softmax_loss softmax_loss_gradient"),
+    ("sigmoid:vectors-only", "sigmoid_prime"),
     ("forward:activation-on-output", "backprop:prefixes train train_sgd"),
     ("backprop:slope-missing", "train train_sgd:own-shuffle"),
     ("backprop:slope-of-output", "train:own-loss train_sgd"),
@@ -75,3 +78,9 @@ def test_a_wrong_sigmoid_does_not_change_the_mark_of_a_loss_with_its_own_mistake
     wrong_sigmoid, naive = written("sigmoid:exponent-sign sigmoid_loss:naive")
     alone, beside = graded(grader, [naive]), graded(grader, [wrong_sigmoid, naive])
     assert 0 < verdict_on(naive, alone).score == verdict_on(naive, beside).score < 5
+
+
+def test_a_function_that_its_helper_never_lets_run_points_to_that_helper(grader):
+    helper, train = written("dense_backward:transpose-missing train:layerwise")
+    verdict = verdict_on(train, graded(grader, [helper, train]))
+    assert (verdict.mistake, verdict.helper) == ("wrong-helper", "dense_backward")
