@@ -28,8 +28,9 @@ lint: $(VENV)/.installed-test $(VENV)/.installed-lint
 	MYPYPATH=solutions $(BIN)/mypy --explicit-package-bases solutions
 	MYPYPATH=$(EXAMPLE) $(BIN)/mypy --explicit-package-bases $(EXAMPLE)/*.py $(EXAMPLE)/*/*.py
 
+# `make bench ONLY="checks decks"` runs some. Peers are installed into the user's cache folder.
 bench: $(VENV)/.installed-test
-	$(BIN)/python -m benchmarks
+	$(BIN)/python -m benchmarks $(ONLY)
 
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

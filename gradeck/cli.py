@@ -1,7 +1,9 @@
 """The command line. Start-up is most of a small run, so only the chosen command is imported."""
 
 import argparse
+import gc
 import io
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -26,6 +28,15 @@ COMMANDS = {
     "serve": ("serve", "Run the class server"),
     "course": ("course", "Write, test and publish a course"),
 }
+
+
+def program() -> int:
+    """`main`, in a process of its own, which is tuned for a short life."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle threads spin, and our arrays are tiny
+    gc.set_threshold(50_000)
+    status = main()
+    gc.freeze()  # spares the last collection
+    return status
 
 
 def main(argv: Sequence[str] | None = None) -> int:

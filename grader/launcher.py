@@ -78,8 +78,9 @@ class Spawner:
         shutil.rmtree(self.scratch_root, ignore_errors=True)
 
     def _python(self, role: str, stdin: Any, stdout: Any, stderr: Any) -> "subprocess.Popen[bytes]":
+        search_path = [*self._settings[-1], str(Path(__file__).parents[1])]
         program = (
-            f"import sys; sys.path[:] = {[*self._settings[-1], str(Path(__file__).parents[1])]!r}; "
+            f"import gc, sys; gc.disable(); sys.path[:] = {search_path!r}; "
             f"from grader.worker.start import main; main{(role, *self._settings)!r}"
         )
         environment = {name: os.environ[name] for name in _NEEDED_TO_START if name in os.environ}

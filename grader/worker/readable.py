@@ -3,8 +3,8 @@
 Landlock can only allow. To hide a folder inside an allowed one, its siblings are allowed instead.
 """
 
+import os
 import sys
-import sysconfig
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -17,33 +17,30 @@ def python_folders() -> list[Path]:
     return _existing(map(Path, sys.path))
 
 
-def readable_paths(hidden: Iterable[Path]) -> list[Path]:
-    stdlib = Path(sysconfig.get_path("stdlib")).resolve()
+def readable_paths(hidden: Iterable[Path]) -> list[str]:
+    stdlib, folders = Path(os.__file__).resolve().parent, python_folders()
     # Any installation may hold a copy of gradeck, and the built-in solutions with it.
-    closed = [folder / "gradeck" for folder in python_folders()]
-    closed += [stdlib / name for name in _PACKAGE_FOLDERS if stdlib / name not in python_folders()]
+    closed = [folder / "gradeck" for folder in folders]
+    closed += [stdlib / name for name in _PACKAGE_FOLDERS if stdlib / name not in folders]
     closed = _existing([*closed, *hidden])
-    found = [path for folder in python_folders() for path in _without(folder, closed)]
-    for folder in _existing([*map(Path, _SHARED_LIBRARIES), stdlib.parent]):
-        found += _libraries(folder, closed)
-    return [*found, *_existing(map(Path, _SYSTEM_FILES))]
+    shut, above = set(map(str, closed)), {str(p) for path in closed for p in path.parents}
 
+    def without_closed(path: str) -> Iterator[str]:
+        if path in above and path not in shut:
+            for child in os.scandir(path):
+                if not child.is_symlink():
+                    yield from without_closed(child.path)
+        elif path not in shut:
+            yield path
 
-def _libraries(folder: Path, closed: list[Path]) -> Iterator[Path]:
-    """What compiled modules load: shared objects, and Debian's folder of them."""
-    for path in _existing([*folder.glob("*-linux-*"), *folder.glob("lib*.so*")]):
-        yield from _without(path, closed)
-
-
-def _without(path: Path, closed: list[Path]) -> Iterator[Path]:
-    if path in closed:
-        return
-    if any(path in other.parents for other in closed):
-        for child in path.iterdir():
-            if not child.is_symlink():
-                yield from _without(child, closed)
-    else:
-        yield path
+    # What compiled modules load: shared objects, and Debian's folder of them.
+    libraries = [
+        path
+        for folder in _existing([*map(Path, _SHARED_LIBRARIES), stdlib.parent])
+        for path in (*folder.glob("*-linux-*"), *folder.glob("lib*.so*"))
+    ]
+    allowed = _existing([*folders, *libraries, *map(Path, _SYSTEM_FILES)])
+    return [path for start in allowed for path in without_closed(str(start))]
 
 
 def _existing(paths: Iterable[Path]) -> list[Path]:

@@ -2,6 +2,7 @@
 
 import builtins
 import faulthandler
+import gc
 import io
 import os
 import pickle
@@ -85,6 +86,7 @@ def _settle(setup: Setup, confine: Callable[[Setup], None], last_words: int) -> 
     if sys.platform != "win32":
         faulthandler.register(signal.SIGPROF, last_words, all_threads=False, chain=True)
     confine(setup)
+    gc.enable()  # it was off for a quick start
     warnings.simplefilter("ignore")
     vars(np.random.bit_generator)["randbits"] = random.getrandbits  # for default_rng()
     site.setquit()

@@ -72,7 +72,7 @@ def test_the_solutions_cannot_be_read(graders):
 def test_a_hidden_folder_beside_numpy_stays_hidden():
     hidden = Path(np.__file__).resolve().parent / "polynomial"
     allowed = readable_paths([hidden])
-    assert hidden.with_name("linalg") in allowed
+    assert str(hidden.with_name("linalg")) in allowed
     assert not any(hidden.is_relative_to(path) for path in allowed)
     with Grader(find_course(None), "required", [hidden]) as grader:
         assert "PermissionError" in tried(grader, f"open({str(hidden / '__init__.py')!r})")

@@ -1,0 +1,115 @@
+"""One student's `gradeck check`: beside pytest and check50, on the whole course, and on a save."""
+
+import json
+import shutil
+import statistics
+import subprocess
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks import harness
+from benchmarks.cohort import peers
+from benchmarks.cohort.styles import IMPORTS, own_version
+from gradeck.courses import find_course
+from gradeck.samples import UPHILL
+
+RUNS = 11
+TRAINING = ("circle", "spiral")
+RIGHT = IMPORTS + own_version(0, "delta_rule")
+WRONG = IMPORTS + own_version(0, "delta_rule", UPHILL)
+Row = tuple[object, ...]
+
+
+def with_gradeck(folder: Path, code: str) -> float:
+    (folder / "delta_rule.py").write_text(code)
+    command = [*harness.GRADECK, "check", "delta_rule.py"]
+    timing = harness.measure(command, runs=RUNS, cwd=folder, status=int(code == WRONG))
+    assert ("10 / 10" if code == RIGHT else "Fix first: delta_rule_step") in timing.output
+    return timing.seconds
+
+
+def with_pytest(folder: Path, code: str) -> float:
+    run = peers.with_pytest(harness.peer("class-pytest", "pytest", "numpy"), folder, {"s": code})
+    timing = harness.measure(run.commands[0], runs=RUNS, cwd=folder, status=int(code == WRONG))
+    assert run.passed("s") == len(peers.FUNCTIONS) - (code == WRONG)
+    return timing.seconds
+
+
+def with_check50(folder: Path, code: str) -> float:
+    checks = "".join(
+        f"\n@check50.check()\ndef test_{name}():\n    '''{name}'''\n    try:\n"
+        f"        check_{name}(check50.py.import_('delta_rule.py').{name})\n"
+        "    except AssertionError as error:\n        raise check50.Failure(str(error))\n"
+        for name in peers.FUNCTIONS
+    )
+    for path, text in {
+        "checks/.cs50.yml": "check50: true\n",
+        "checks/__init__.py": f"import check50, check50.py\n{peers.CHECKS}{checks}",
+        "student/delta_rule.py": code,
+    }.items():
+        (folder / path).parent.mkdir(exist_ok=True)
+        (folder / path).write_text(text)
+    program = harness.peer("check50", "check50", "numpy") / "check50"
+    command = [program, "--dev", folder / "checks", "--log-level", "error", "-o", "ansi"]
+    timing = harness.measure(command, runs=RUNS, cwd=folder / "student", status=int(code == WRONG))
+    assert timing.output.count(":)") == len(peers.FUNCTIONS) - (code == WRONG), timing.output
+    return timing.seconds
+
+
+def one_exercise(folder: Path) -> Iterator[Row]:
+    for title, code in (("right", RIGHT), ("with a mistake", WRONG)):
+        own = with_gradeck(folder, code)
+        others = [peer(folder, code) for peer in (with_pytest, with_check50)]
+        cells = [f"{harness.seconds(other)} ({harness.ratio(other, own)})" for other in others]
+        yield title, harness.seconds(own), *cells
+
+
+def solved_workspace(folder: Path) -> Path:
+    course = find_course(None)
+    harness.run([*harness.GRADECK, "init", folder / "work"])
+    for name in course.exercises:
+        shutil.copy(course.reference(name), folder / "work")
+    return folder / "work"
+
+
+def whole_course(workspace: Path) -> Iterator[Row]:
+    quick = [f"-e{name}" for name in find_course(None).exercises if name not in TRAINING]
+    for title, options in (("All twelve exercises", []), ("Without the two training runs", quick)):
+        timing = harness.measure([*harness.GRADECK, "check", *options], runs=RUNS, cwd=workspace)
+        assert "All right" in timing.output
+        yield title, harness.seconds(timing.seconds)
+    for title, code in (("right", RIGHT), ("with a mistake", WRONG)):
+        yield (
+            f"`--watch`, save to verdict, {title}",
+            f"{1000 * from_a_save(workspace, code):.0f} ms",
+        )
+
+
+def from_a_save(workspace: Path, code: str) -> float:
+    command, times = [*harness.GRADECK, "check", "--watch", "--json"], []
+    with subprocess.Popen(
+        command, cwd=workspace, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+    ) as watch:
+        assert watch.stdout
+        watch.stdout.readline()
+        for number in range(RUNS):
+            time.sleep(0.3)
+            started = time.perf_counter()
+            (workspace / "delta_rule.py").write_text(f"{code}\n# save {number}\n")
+            result = json.loads(watch.stdout.readline())
+            times.append(time.perf_counter() - started)
+            assert (result["score"] == result["max_score"]) == (code == RIGHT)
+        watch.terminate()
+    return statistics.median(times)
+
+
+def main() -> None:
+    with harness.scratch() as folder:
+        header = "One exercise", "gradeck", "pytest", "check50"
+        harness.print_table(header, one_exercise(folder))
+        harness.print_table(("The whole course", "Time"), whole_course(solved_workspace(folder)))
+
+
+if __name__ == "__main__":
+    main()

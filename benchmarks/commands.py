@@ -1,0 +1,64 @@
+"""The commands and functions that have no peer and no benchmark of their own."""
+
+import shutil
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks import harness
+from benchmarks.checks import solved_workspace
+
+_GRADCHECK = """
+import numpy as np, gradeck
+rng = np.random.default_rng(0)
+W, x = rng.normal(size=({rows}, 1000)) / 30, rng.normal(size=1000)
+gradient = lambda W: np.outer(1 - np.tanh(W @ x) ** 2, x)
+print(gradeck.gradcheck(lambda W: np.tanh(W @ x).sum(), gradient, W).evaluations, "evaluations")
+"""
+_COMMANDS = (
+    "--version",
+    "demo out",
+    "init out",
+    "deck -o out/course.apkg",
+    "preview -o out/course.html",
+    "submit -o out/work.zip",
+    "drill",
+    "plot circle -o out/circle.png",
+    "plot spiral -o out/spiral.png",
+    "plot descent -o out/descent.png",
+    "course new out",
+    "course verify",
+    "course handout -o out",
+    "course gradescope -o out/autograder.zip",
+)
+
+
+def commands(folder: Path) -> Iterator[tuple[str, str, str]]:
+    workspace = solved_workspace(folder)
+
+    def clear() -> None:
+        shutil.rmtree(folder / "out", ignore_errors=True)
+        (folder / "out").mkdir()
+
+    for command in _COMMANDS:
+        words = [folder / word if word.startswith("out") else word for word in command.split()]
+        timing = harness.measure([*harness.GRADECK, *words], runs=3, before=clear, cwd=workspace)
+        assert timing.output
+        assert "out" not in command or any((folder / "out").iterdir())
+        yield _row(f"`gradeck {command.partition(' -o')[0].removesuffix(' out')}`", timing)
+    for rows in (100, 1000, 10_000):
+        timing = harness.measure([sys.executable, "-c", _GRADCHECK.format(rows=rows)], runs=3)
+        yield _row(f"`gradcheck`, {1000 * rows:,} parameters, {timing.output.strip()}", timing)
+
+
+def _row(title: str, timing: harness.Timing) -> tuple[str, str, str]:
+    return title, harness.seconds(timing.seconds), f"{timing.megabytes:.0f} MB"
+
+
+def main() -> None:
+    with harness.scratch() as folder:
+        harness.print_table(("On the built-in course", "Time", "Memory"), commands(folder))
+
+
+if __name__ == "__main__":
+    main()
