@@ -25,10 +25,10 @@ def order_of(run: Run) -> list[int] | None:
     left = (end[0] - start[0])[:, 0] / run.lr
     bias = np.log((1 - left) / left) - (start[0][:, 0] - start[0][:, 1])
     order: list[int] = np.argsort(bias).tolist()
-    return order if leads_to(end, start, run, order) else None
+    return order if leads_to(start, end, run, order) else None
 
 
-def leads_to(end: Parameters, start: Parameters, run: Run, order: list[int]) -> bool:
+def leads_to(start: Parameters, end: Parameters, run: Run, order: list[int]) -> bool:
     parameters = start
     for i in order:
         parameters = run.but(X=run.X[[i]], y=run.y[[i]]).step(parameters)
@@ -51,5 +51,5 @@ def _orders(run: Run) -> Iterator[Measure]:
     other = order_of(run.but(rng=offspring(run.rng, 1)[0]))
     yield Measure("the order from another seed", sameness(order == other), "different")
     twice = run.but(epochs=2)
-    repeated = leads_to(twice.end(), twice.start(), run, order * 2)
+    repeated = leads_to(twice.start(), twice.end(), run, order * 2)
     yield Measure("the second epoch's order", sameness(repeated), "different")

@@ -103,7 +103,7 @@ def _explained_first_step(run: Run) -> Iterator[Measure]:
     if not all(map(holds, measures)):
         yield from first_step(run.but(**LINEAR), "W", " for phi(z) = 3 z")
         yield from first_step(run.but(lr=1e-6), "W", " for lr = 1e-6")
-        same = np.array_equal(flat(run.end()), flat(run.but(lr=run.lr / 2).end()))
+        same = np.array_equal(flat(run.but(lr=run.lr / 2).end()), flat(run.end()))
         yield Measure("the result for half the lr", sameness(same), "different")
 
 
