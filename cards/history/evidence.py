@@ -32,15 +32,25 @@ def weigh(old: Entry, new: Draft, places: Places) -> float:
         fits = _is_new_question(old, new, question, near)
     else:
         fits = near.same_subject and _are_small_fixes(question, answer)
-    place = 0.3 * near.same_file + 0.5 * near.same_subject + 0.7 * near.same_place
-    score = 1 + shared + (question.change == Change.SAME) + 1.5 * same_id + place
-    return score - 0.8 * bool(old.state) if fits else 0
+    return (
+        _likelihood(new, question, answer, near) + 1.5 * same_id - 0.8 * bool(old.state)
+        if fits
+        else 0
+    )
+
+
+def _likelihood(new: Draft, question: Difference, answer: Difference, near: Nearness) -> float:
+    """A question says more than its answer, unless it is just "Definition" and that is long."""
+    place = 0.3 * near.same_file + 0.5 * near.same_subject + 1.2 * near.same_place
+    if _is_generic(new, near) and _substance(new.answer) >= 3:
+        return 1 + place + 0.2 * question.overlap + 3 * answer.overlap
+    return 1 + place + question.overlap + (question.change == Change.SAME) + 1.5 * answer.overlap
 
 
 def _is_new_answer(old: Entry, new: Draft, answer: Difference, near: Nearness) -> bool:
     """The question is the same. Does it name one card?"""
     words = content_words(new.question)
-    is_generic = near.question_is_common or words <= LABELS
+    is_generic = _is_generic(new, near)
     is_one_of_several = (
         near.question_repeats
         or (bool(words) and words <= ASIDES)
@@ -63,18 +73,30 @@ def _is_new_answer(old: Entry, new: Draft, answer: Difference, near: Nearness) -
 def _is_new_question(old: Entry, new: Draft, question: Difference, near: Nearness) -> bool:
     """The answer is the same. Could it answer another question too?"""
     substance = _substance(new.answer)
+    is_renamed = question.change == Change.SWAPPED and _names_something(
+        question, old.question, new.question
+    )
+    if is_renamed:  # a definition fits one term, but an author wrote many books
+        substance = _substance(
+            " ".join(word for word in new.answer.split() if word == word.lower())
+        )
     if not near.answer_repeats and substance >= 3:
         return near.same_subject or question.overlap >= 0.3 or substance >= 4
-    if not near.same_subject or question.words & NEGATIONS:
+    if is_renamed or not near.same_subject or question.words & NEGATIONS:
         return False
     if question.change == Change.EXTENDED:
         return all(word.isalpha() for word in question.words)
-    says_little = not any(w.isalpha() or "$" in w for w in set(tokens(new.answer)) - VERDICTS)
-    is_telling = not (says_little or near.answer_repeats)
-    if question.change == Change.REWORDED:
-        return question.overlap >= (0.5 if is_telling else 0.7)
-    is_synonym = not _names_something(question, old.question, new.question)
-    return is_telling and is_synonym and question.overlap >= 0.7
+    said = tokens(new.answer)
+    if near.answer_repeats or not any(w.isalpha() or "$" in w for w in set(said) - VERDICTS):
+        return question.change == Change.REWORDED and question.overlap >= 0.7
+    if question.change == Change.SWAPPED:
+        return question.overlap >= 0.7
+    is_phrase = near.same_place and len(said) >= 3 and (substance >= 2 or question.overlap > 0)
+    return is_phrase or question.overlap >= 0.5
+
+
+def _is_generic(card: Draft, near: Nearness) -> bool:
+    return near.question_is_common or content_words(card.question) <= LABELS
 
 
 def _are_small_fixes(question: Difference, answer: Difference) -> bool:

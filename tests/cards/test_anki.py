@@ -3,7 +3,7 @@
 import time
 from datetime import UTC, datetime, timedelta
 
-from cards import notetypes
+from cards import limits, notetypes
 from cards.model import Review, Schedule
 from cards.text import digest
 from gradeck.notes import write_deck
@@ -90,6 +90,11 @@ def test_equal_gaps_keep_their_own_numbers(notes):
     notes.write("one is ==1== and unity is ==1== #card").build()
     [note] = notes.write("one is 1 and unity is ==1== #card").build().notes
     assert "{{c2::1}}" in note.front
+
+
+def test_anki_takes_the_highest_gap_number(notes, anki):
+    import_and_review(notes, anki, f"A {{{{c{limits.CLOZE_NUMBER}::gap}}}} #card")
+    assert anki.card("A [...]").ord == limits.CLOZE_NUMBER - 1
 
 
 def test_a_new_gap_gets_a_new_card_in_anki(notes, anki):
