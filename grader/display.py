@@ -38,10 +38,10 @@ def show_arguments(arguments: Mapping[str, Any]) -> str:
     return "\n".join(_named(name, to_plain(value)) for name, value in arguments.items())
 
 
-def show_result(value: Any, returns: tuple[str, ...]) -> str:
+def show_result(value: Any, returns: tuple[str, ...], hidden: Collection[str]) -> str:
     if returns and isinstance(value, tuple | list) and len(value) == len(returns):
         named = zip(returns, value, strict=True)
-        return "\n".join(_named(name, part) for name, part in named if name != "cache")
+        return "\n".join(_named(name, part) for name, part in named if name not in hidden)
     return show(value)
 
 

@@ -8,11 +8,12 @@ from grader.attempts import Attempt
 from grader.authoring import Task
 from grader.compare import leaves
 from grader.diagnosis import form, probes
+from grader.diagnosis.example import first_example
 from grader.diagnosis.findings import Evidence, Finding, Sample
 from grader.diagnosis.forward import cross_check
 from grader.diagnosis.known import closest
 from grader.diagnosis.rules import EXACT_RULES, PLACE_RULES, VALUE_RULES, first_finding
-from grader.display import Labels, listing, show_arguments, show_result
+from grader.display import Labels, listing
 from grader.keys.base import Key
 from grader.marks import changed_arguments
 from grader.results import Example
@@ -50,7 +51,7 @@ def explain(
     more = [crossed.sentence] if crossed else []
     if others := sorted({a.trial.check.name for a in attempts if not a.passed} & apart):
         more.append(f"Then look at {listing(list(map(repr, others)))}, where it fails differently.")
-    return finding, more, _example(task, ordered)
+    return finding, more, first_example(task, ordered)
 
 
 def _general(
@@ -118,21 +119,3 @@ def most_telling_first(attempts: list[Attempt]) -> list[Attempt]:
         return attempt.passed, is_huge, is_special, sum(array.size for array in arrays)
 
     return sorted(attempts, key=rank)
-
-
-def _example(task: Task, ordered: list[Attempt]) -> Example | None:
-    attempt = next((a for a in ordered if not a.passed or a.changed - {*task.may_change}), None)
-    if not (attempt and attempt.calls):
-        return None
-    call, outcome = attempt.calls[-1]
-    given = {**call.cache_from.arguments, **call.arguments} if call.cache_from else call.arguments
-    inputs = show_arguments({name: value for name, value in given.items() if value is not None})
-    if attempt.trial.call:
-        expected = show_result(attempt.trial.expected, task.returns)
-        actual = show_result(attempt.value, task.returns)
-    else:
-        expected = show_arguments({m.name: m.expected for m in attempt.measures})
-        actual = show_arguments({m.name: m.value for m in attempt.measures})
-    return Example(
-        inputs, expected, attempt.fault.text if attempt.fault else actual, outcome.printed
-    )

@@ -1,5 +1,8 @@
 """`gradeck.gradcheck`, above all on the cases that other checkers get wrong."""
 
+import doctest
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -163,3 +166,12 @@ def test_a_random_function_is_an_error_unless_it_takes_its_generator():
         gradcheck(lambda x: x * np.random.default_rng().random(3), lambda x: x, x)
     rng = np.random.default_rng(0)
     assert gradcheck(lambda x, rng: x * rng.random(3), lambda x, rng: rng.random(3), x, rng)
+
+
+def test_the_manuals_example():
+    outcome = doctest.testfile(
+        str(Path(__file__).parents[2] / "docs" / "gradcheck.md"),
+        False,
+        optionflags=doctest.NORMALIZE_WHITESPACE,
+    )
+    assert (outcome.attempted, outcome.failed) == (6, 0)
