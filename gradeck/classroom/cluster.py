@@ -56,7 +56,7 @@ def open_cluster(address: str, setup: Setup) -> Iterator[Cluster]:
     try:
         from distributed import Client
     except ImportError:
-        raise UserError('--cluster needs Dask: pip install "gradeck[cluster]"') from None
+        raise UserError('--cluster needs Dask: pip install "dask[distributed]"') from None
     run = uuid.uuid4().hex
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
