@@ -1,4 +1,4 @@
-from gradeck.cli import main
+from gradeck.cli import program
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    raise SystemExit(program())
