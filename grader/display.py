@@ -34,8 +34,8 @@ def show(value: Any, digits: int = 5) -> str:
     return text if len(text) <= _MAX_CHARACTERS else f"{text[:_MAX_CHARACTERS]}..."
 
 
-def show_arguments(arguments: Mapping[str, Any]) -> str:
-    return "\n".join(_named(name, to_plain(value)) for name, value in arguments.items())
+def show_arguments(arguments: Mapping[str, Any], sign: str = " = ") -> str:
+    return "\n".join(_named(name, to_plain(value), sign) for name, value in arguments.items())
 
 
 def show_result(value: Any, returns: tuple[str, ...], hidden: Collection[str]) -> str:

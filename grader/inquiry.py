@@ -83,8 +83,13 @@ class Inquiry:
         found, more, example = diagnosis.explain(self._key, self._task, attempts, self._student)
         if blame.helpers:
             calls = f"It calls your {_are_wrong(blame, ', which')}"
-            if found.id and found.id in (*CONVENTIONS, *(h.mistake for h in blame.helpers)):
-                return _waiting_for(blame.helpers[0].name, result, f"{calls}, and it shows here.")
+            is_theirs = found.id and found.id in (*CONVENTIONS, *(h.mistake for h in blame.helpers))
+            # A helper that is wrong on every input may well be what makes its caller raise.
+            is_hopeless = any(not any(c.passed for c in h.checks) for h in blame.helpers)
+            if is_theirs or (is_hopeless and all(attempt.fault for attempt in self._failed)):
+                return _waiting_for(
+                    blame.helpers[0].name, result, f"{calls}, so it cannot be judged yet."
+                )
             more.append(f"{calls} too: fix that first.")
         return replace(
             result,

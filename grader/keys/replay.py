@@ -30,17 +30,16 @@ def excused_checks(
     excused if the function has shown itself right with that helper, and nowhere wrong.
     """
     failed = [attempt for attempt in attempts if not attempt.passed]
-    judged = [
-        (attempt.trial.check.name, _follows(key, task, attempt, student, wrong))
-        for attempt in failed
-        if not _is_past_replay(attempt, wrong)
-    ]
-    unexplained = {name for name, follows in judged if not follows}
+    judged: dict[str, bool] = {}
+    recipes = key.recipes(task)
+    for attempt in failed:
+        if judged.get(attempt.trial.check.name, True) and not _is_past_replay(attempt, wrong):
+            judged[attempt.trial.check.name] = _follows(key, recipes, attempt, student, wrong)
     has_worked = any(a.passed and not a.helpers_called.isdisjoint(wrong) for a in attempts)
-    if not unexplained and (judged or has_worked):
+    if all(judged.values()) and (judged or has_worked):
         return {attempt.trial.check.name for attempt in failed}
     unseen = {a.trial.check.name for a in failed if _is_past_replay(a, wrong)}
-    return {name for name, _ in judged} - unexplained - unseen
+    return {name for name, follows in judged.items() if follows} - unseen
 
 
 def _is_past_replay(attempt: Attempt, wrong: Collection[str]) -> bool:
@@ -50,15 +49,21 @@ def _is_past_replay(attempt: Attempt, wrong: Collection[str]) -> bool:
 
 
 def _follows(
-    key: "LiveKey", task: Task, attempt: Attempt, student: Subject, wrong: Collection[str]
+    key: "LiveKey",
+    recipes: list[Recipe],
+    attempt: Attempt,
+    student: Subject,
+    wrong: Collection[str],
 ) -> bool:
+    """Moves a recipe that matches to the front, as it is likely to match the next call too."""
     leaned_on_one = False
     for call, outcome in attempt.calls:
-        matched = False
-        for recipe in [] if outcome.fault else key.recipes(task):
+        matched, could_lean = False, any(name in wrong for name, _, _ in outcome.helper_calls)
+        for recipe in [] if outcome.fault else list(recipes):
             if (used := _replay(key, recipe, call, outcome, student)) is not None:
-                matched = True
-                if leaned_on_one := leaned_on_one or not used.isdisjoint(wrong):
+                matched, leaned_on_one = True, leaned_on_one or not used.isdisjoint(wrong)
+                if leaned_on_one or not could_lean:
+                    recipes.sort(key=lambda other: other is not recipe)
                     break
         if not matched:
             return False

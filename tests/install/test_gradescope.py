@@ -36,7 +36,9 @@ def root():
         shutil.copy(root / "source" / "run_autograder", root)
         (root / "run_autograder").chmod(0o755)
         path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
-        subprocess.run(["bash", root / "source" / "setup.sh"], check=True, env={**os.environ, "PATH": path})
+        subprocess.run(
+            ["bash", root / "source" / "setup.sh"], check=True, env={**os.environ, "PATH": path}
+        )
         yield root
 
 
