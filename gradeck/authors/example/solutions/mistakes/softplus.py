@@ -23,4 +23,4 @@ def as_written(z: np.ndarray) -> np.ndarray:
     card="softplus-slope",
 )
 def with_a_step(d_out: np.ndarray, z: np.ndarray) -> np.ndarray:
-    return d_out * (z > 0)
+    return np.where(z > 0, d_out, 0.0)
