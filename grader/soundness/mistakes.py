@@ -1,6 +1,6 @@
 """Each known mistake is caught and told apart from the others, and each recipe is right."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from functools import partial
 
 from grader.attempts import attempt
@@ -30,9 +30,10 @@ def mistake_problems(key: LiveKey, task: Task, seeds: Sequence[int]) -> Iterator
         faults = [a.fault.text for a in attempts if a.fault]
         match = closest(attempts, lookalikes)
         subject = key.subject(**{task.name: code})
+        likely = {a.trial.check.name for a in attempts if not a.passed}
         if typo := next((text for text in faults if text.startswith(_TYPING_ERRORS)), None):
             yield f"{path}: the mistake {mistake.id} raises {typo}. Fix its code."
-        elif any(not _fails(key, task, subject, seed) for seed in (PUBLIC, *seeds)):
+        elif any(not _fails(key, task, subject, seed, likely) for seed in (PUBLIC, *seeds)):
             yield (
                 f"{path}: the mistake {mistake.id} can pass every check of {task.name}. "
                 f"Add a check to {key.syllabus.checks_file(task.name)} that always shows it."
@@ -54,6 +55,10 @@ def recipe_problems(key: LiveKey, task: Task) -> Iterator[str]:
             )
 
 
-def _fails(key: LiveKey, task: Task, subject: Subject, seed: Seed) -> bool:
-    attempts = (attempt(key.syllabus, [trial], subject)[0] for trial in key.trials(task, seed))
+def _fails(
+    key: LiveKey, task: Task, subject: Subject, seed: Seed, likely: Container[str] = ()
+) -> bool:
+    """Tries the `likely` checks first, as one failure is enough."""
+    trials = sorted(key.trials(task, seed), key=lambda trial: trial.check.name not in likely)
+    attempts = (attempt(key.syllabus, [trial], subject)[0] for trial in trials)
     return any(not a.passed or a.changed.difference(task.may_change) for a in attempts)

@@ -1,6 +1,7 @@
 """Where a new interpreter begins: as one worker or, on Linux, as the process they fork from."""
 
 import gc
+import itertools
 import os
 import shutil
 import socket
@@ -11,6 +12,7 @@ from grader.worker.limits import limit_resources
 from grader.worker.serve import serve, warm_up
 
 _SPARE_DESCRIPTORS = 64
+_REQUESTS_BEFORE_WARM_UP = 5  # a check of one exercise is over before it would pay
 
 
 def main(
@@ -31,10 +33,11 @@ def _fork_workers(isolation: str, hidden: list[Path], scratch_root: str) -> None
 
     judge = socket.socket(fileno=os.dup(0))
     sandbox = Sandbox(isolation, hidden, scratch_root)
-    warm_up()
-    gc.freeze()  # so that a worker's collector leaves the shared pages alone
     judge.send(b"?" + sandbox.missing.encode())
-    while True:
+    for served in itertools.count():
+        if served == _REQUESTS_BEFORE_WARM_UP:
+            warm_up()
+        gc.freeze()  # so that a worker's collector leaves the shared pages alone
         request, streams, _, _ = socket.recv_fds(judge, 64, 3)
         if not request:
             return
