@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import groupby
 from typing import Any
 
 import numpy as np
 
 from grader.authoring import Case, Check, Measure
-from grader.compare import Ruler, as_array, children, replaced
+from grader.compare import Ruler, as_array, children, is_finite, replaced
 from grader.display import show
 from grader.errors import GraderError
 from grader.subjects import Subject
@@ -42,6 +43,10 @@ class Attempt:
     def helpers_called(self) -> set[str]:
         returned = {name for _, outcome in self.calls for name, _, _ in outcome.helper_calls}
         return returned.union(self.fault.stack if self.fault else ())
+
+    @cached_property
+    def is_finite(self) -> bool:
+        return is_finite(self.value if self.trial.call else [m.value for m in self.measures])
 
     def shortfall(self) -> str:
         """The fault, or the first measure that does not hold."""

@@ -4,6 +4,7 @@ import hashlib
 import inspect
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -26,11 +27,12 @@ class Signature:
     positional: int
     required: tuple[str, ...]
 
-    @classmethod
-    def of(cls, function: Callable[..., Any]) -> "Signature":
+    @staticmethod
+    @lru_cache(maxsize=512)
+    def of(function: Callable[..., Any]) -> "Signature":
         found = inspect.signature(function).parameters.values()
         named = [p for p in found if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
-        return cls(
+        return Signature(
             tuple(p.name for p in named),
             sum(p.kind != p.KEYWORD_ONLY for p in named),
             tuple(p.name for p in named if p.default is p.empty),

@@ -75,19 +75,17 @@ def likeness(student: Attempt, known: Attempt) -> Likeness:
     if student.passed and known.passed:
         same_effect = known.changed and known.changed == student.changed
         return Likeness.SAME_BREAKDOWN if same_effect else Likeness.BOTH_RIGHT
-    if _overflows(student) and _overflows(known) and (student.fault or known.fault):
-        return Likeness.SAME_BREAKDOWN
     if student.fault or known.fault:
+        if _overflows(student) and _overflows(known):
+            return Likeness.SAME_BREAKDOWN
         texts = {a.fault and re.sub(r"\d+", "", a.fault.text) for a in (student, known)}
         return Likeness.SAME_BREAKDOWN if len(texts) == 1 else Likeness.OTHER_BREAKDOWN
     if student.trial.call is None:
         same = _same_measures(student, known)
-        broke = [not is_finite([m.value for m in a.measures]) for a in (student, known)]
     else:
         same = same_values(student.value, known.value, student.trial.ruler.tolerance)
-        broke = [not is_finite(a.value) for a in (student, known)]
     same = same and student.passed == known.passed
-    if any(broke):
+    if not (student.is_finite and known.is_finite):
         return Likeness.SAME_BREAKDOWN if same else Likeness.OTHER_BREAKDOWN
     return Likeness.SAME_NUMBERS if same else Likeness.OTHER_NUMBERS
 

@@ -20,7 +20,7 @@ from grader.worker.messages import Call
 class LiveKey(Key):
     def __init__(self, course: Course) -> None:
         super().__init__(course)
-        self._signatures: dict[str, Signature] = {}
+        self._private: dict[str, list[Mistake | Recipe]] = {}
         self._lookalikes: dict[str, list[Lookalike]] = {}
         self._influential: dict[str, list[str]] = {}
         self._vouched: set[int] = set()
@@ -37,9 +37,7 @@ class LiveKey(Key):
         return Trusted(lambda name: replacements.get(name) or self.reference(name))
 
     def signature(self, name: str) -> Signature:
-        if name not in self._signatures:
-            self._signatures[name] = Signature.of(self.reference(name))
-        return self._signatures[name]
+        return Signature.of(self.reference(name))
 
     def expected(self, task: Task, check: Check, calls: list[Call]) -> list[Any]:
         with self.syllabus.code.blamed(self.syllabus.checks_file(task.name)):
@@ -81,12 +79,12 @@ class LiveKey(Key):
         return self.syllabus.code.path(f"mistakes.{exercise}")
 
     def private(self, exercise: str) -> list[Mistake | Recipe]:
-        if not self.mistakes_file(exercise).is_file():
-            return []
-        values = vars(self.syllabus.code.module(f"mistakes.{exercise}")).values()
-        groups = (value if isinstance(value, list | tuple) else [value] for value in values)
-        found = {id(v): v for group in groups for v in group if isinstance(v, Mistake | Recipe)}
-        return list(found.values())
+        if exercise not in self._private and self.mistakes_file(exercise).is_file():
+            values = vars(self.syllabus.code.module(f"mistakes.{exercise}")).values()
+            groups = (value if isinstance(value, list | tuple) else [value] for value in values)
+            found = {id(v): v for group in groups for v in group if isinstance(v, Mistake | Recipe)}
+            self._private[exercise] = list(found.values())
+        return self._private.get(exercise, [])
 
     def lookalikes(self, task: Task) -> list[Lookalike]:
         if task.name not in self._lookalikes:

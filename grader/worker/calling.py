@@ -10,20 +10,19 @@ from grader.worker.messages import Outcome
 from grader.worker.plain import to_plain
 
 Lookup = Callable[[str], Callable[..., Any]]
+_CHANGEABLE = (np.ndarray, list, tuple, dict)
 
 
 def make_call(packed: bytes, lookup: Lookup) -> Outcome:
     """Whatever the function raises is left to the caller."""
     with np.errstate(all="ignore"):
         call = pickle.loads(packed)
-        _, arguments, _, cache_at, cache_from = call
-        before = {name: to_plain(value) for name, value in arguments.items()}
+        _, arguments, _, cache_at, _ = call
+        before = {name: to_plain(v) for name, v in arguments.items() if isinstance(v, _CHANGEABLE)}
         result = _apply(call, lookup)
         if cache_at is not None and isinstance(result, tuple | list) and len(result) > cache_at:
             result = (*result[:cache_at], None, *result[cache_at + 1 :])
         value = to_plain(result)
-        if cache_from:
-            del before["cache"]
         changed = (name for name in before if not _same(before[name], to_plain(arguments[name])))
         return Outcome(value, changed=tuple(changed))
 
