@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from grader.errors import SubmissionError
 from grader.intake.archives import Item, is_work
 from grader.intake.platforms import Label
-from grader.intake.versions import functions, is_other_work
+from grader.intake.versions import functions, is_other_work, without_added_suffix
 from grader.submission import Entry, Submission, collect, is_code
 
 Labelled = tuple[Label, list[Item]]
@@ -20,7 +20,11 @@ def newest_first(entries: list[Labelled], notes: list[str]) -> list[list[Labelle
     attempts = defaultdict(list)
     for label, items in entries:
         attempts[label.attempt].append((label, items))
-    with_work = {label.attempt for label, items in entries if any(is_work(i.path) for i in items)}
+    with_work = {
+        label.attempt
+        for label, items in entries
+        if any(is_work(without_added_suffix(item.path)) for item in items)
+    }
     stamps = sorted(with_work or attempts)
     times = {label.attempt: label.time for label, _ in entries}
     if len(stamps) > 1 and not all(times[stamp] for stamp in stamps):

@@ -1,5 +1,6 @@
 """A class's folder or zip. It is listed at once, and each student's files are read on demand."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -21,9 +22,11 @@ from grader.intake.archives import (
 from grader.intake.attempts import Labelled
 from grader.intake.folders import folder_items
 from grader.intake.students import OTHER_ARCHIVES, Student, gather
+from grader.intake.versions import are_rivals
 from grader.submission import is_code, is_ignored
 
 _MAX_WRAPPERS = 4
+_TEAM = re.compile(r"(?i)(.* |team[_-]?)\d+/")
 _PLATFORM_FILES = {"index.html", "desktop.ini", "thumbs.db"}
 
 Level = dict[str, list[Item]]
@@ -55,18 +58,26 @@ def open_download(
             items = iter([whole]) if archive.comment == SUBMISSION_COMMENT else zip_items(archive)
         level, strays = _level(items), list[str]()
         level = _unwrapped(level, exercises, path.is_file(), strays) or level
+        level = _merged(level) or level
         entries = list(_labelled(level, strays))
-        if _only_look_like_canvas([label for label, _ in entries], exercises):
+        if _only_look_alike([label for label, _ in entries], exercises):
             strays.clear()
             entries = list(_labelled(level, strays, recognise=False))
         yield Download(gather(entries), strays)
 
 
-def _only_look_like_canvas(labels: list[platforms.Label], exercises: Collection[str]) -> bool:
-    """Names such as `lab_1_20261234_alice.py` would make the whole class one student, `lab`."""
+def _only_look_alike(labels: list[platforms.Label], exercises: Collection[str]) -> bool:
+    """Whether plain names have been taken for a platform's.
+
+    As Canvas's, `lab_1_20261234_alice.py` would make the whole class one student, `lab`.
+    As ILIAS's, `alice_smith_hw_1` would give everyone the id 1.
+    """
     canvas = [label for label in labels if label.platform == "Canvas"]
     own_files = any(PurePosixPath(label.file).stem in exercises for label in canvas)
-    return len(canvas) > 3 and len({label.owner for label in canvas}) == 1 and not own_files
+    if len(canvas) > 3 and len({label.owner for label in canvas}) == 1 and not own_files:
+        return True
+    ilias = {label.owner: label.id for label in labels if label.platform == "ILIAS"}
+    return len(set(ilias.values())) <= len(ilias) / 2 and bool(ilias)
 
 
 def _level(items: Iterable[Item]) -> Level:
@@ -89,17 +100,33 @@ def _unwrapped(
         names = _with_work(level)
         if len(names) != 1 or any(map(_label, level)):
             return None
-        name, items = names[0], level[names[0]]
+        (name,) = names
         beside += [other for other in level if other != name]
-        if not name.endswith("/"):
-            items, zipped = _inner_zip(items[0]), True
-        level = _level(items)
+        level, zipped = _opened(name, level[name]), zipped or is_zip(name)
         if _is_class(level, exercises, zipped):
             if any(other.endswith("/") for other in beside) and not any(map(_label, level)):
                 return None  # one student among others who handed in no code
             strays += [f"{other} lies outside the class's folder." for other in beside]
             return level
     return None
+
+
+def _merged(level: Level) -> Level | None:
+    """One class, if each entry is a platform's download: those of two sections, for example."""
+    names, parts = _with_work(level), []
+    for name in names:
+        part = {} if _label(name) else _opened(name, level[name])
+        if not (inside := _with_work(part)) or not all(map(_label, inside)):
+            return None
+        parts.append(part)
+    if all(len({label.owner for label in map(_label, part) if label}) < 2 for part in parts):
+        return None
+    others = {name: items for name, items in level.items() if name not in names}
+    return {name: items for part in (others, *parts) for name, items in part.items()}
+
+
+def _opened(name: str, items: list[Item]) -> Level:
+    return _level(items if name.endswith("/") else _inner_zip(items[0]))
 
 
 def _inner_zip(item: Item) -> list[Item]:
@@ -117,7 +144,11 @@ def _is_class(level: Level, exercises: Collection[str], zipped: bool) -> bool:
         return False
     if any(_label(name) or _team(name, level[name]) for name in names):
         return True
-    return len(names) - (0 if zipped else len(files)) > 1
+    if len(names) - (0 if zipped else len(files)) > 1:
+        return True
+    with suppress(SubmissionError, OSError):
+        return are_rivals([level[name][0] for name in files])
+    return False
 
 
 def _with_work(level: Level) -> list[str]:
@@ -138,11 +169,9 @@ def _label(name: str) -> platforms.Label | None:
 
 def _team(name: str, items: list[Item]) -> Level:
     """The members' folders, if this is an ILIAS team's."""
-    if not (name.endswith("/") and name[:-1].rpartition(" ")[2].isdigit()):
-        return {}
-    members = _level(items)
-    labels = [_label(member) for member in members]
-    return members if all(label and label.platform == "ILIAS" for label in labels) else {}
+    members = _level(items) if _TEAM.fullmatch(name) else {}
+    own = {name for name in members if (label := _label(name)) and label.platform == "ILIAS"}
+    return members if own and own.issuperset(_with_work(members)) else {}
 
 
 def _labelled(level: Level, strays: list[str], recognise: bool = True) -> Iterator[Labelled]:

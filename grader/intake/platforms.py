@@ -71,7 +71,7 @@ def _canvas(entry: str) -> Label | None:
     upload = r"_(?:(?P<serial>\d+)_(?P<file>.+)|(?P<page>(?:text|link)\.html))"
     match = re.fullmatch(
         rf"(?P<late>LATE_)?(?P<name>anon)_(?:LATE_)?(?P<id>[^\W_]+){upload}", entry
-    ) or re.fullmatch(rf"(?P<name>[\w'-]+?)_(?P<late>LATE_|late_)?(?P<id>\d+){upload}", entry)
+    ) or re.fullmatch(rf"(?P<name>[^\s.]+?)_(?P<late>LATE_|late_)?(?P<id>\d+){upload}", entry)
     if not match:
         return None
     name, number, file = match["name"], match["id"], match["file"] or match["page"]

@@ -12,12 +12,11 @@ from grader.errors import SubmissionError
 from grader.intake.archives import Item, Unpacker, screened
 from grader.intake.attempts import Labelled, newest_first, with_earlier
 from grader.intake.platforms import Label
-from grader.intake.versions import Upload, newest_files
+from grader.intake.versions import Upload, newest_files, without_added_suffix, without_replaced
 from grader.submission import Submission, collect
 
 OTHER_ARCHIVES = (".7z", ".bz2", ".gz", ".rar", ".tar", ".tgz", ".xz")
 _ILIAS_LATE = re.compile(r"(?i)^(late.submission|versp\w+.abgabe)[ _]-[ _]")
-_ADDED_SUFFIX = re.compile(r"(?i)(\.py|\.ipynb)\.(txt|json)$")
 _MAX_RECEIPT_BYTES = 2**20
 
 
@@ -121,6 +120,9 @@ def _submission(uploads: list[Upload], notes: list[str]) -> Submission:
     ]
     notes += refusals
     items = _without_added_suffixes(items)
+    late = {without_added_suffix(upload.item.path) for upload in uploads if upload.late}
+    if not all(upload.late for upload in uploads):
+        items = without_replaced(items, late, notes)
     submission = collect(items)
     if submission.code:
         return submission
@@ -130,7 +132,6 @@ def _submission(uploads: list[Upload], notes: list[str]) -> Submission:
 
 
 def _without_added_suffixes(items: list[Item]) -> list[Item]:
-    """Notepad and some browsers save `hw.ipynb` as `hw.ipynb.txt`."""
     taken = {item.path for item in items}
-    meant = [(item, _ADDED_SUFFIX.sub(r"\1", item.path)) for item in items]
+    meant = [(item, without_added_suffix(item.path)) for item in items]
     return [item if path in taken else replace(item, path=path) for item, path in meant]

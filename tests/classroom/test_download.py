@@ -98,6 +98,7 @@ def test_what_is_not_graded_has_a_reason(read):
         ({"hw/doe_1_2_neuron.py": ""}, ["doe"]),
         ({"a/neuron.py": "", "a/util.py": ""}, ["a"]),
         ({"a/hw/neuron.py": ""}, ["a"]),
+        ({"hw/a.py": "def neuron(): 1", "hw/b.py": "def neuron(): 2"}, ["a", "b"]),
         ({"a.zip": zipped({"neuron.py": "", "util.py": ""})}, ["a"]),
         ({"a/src/x.py": "", "a/tests/y.py": "", "b/essay.pdf": ""}, ["a", "b"]),
     ],
@@ -125,6 +126,8 @@ def test_canvas(read):
             "núñezjosé_7_8_work-1.zip": zipped({"neuron.py": "zipped"}),
             "LATE_anon_aB3x9_55_neuron.py": "anonymous",
             "roerick_9_text.html": "",
+            "शर्मा_10_60_Neuron.py": "old",
+            "शर्मा_10_61_neuron-3f2a9c1e-1b2c-4d5e-8f90-123456789abc.py": "new",
         }
     )
     assert files(works) == {
@@ -133,6 +136,7 @@ def test_canvas(read):
         ("núñezjosé", "7"): {"neuron.py": "zipped"},
         ("anon", "aB3x9"): {"neuron.py": "anonymous"},
         ("roerick", "9"): None,
+        ("शर्मा", "10"): {"neuron.py": "new"},
     }
     assert [number for (_, number), work in works.items() if work.late] == ["aB3x9", "123"]
     assert works["doejane", "123"].notes == ("neuron.py was replaced by a newer upload.",)
@@ -141,6 +145,37 @@ def test_canvas(read):
 def test_a_class_whose_names_only_look_like_canvas_is_not_one_student(read):
     names = [f"lab_1_2026{n}_{name}" for n, name in enumerate(["al", "bo", "cy", "di"])]
     assert list(read({f"{name}.py": "" for name in names})) == [(name, "") for name in names]
+
+
+def test_folders_that_only_look_like_ilias_keep_their_names(read):
+    names = ["al_roe_hw_1", "bo_doe_hw_1"]
+    assert list(read({f"{name}/x.py": "" for name in names})) == [(name, "") for name in names]
+
+
+def test_the_downloads_of_several_sections_make_one_class(read):
+    first = zipped({"a_1_10_x.py": "a", "b_2_11_x.py": "b"})
+    works = read({"monday.zip": first, "friday/c_3_12_x.py": "c"})
+    assert list(works) == [("a", "1"), ("b", "2"), ("c", "3")]
+
+
+def test_late_work_replaces_what_it_rewrites_under_any_name(read):
+    old, new = "def neuron(): 1", "def neuron(): 2"
+    works = read(
+        {
+            "a_1_10_neuron.py": old,
+            "a_1_11_util.py": "def total(): 1",
+            "a_LATE_1_20_fixed.zip": zipped({"v2.py": new}),
+            "b_2_12_hw.py": old,
+            "b_LATE_2_21_neuron.py": "def neuron(): raise NotImplementedError",
+        }
+    )
+    assert list(files(works)["a", "1"]) == ["fixed/v2.py", "util.py"]
+    assert list(files(works)["b", "2"]) == ["hw.py", "neuron.py"]
+
+
+def test_a_copy_that_was_handed_in_beside_its_original_does_not_remove_it(read):
+    works = read({f"Al_1_assignsubmission_file/neuron{n}.py": n for n in ("", " (1)")})
+    assert files(works)["Al", "1"] == {"neuron.py": " (1)", "older/neuron.py": ""}
 
 
 def test_numbered_parts_are_not_versions_of_one_file(read):
@@ -184,7 +219,8 @@ def test_blackboard(read):
             "HW_1_jdoe_attempt_2026-01-31-23-59-01_neuron(1).py": "new",
             "HW_1_jdoe_attempt_2026-01-31-23-59-01.txt": "Name: Jane Doe (jdoe)\r\nAssignment: HW",
             "HW_1_jdoe_attempt_2026-02-01-09-00-00_essay.pdf": "",
-            "HW_1_r_roe_attempt_2026-01-31-10-00-00_neuron.py": "rick",
+            "HW_1_r_roe_attempt_2026-01-31-09-00-00_neuron.py": "old",
+            "HW_1_r_roe_attempt_2026-01-31-10-00-00_neuron.py.txt": "rick",
         }
     )
     assert files(works) == {
@@ -248,7 +284,8 @@ def test_ilias(read):
             "Blatt 1/Blatt 1.xlsx": "",
             "Blatt 1/Abgaben/Team 7/Doe_Jane_jdoe_123/neuron.py": "old",
             "Blatt 1/Abgaben/Team 7/Doe_Jane_jdoe_123/Late Submission - neuron (2).py": "new",
-            "Blatt 1/Abgaben/Team 7/Roe_Rick_r_roe_124/neuron.py": "rick",
+            "Blatt 1/Abgaben/Team_8/Roe_Rick_r_roe_124/neuron.py": "rick",
+            "Blatt 1/Abgaben/Team_8/notes.txt": "",
             "Blatt 1/Abgaben/van Dam_Eva_4711_125/neuron.py": "eva",
         }
     )
