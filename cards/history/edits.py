@@ -6,8 +6,8 @@ from collections.abc import Hashable, Iterator, Sequence
 from cards.draft import Draft
 from cards.history.evidence import weigh
 from cards.history.ledger import Entry
-from cards.history.likeness import content_words
 from cards.history.places import Places
+from cards.history.tokens import content_words
 
 _COMMON = 40
 """A clue that more cards than this share says nothing."""

@@ -1,115 +1,99 @@
 """How one text differs from another. Look-alikes differ by a swapped word, edits mostly do not."""
 
 import re
+from collections.abc import Sequence
 from enum import IntEnum
-from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
-from cards.history.words import EXACT_WORDS, FILLERS, SMALL_WORDS
+from cards.history.spelling import Slip, respelt
+from cards.history.tokens import tokens
+from cards.history.words import CONTRASTS, FILLERS, GENERAL_WORDS, SMALL_WORDS, stem
 
 
 class Change(IntEnum):
-    SAME = 0
-    """But for case, punctuation, articles, and letters turned round or doubled."""
-    SLIP = 1
-    """But for letters left out."""
-    TYPO = 2
-    """But for single letters that may well make another word: alkane, alkene."""
-    EXTENDED = 3
-    """Words were only added, only dropped or only moved."""
-    REWORDED = 4
-    SWAPPED = 5
-    """The same sentence with other words in it."""
+    SAME = Slip.HARMLESS
+    """Also but for case, punctuation and articles."""
+    SLIP = Slip.MISSING_LETTER
+    TYPO = Slip.OTHER_LETTER
+    RESTATED = 3
+    """The same terms, with other endings or other everyday words between them."""
+    EXTENDED = 4
+    """Terms were only added or only dropped."""
+    REWORDED = 5
+    SWAPPED = 6
+    """The same sentence with other terms in it."""
 
 
 class Difference(NamedTuple):
     change: Change
     overlap: float = 1
     """The share of meaningful words that both texts hold."""
-    words: frozenset[str] = frozenset()
-    """Those that only one holds."""
+    lost: frozenset[str] = frozenset()
+    gained: frozenset[str] = frozenset()
+    shared: frozenset[str] = frozenset()
+    """These three hold the stems of terms: words that are neither small nor general."""
+    narrows: bool = False
+    """A term was joined to another or taken from it: "abelian group", "vector space"."""
 
     @property
     def is_spelling(self) -> bool:
         return self.change <= Change.TYPO
 
-
-_LINK_TARGET = re.compile(r"(?<!!)\[\[[^\[\]|]*\||(?<=[^\[]\])\([^()]*\)")
-_LITERAL = re.compile(r"(\$\$.+?\$\$|\$[^$]+\$|`[^`]+`|\\\(.+?\\\))")
-_LITERAL_TOKEN = re.compile(r"\\[a-zA-Z]+|\w+?(?=_|\b)|[^\s${}`\\]")
-_TOKEN = re.compile(
-    r"[\u3040-\u30ff\u3400-\u9fff]|\d+(?:[.,]\d+)*|[^\W\d_\u3040-\u30ff\u3400-\u9fff]+"
-    r"|(?<![^\s(\d])-(?=\s?\d)|(?<=\w)\*(?=\w)|[^\w\s.,;:!?¿¡'\"()\[\]{}*_~`|…“”„‘’«»–—。，？！、-]"
-)
-
-
-@lru_cache(maxsize=4096)
-def tokens(text: str) -> tuple[str, ...]:
-    """Words in lower case. Maths and code stay as they are, behind a `$`."""
-    found: list[str] = []
-    for index, part in enumerate(_LITERAL.split(_LINK_TARGET.sub("", text).replace("n't", " not"))):
-        if index % 2:
-            found += [f"${token}" for token in _LITERAL_TOKEN.findall(part)]
-        else:  # a lone capital after the first word is a name, as in "vitamin A"
-            words = enumerate(_TOKEN.findall(part))
-            found += [word if at and len(word) == 1 else word.casefold() for at, word in words]
-    return tuple(found)
-
-
-@lru_cache(maxsize=4096)
-def content_words(text: str) -> frozenset[str]:
-    return frozenset(tokens(text)) - SMALL_WORDS
+    @property
+    def words(self) -> frozenset[str]:
+        return self.lost | self.gained
 
 
 def compare(old: str, new: str) -> Difference:
-    if old == new:
-        return Difference(Change.SAME)
     before, after = ([t for t in tokens(text) if t not in FILLERS] for text in (old, new))
-    if before and "".join(before) == "".join(after) and not re.search(r"\d", old):
+    if old == new or (before and _joined(before) == _joined(after) and not re.search(r"\d", old)):
         return Difference(Change.SAME)
-    before, change = _respelt(before, after)
+    before, slip = respelt(before, after)
     if before == after:
-        return Difference(change) if before else Difference(Change.REWORDED, 0)
-    was, now = ({t.lstrip("$") for t in words if t not in SMALL_WORDS} for words in (before, after))
-    frames = [[word for word in words if word in SMALL_WORDS] for words in (before, after)]
-    if was & now and (was <= now or now <= was):
-        change = Change.EXTENDED
-    elif frames[0] == frames[1] and abs(len(before) - len(after)) <= 2:
-        change = Change.SWAPPED
+        return Difference(Change(slip)) if before else Difference(Change.REWORDED, 0)
+    was, now = ([stem(t) for t in words if t not in SMALL_WORDS] for words in (before, after))
+    overlap = 2 * len(set(was) & set(now)) / (len(set(was)) + len(set(now)) or 1)
+    # In "What is a function?", the everyday word is the term.
+    general = GENERAL_WORDS if (set(was) & set(now)) - GENERAL_WORDS else frozenset()
+    old_terms, new_terms = frozenset(was) - general, frozenset(now) - general
+    lost, gained, shared = old_terms - new_terms, new_terms - old_terms, old_terms & new_terms
+    if not shared or (lost and gained):
+        change = Change.SWAPPED if _is_one_sentence(before, after) else Change.REWORDED
+    elif lost or gained:
+        change = Change.SWAPPED if len(_replaced(before, after)) == 2 else Change.EXTENDED
     else:
-        change = Change.REWORDED
-    return Difference(change, 2 * len(was & now) / (len(was) + len(now) or 1), frozenset(was ^ now))
+        change = Change.SWAPPED if _says_otherwise(before, after) else Change.RESTATED
+    narrows = _adjoin(lost, shared, before) or _adjoin(gained, shared, after)
+    return Difference(change, overlap, lost, gained, shared, narrows)
 
 
-def _respelt(before: list[str], after: list[str]) -> tuple[list[str], Change]:
-    """`before`, spelt as in `after` wherever two words are one letter apart."""
-    words, worst = [], Change.SAME
-    arrived = [word for word in dict.fromkeys(after) if word not in before or word in SMALL_WORDS]
-    for word in before:
-        if word not in after and word not in EXACT_WORDS and word.isalpha():
-            fixed = next((w for w in (*arrived, "the") if _is_typo(word, w)), word)
-            if fixed != word:
-                worst = max(worst, _kind_of_typo(word, fixed) if len(before) > 2 else Change.TYPO)
-            word = fixed
-        if word not in FILLERS:
-            words.append(word)
-    return words, worst
+def _joined(words: Sequence[str]) -> str:
+    return "".join(words).replace("$", "").replace("\\", "")
 
 
-def _is_typo(word: str, fixed: str) -> bool:
-    if abs(len(word) - len(fixed)) > 1 or fixed in EXACT_WORDS or not fixed.isalpha():
-        return False
-    is_other_letter = len(word) == len(fixed) and sorted(word) != sorted(fixed)
-    long_enough = max(len(word), len(fixed)) >= (5 if is_other_letter else 3)
-    same = next((at for at, letter in enumerate(word) if letter != fixed[at : at + 1]), len(word))
-    a, b = word[same:], fixed[same:]
-    is_one_slip = a[1:] in (b, b[1:]) or a == b[1:] or a == b[1::-1] + b[2:]
-    return long_enough and is_one_slip
+def _is_one_sentence(before: Sequence[str], after: Sequence[str]) -> bool:
+    old, new = ([word for word in words if word in SMALL_WORDS] for words in (before, after))
+    is_related = bool(old) or not set(before).isdisjoint(after)
+    return is_related and old == new and abs(len(before) - len(after)) <= 2
 
 
-def _kind_of_typo(word: str, fixed: str) -> Change:
-    if fixed in SMALL_WORDS or sorted(word) == sorted(fixed):
-        return Change.SAME
-    if len(word) == len(fixed) or word[0] != fixed[0]:
-        return Change.TYPO
-    return Change.SAME if set(word) == set(fixed) else Change.SLIP
+def _replaced(before: Sequence[str], after: Sequence[str]) -> list[str]:
+    """Word for word, if the texts are of one length."""
+    pairs = zip(before, after, strict=True) if len(before) == len(after) else ()
+    return [word for old, new in pairs if old != new for word in (old, new)]
+
+
+def _says_otherwise(before: Sequence[str], after: Sequence[str]) -> bool:
+    """With the same terms: "where" for "when", another formula, or two terms that trade places."""
+    replaced = set(_replaced(before, after))
+    old, new = ([word for word in words if word[0] == "$"] for words in (before, after))
+    is_traded = sorted(before) == sorted(after) and replaced.isdisjoint(SMALL_WORDS)
+    return is_traded or bool(replaced and replaced <= CONTRASTS) or bool(old and new and old != new)
+
+
+def _adjoin(some: frozenset[str], others: frozenset[str], words: Sequence[str]) -> bool:
+    pairs = pairwise(map(stem, words)) if some else ()
+    return any(
+        (a in some and b in others) or (a in others and b in some and b[1:]) for a, b in pairs
+    )

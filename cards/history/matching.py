@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from operator import attrgetter
+from pathlib import PurePath
 
 from cards.draft import Draft
 from cards.history.ledger import Entry
@@ -16,6 +17,7 @@ _IN_PLACE: tuple[Key, ...] = (
 )
 _MOVED: tuple[Key, ...] = (
     attrgetter("wording", "under", "content"),
+    lambda card: (card.wording, card.under.rpartition(" > ")[2] or PurePath(card.file).stem),
     attrgetter("wording", "file"),
     attrgetter("wording", "under"),
     attrgetter("wording"),
@@ -38,8 +40,12 @@ def match(old: Sequence[Entry], new: Sequence[Draft], fixed: Mapping[int, str]) 
         from cards.history.edits import edited_pairs
         from cards.history.places import Places
 
-        vault = Places(old, new, pairs.matched)
-        pairs.add(edited_pairs(pairs.entries, new, pairs.places, vault))
+        for _ in range(2):  # the first round's cards show which files and headings were renamed
+            waiting = len(pairs.places)
+            vault = Places(old, new, pairs.matched)
+            pairs.add(edited_pairs(pairs.entries, new, pairs.places, vault))
+            if not (pairs.entries and 0 < len(pairs.places) < waiting):
+                break
         pairs.by_keys(_MOVED, lambda entry: True)
     return pairs.matched
 

@@ -37,6 +37,14 @@ SAME_CARD = [
     ("Why? / Because.", "Why? / Because.\n^1684683802439"),
     ("Why? / Because.\n^ab12", "Why? / Just so."),
     ("光合作用是什么？ / 植物利用光能制造养分", "什么叫光合作用？ / 植物利用光能制造养分"),
+    ("中国的首都是哪里？ / 北京", "中国的首都是哪个城市？ / 北京"),
+    ("Who painted Guernica? / Picasso", "Who created Guernica? / Picasso"),
+    ("When did the Berlin Wall fall? / 1989", "Year of the fall of the Berlin Wall / 1989"),
+    ("Derivative of sin? / cos", "Derivative of sin(x)? / cos(x)"),
+    ("What does the rate control? / The step size", "What does the rate set? / The step size"),
+    ("Wofuer steht DNS? / Domain Name Sytem", "Wofür steht DNS? / Domain Name System"),
+    ("What does a neuron compute? / A weighted sum of inputs",
+     "What does a single neuron compute? / A weighted sum of its inputs plus a bias"),
 ]  # fmt: skip
 OTHER_CARD = [
     ("Capital of France? / Paris", "Capital of Spain? / Madrid"),
@@ -70,6 +78,22 @@ OTHER_CARD = [
     ("Which gas is flammable? / Neon", "Which gas is not flammable? / Neon"),
     ("What is a type I error? / A false positive", "What is a type II error? / A false negative"),
     ("dog / Hund", "Hund / dog"),
+    ("Derivative of sin? / cos", "Derivative of cos? / -sin"),
+    ("What is $f'(0)$? / 1", "What is $f''(0)$? / 1"),
+    ("Derivative of $e^x$? / $e^x$", "Second derivative of $e^x$? / $e^x$"),
+    ("Worst-case time of merge sort? / $O(n \\log n)$",
+     "Worst-case time of heap sort? / $O(n \\log n)$"),
+    ("Mean of a Poisson law? / $\\lambda$", "Variance of a Poisson law? / $\\lambda$"),
+    ("What is P(A|B)? / P(A and B) over P(B)", "What is P(B|A)? / P(A and B) over P(A)"),
+    ("What is a group? / A set with an associative operation and inverses",
+     "What is an abelian group? / A set with an associative commutative operation and inverses"),
+    ("What is a set? / An unordered collection", "What is a list? / An ordered collection"),
+    ("What is abduction? / Movement away from the midline",
+     "What is adduction? / Movement toward the midline"),
+    ("When was Kant born? / In Prussia in 1724", "Where was Kant born? / In Prussia"),
+    ("Definition / A group is a set with an operation",
+     "Definition / A ring is a set with two operations"),
+    ("《哈姆雷特》的作者是谁？ / 莎士比亚", "《麦克白》的作者是谁？ / 莎士比亚"),
     ("==Paris== is in ==France== / x", "==Rome== is in ==Italy== / x"),
 ]  # fmt: skip
 
@@ -115,6 +139,72 @@ def test_a_common_question_does_not_carry_history_to_a_related_note(notes):
     assert (
         len(set.intersection(*guids_before_and_after(notes, shared | before, shared | after))) == 1
     )
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("What is a p-value? / A chance of error", "What is a p-value? / How rare the data are"),
+        ("What is Ohms law? / V = IR", "What is Ohm's law? / $V = I R$"),
+        ("How do you list files? / `ls`", "Which command lists files? / `ls`"),
+        ("Proof / Halve the interval and keep the sign change",
+         "Proof / Halve the interval again and keep the sign change"),
+    ],
+)  # fmt: skip
+def test_a_card_can_be_reworded_on_its_way_to_another_subject(notes, before, after):
+    old, new = guids_before_and_after(
+        notes, {"Physics.md": card(before) + OTHER}, {"Physics.md": OTHER, "Exam.md": card(after)}
+    )
+    assert old == new
+
+
+def test_twins_in_related_notes_stay_apart(notes):
+    text = "Theorem / Each context-free grammar has an equivalent one in {} normal form"
+    before, after = ({f"{name}.md": card(text.format(name))} for name in ("Chomsky", "Greibach"))
+    assert not set.intersection(*guids_before_and_after(notes, before, after))
+
+
+def test_one_of_several_like_questions_is_known_by_its_neighbours(notes):
+    def example(*answers):
+        return "".join(card(f"Example / {answer}") for answer in answers)
+
+    before = example("Squares are convex", "Two is prime", "Zero is even")
+    reworded = "The smallest of all prime numbers, and the only odd one out"
+    old, new = guids_before_and_after(
+        notes, before, example("Squares are convex", reworded, "Zero is even")
+    )
+    assert old == new
+
+
+def test_identical_cards_follow_their_headings_into_files(notes):
+    text = card("Example / The integers")
+    groups, rings = notes.write(f"# Groups\n{text}# Rings\n{text}").build().notes
+    after = notes.replace({"a/Rings.md": text, "b/Groups.md": text}).build().notes
+    assert [note.guid for note in after] == [rings.guid, groups.guid]
+
+
+def test_a_file_is_renamed_while_all_its_cards_are_edited(notes):
+    text = "# Groups\n" + card("Definition / A set with an associative operation, {} and inverses")
+    text += card("Example / {}")
+    before, after = text.format("a unit", "Integers"), text.format("an identity", "Rotations")
+    old, new = guids_before_and_after(notes, {"lec1.md": before}, {"Algebra.md": after})
+    assert old == new
+
+
+def test_editing_a_setup_keeps_the_cards_that_share_it(notes):
+    text = (
+        "> [!example] One step\n> Let the loss be $w^2$, and {} at $w=3$ with a rate of 0.1.\n>\n"
+        "> What is the gradient? #card\n> 6\n>\n> What is the loss? #card\n> 9\n"
+    )
+    old, new = guids_before_and_after(notes, text.format("start"), text.format("begin"))
+    assert old == new
+
+
+def test_pictures_with_like_names_are_different_answers(notes):
+    def organs(*times):
+        return "".join(card(f"Which organ? / ![[Pasted image {time}.png]]") for time in times)
+
+    assert len(set.intersection(*guids_before_and_after(notes, organs(1, 2), organs(1, 3)))) == 1
 
 
 def test_repeated_questions_stay_apart(notes):
