@@ -5,14 +5,13 @@ import re
 import zipfile
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from pathlib import PurePosixPath
 
 from gradeck.handin.redaction import holds_secrets, redacted
 from grader.errors import SubmissionError
-from grader.intake.archives import SUBMISSION_COMMENT, clean_name, read_zip
+from grader.intake.archives import SUBMISSION_COMMENT, clean_name, collected, read_zip
 from grader.source.cells import read_source
-from grader.submission import Entry, Submission, collect
+from grader.submission import Submission
 
 
 @dataclass(frozen=True)
@@ -33,7 +32,7 @@ def pack(work: Submission) -> Packed:
         files[clean_name(path)] = cleaned = redacted(content)
         if cleaned != content:
             notes.append(f"{path} holds a key or password, which is blanked in the copy handed in.")
-    archive = _zipped(_collected(files))
+    archive = _zipped(collected(files))
     submission = read_zip(archive)  # what cannot be read back is refused now, not at grading
     if not submission.code:
         raise SubmissionError("There is no .py file or notebook to hand in.")
@@ -58,21 +57,22 @@ def _wanted(work: Submission) -> Submission:
     code, chosen = work.code, [work.only]
     for path in chosen:
         names = _imported(path, code[path])
-        chosen += [p for p in code if PurePosixPath(p).stem in names and p not in chosen]
-    return _collected({p: c for p, c in work.files.items() if p in chosen or p not in code})
+        chosen += [p for p in code if _names_of(p) & names and p not in chosen]
+    return collected({p: c for p, c in work.files.items() if p in chosen or p not in code})
+
+
+def _names_of(path: str) -> set[str]:
+    """A package's name stands for all of its files."""
+    return set(PurePosixPath(path).with_suffix("").parts)
 
 
 def _imported(path: str, content: bytes) -> set[str]:
     """Every word of its import lines. Unfinished work need not parse."""
     with suppress(SubmissionError):
         lines = read_source(path, content).lines
-        imports = [line for line in lines if re.search(r"\bimport\b", line.partition("#")[0])]
+        imports = [line for line in lines if re.match(r"[^#]*(\bimport|%run)\b", line)]
         return set(re.findall(r"\w+", " ".join(imports)))
     return set()
-
-
-def _collected(files: dict[str, bytes]) -> Submission:
-    return collect(Entry(path, len(data), partial(bytes, data)) for path, data in files.items())
 
 
 def _zipped(submission: Submission) -> bytes:

@@ -35,19 +35,16 @@ def take(files: Sequence[tuple[str, bytes]]) -> tuple[Attempt, bool]:
 
 
 def _submission(files: Sequence[tuple[str, bytes]]) -> Submission:
-    def refuse(reason: str) -> None:
-        raise SubmissionError(reason)
-
     names = [clean_name(name).replace("\\", "/").rpartition("/")[2] for name, _ in files]
     if len(set(names)) < len(names):
-        refuse("Two of the files have the same name.")
+        raise SubmissionError("Two of the files have the same name.")
     uploads = [
         Upload(Item(name, len(content), partial(bytes, content)))
         for name, (_, content) in zip(names, files, strict=True)
     ]
     # `neuron (1).py`, as a browser saved it, becomes `neuron.py` again.
     items = [upload.item for upload in newest_files(uploads, desk().exercises, [])]
-    items = Unpacker(refuse).unpacked(items)
+    items = Unpacker().unpacked(items)
     if sum(item.size for item in items if is_code(item.path)) > MAX_UNPACKED_BYTES:
         abort(413)
     return collect(items)

@@ -7,7 +7,7 @@ import stat
 import unicodedata
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -66,11 +66,12 @@ def read_zip(source: Path | bytes) -> Submission:
         archive = Item(source.name, source.stat().st_size, source.read_bytes)
     else:
         archive = Item("The upload", len(source), lambda: source)
+    return collect(Unpacker().contents(archive))
 
-    def refuse(reason: str) -> None:
-        raise SubmissionError(reason)
 
-    return collect(Unpacker(refuse).contents(archive))
+def collected(files: Mapping[str, bytes]) -> Submission:
+    """As `collect`, for files that have been read."""
+    return collect(Entry(path, len(file), partial(bytes, file)) for path, file in files.items())
 
 
 def zip_items(archive: zipfile.ZipFile) -> Iterator[Item]:
@@ -117,8 +118,9 @@ def screened(items: Iterable[Item]) -> list[Item]:
 class Unpacker:
     """Opens the zips of one student, which share one allowance."""
 
-    def __init__(self, refuse: Callable[[str], None]) -> None:
-        self._refuse = refuse
+    def __init__(self, refusals: list[str] | None = None) -> None:
+        """A zip that is refused is noted in `refusals` or, without them, raises SubmissionError."""
+        self._refusals = refusals
         self._bytes_left = MAX_ZIP_BYTES
         self._entries_left = MAX_ZIP_ENTRIES
 
@@ -136,7 +138,9 @@ class Unpacker:
         try:
             items = screened(zip_items(self._open(archive, depth)))
         except SubmissionError as error:
-            self._refuse(str(error))
+            if self._refusals is None:
+                raise
+            self._refusals.append(str(error))
             return []
         return self.unpacked(items, depth + 1)
 

@@ -2,14 +2,13 @@
 
 from collections import defaultdict
 from datetime import datetime
-from functools import partial
 from pathlib import PurePosixPath
 
 from grader.errors import SubmissionError
-from grader.intake.archives import Item, is_work
+from grader.intake.archives import Item, collected, is_work
 from grader.intake.platforms import Label
 from grader.intake.versions import functions, is_other_work, without_added_suffix
-from grader.submission import Entry, Submission, collect, is_code
+from grader.submission import Submission, is_code
 
 Labelled = tuple[Label, list[Item]]
 """An entry of the download, and its items by their paths within the student's work."""
@@ -50,5 +49,4 @@ def with_earlier(later: Submission, earlier: Submission, stamp: str) -> Submissi
         if PurePosixPath(path).name not in names
         and (not is_code(path) or is_other_work(content, defined))
     }
-    files = {**later.files, **kept}
-    return collect(Entry(path, len(file), partial(bytes, file)) for path, file in files.items())
+    return collected({**later.files, **kept})

@@ -112,7 +112,7 @@ def _entry_uploads(label: Label, items: list[Item], notes: list[str]) -> Iterabl
 
 def _submission(uploads: list[Upload], notes: list[str]) -> Submission:
     refusals: list[str] = []
-    items = Unpacker(refusals.append).unpacked([upload.item for upload in uploads])
+    items = Unpacker(refusals).unpacked([upload.item for upload in uploads])
     refusals += [
         f"{item.path} was not opened: only zip archives are read."
         for item in items

@@ -57,15 +57,17 @@ def test_refusals_leave_the_work_alone(gradeck, tmp_path):
 
 def test_one_file_comes_with_what_it_imports_and_no_more(tmp_path):
     files = {
-        "hw.ipynb": notebook("!pip install x\nfrom a import f\ndef broken(:"),
-        "a.py": "import numpy as np, b\n",
+        "hw.ipynb": notebook("!pip install x\nfrom a import f\n%run c.py\ndef broken(:"),
+        "a.py": "import numpy as np, b, lib\n",
+        "c.py": "",
+        "lib/__init__.py": "",
         "b.py": "import a\nopen('b.csv')",
         "b.csv": "",
         "diary.py": "open('diary.txt')",
         "diary.txt": "",
     }
     packed = pack(read_work(write(tmp_path, files) / "hw.ipynb"))
-    assert sorted(packed.submission.files) == ["a.py", "b.csv", "b.py", "hw.ipynb"]
+    assert set(packed.submission.files) == set(files) - {"diary.py", "diary.txt"}
 
 
 @pytest.mark.parametrize(
