@@ -4,6 +4,7 @@ Both ends of these pipes are trusted. Students' code runs in the Grader's worker
 no part in them.
 """
 
+import gc
 import os
 import pickle
 import signal
@@ -58,6 +59,7 @@ def main() -> None:
         open(replies, "wb") as writer,
     ):
         serve(reader, writer)
+    gc.freeze()  # spares the last collection, which the parent would wait for
 
 
 if __name__ == "__main__":

@@ -31,6 +31,12 @@ class Pages:
     def __init__(self, course: Course) -> None:
         self._course = course
 
+    def prepare(self) -> None:
+        """Does now what the first pages would wait for."""
+        for template in _environment().list_templates():
+            _environment().get_template(template)
+        self._card("")
+
     def class_page(
         self,
         students: Sequence[GradedStudent],

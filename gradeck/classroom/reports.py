@@ -1,18 +1,21 @@
 """The files of an output folder."""
 
-import os
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import quote
 
+from cards.files import replacing
 from gradeck import __version__
 from gradeck.classroom.batch import Assignment
 from gradeck.classroom.graded import GradedStudent
-from gradeck.classroom.pages import Pages
 from gradeck.classroom.store import STORE_NAME, Store
 from gradeck.classroom.tables import grades_csv, results_json
 from gradeck.errors import UserError
+
+if TYPE_CHECKING:
+    from gradeck.classroom.pages import Pages
 
 CLASS_PAGE, GRADES, RESULTS, FEEDBACK = "index.html", "grades.csv", "results.json", "feedback"
 GRADEBOOK = "gradebook.csv"
@@ -36,9 +39,8 @@ def write_reports(
     assignment: Assignment,
     seed: int,
     store: Store,
+    pages: "Pages",
 ) -> None:
-    course = assignment.setup.course
-    pages = Pages(course)
     paths = dict(zip(map(id, students), _page_paths(students), strict=True))
     earlier, current = store.written(), set(paths.values())
     store.set_written(earlier | current)
@@ -51,7 +53,7 @@ def write_reports(
 
     about = {
         "gradeck": __version__,
-        "course": course.id,
+        "course": assignment.setup.course.id,
         "exercises": assignment.exercises,
         "seed": seed,
         "isolation": assignment.setup.isolation,
@@ -68,10 +70,8 @@ def write_reports(
 
 def replace_file(path: Path, pieces: Iterable[bytes]) -> None:
     """Whole or not at all, so that a killed run leaves no half of a class to be uploaded."""
-    draft = path.with_name(f".{path.name}.part")
-    with draft.open("wb") as file:
+    with replacing(path) as file:
         file.writelines(pieces)
-    os.replace(draft, path)
 
 
 def _page_paths(students: Sequence[GradedStudent]) -> Iterable[str]:

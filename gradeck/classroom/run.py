@@ -2,9 +2,11 @@
 
 import sys
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from gradeck.classroom.batch import Assignment, Batch, Pool
 from gradeck.classroom.gradebook import Gradebook
@@ -13,7 +15,11 @@ from gradeck.classroom.judges import Judges, Setup, cores
 from gradeck.classroom.reports import refuse_foreign_files, write_reports
 from gradeck.classroom.store import open_store
 from gradeck.errors import UserError
+from grader.course import Course
 from grader.intake.download import open_download
+
+if TYPE_CHECKING:
+    from gradeck.classroom.pages import Pages
 
 
 @dataclass(frozen=True)
@@ -49,12 +55,21 @@ def grade_class(
         with _pool(assignment.setup, size, cluster) as pool, open_store(output) as store:
             seed = store.seed(seed)
             batch = Batch(assignment, seed, pool, store)
-            with _progress(len(students)) as advance:
+            with ThreadPoolExecutor(1) as meanwhile, _progress(len(students)) as advance:
+                pages = meanwhile.submit(_prepared_pages, course)
                 graded = batch.grade(students, advance)
             if gradebook:
                 graded = gradebook.with_lateness(graded)
-            write_reports(output, graded, download.strays, assignment, seed, store)
+            write_reports(output, graded, download.strays, assignment, seed, store, pages.result())
     return GradedClass(graded, download.strays, batch.reused)
+
+
+def _prepared_pages(course: Course) -> "Pages":
+    from gradeck.classroom.pages import Pages
+
+    pages = Pages(course)
+    pages.prepare()
+    return pages
 
 
 def _pool(setup: Setup, size: int, cluster: str | None) -> AbstractContextManager[Pool]:

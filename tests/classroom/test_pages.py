@@ -6,6 +6,7 @@ from gradeck.classroom import overview
 from gradeck.classroom.batch import Assignment
 from gradeck.classroom.graded import GradedStudent
 from gradeck.classroom.judges import Setup
+from gradeck.classroom.pages import Pages
 from gradeck.classroom.reports import write_reports
 from gradeck.classroom.store import open_store
 from grader.course import load_course
@@ -26,7 +27,9 @@ def publish(tmp_path, course):
     def publish(*students, strays=()):
         out, assignment = tmp_path / "out", Assignment(Setup(load_course(course)), ("e",))
         with open_store(out) as store:
-            write_reports(out, students, strays, assignment, 987654321, store)
+            write_reports(
+                out, students, strays, assignment, 987654321, store, Pages(assignment.setup.course)
+            )
         return out
 
     return publish
