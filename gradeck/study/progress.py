@@ -88,7 +88,9 @@ def exercise_mastery(exercise: str, last: Review | None, journal: Journal, now: 
     else:
         stage = "mastered" if share == 1 else "practised"
     due = describe_due(last.schedule.due, now)
-    return Mastery(exercise, stage, share, recall(last.schedule, now), due, mistakes)
+    # FSRS takes it that the answer was shown after a miss. A drill shows none.
+    chance = None if stage == "missed" else recall(last.schedule, now)
+    return Mastery(exercise, stage, share, chance, due, mistakes)
 
 
 def _stage(schedule: Schedule) -> str:
