@@ -4,22 +4,23 @@ import json
 import secrets
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
+from gradeck.databases import Schema, connect
 from gradeck.errors import UserError
 from grader.results import Result
 
 STORE_NAME = ".grading.sqlite"
-FORMAT = 1
 SEED_BITS = 52  # whole in every JSON reader
 
-_SCHEMA = f"""
+_TABLES = """
 CREATE TABLE IF NOT EXISTS settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 CREATE TABLE IF NOT EXISTS results (key TEXT PRIMARY KEY, result TEXT NOT NULL);
 CREATE TABLE IF NOT EXISTS written (path TEXT PRIMARY KEY);
-PRAGMA user_version = {FORMAT};
 """
+# The lock keeps a second run out, and lets the log work on a network drive.
+_SCHEMA = Schema(1, _TABLES, "WAL", "PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = NORMAL")
 
 
 class Store:
@@ -57,18 +58,9 @@ class Store:
 
 @contextmanager
 def open_store(folder: Path) -> Iterator[Store]:
-    folder.mkdir(parents=True, exist_ok=True)
     path = folder / STORE_NAME
-    path.touch(mode=0o600)
     try:
-        with closing(sqlite3.connect(path, isolation_level=None, timeout=1)) as database:
-            # The lock keeps a second run out, and lets the log work on a network drive.
-            database.execute("PRAGMA locking_mode = EXCLUSIVE")
-            if database.execute("PRAGMA user_version").fetchone()[0] > FORMAT:
-                raise UserError(f"A newer gradeck wrote {path}. Upgrade, or choose another -o.")
-            database.executescript(
-                f"PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; {_SCHEMA}"
-            )
+        with connect(path, _SCHEMA, timeout=1) as database:
             yield Store(database)
     except sqlite3.Error as error:
         if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:

@@ -14,6 +14,7 @@ from cards.build import no_garbage_collection
 from gradeck import terminal
 from gradeck.errors import UserError
 from gradeck.notes import add_notes_options
+from gradeck.server.listener import listen
 from gradeck.study.coursework import find_coursework
 from gradeck.study.database import Database, database_path, open_database
 from gradeck.study.live_notes import LiveNotes
@@ -64,11 +65,6 @@ def _start(args: argparse.Namespace, database: Database) -> Session:
 
 def _listen(port: int | None) -> socket.socket:
     if port is None:
-        with suppress(OSError):
-            return socket.create_server((LOOPBACK, USUAL_PORT))
-    if not 0 <= (port or 0) < 2**16:
-        raise UserError("--port takes a number up to 65535.")
-    try:
-        return socket.create_server((LOOPBACK, port or 0))
-    except OSError:
-        raise UserError(f"Port {port} is taken or not allowed. Choose another --port.") from None
+        with suppress(UserError):
+            return listen(LOOPBACK, USUAL_PORT)
+    return listen(LOOPBACK, port or 0)

@@ -8,35 +8,37 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
+from gradeck.databases import Schema, connect
 from gradeck.errors import UserError
 
 DATABASE_NAME = "class.sqlite"
-FORMAT = 1
 
-_SCHEMA = f"""
-BEGIN IMMEDIATE;
-CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
-CREATE TABLE people (
+_TABLES = """
+CREATE TABLE IF NOT EXISTS settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS people (
     number INTEGER PRIMARY KEY, id TEXT NOT NULL, name TEXT NOT NULL, email TEXT NOT NULL,
     enrolled INTEGER NOT NULL DEFAULT 1, extension INTEGER,
     extra_attempts INTEGER NOT NULL DEFAULT 0, token_hash TEXT UNIQUE
 );
-CREATE TABLE sessions (
+CREATE TABLE IF NOT EXISTS sessions (
     hash TEXT PRIMARY KEY, person INTEGER NOT NULL REFERENCES people, expires REAL NOT NULL
 );
-CREATE TABLE attempts (
+CREATE TABLE IF NOT EXISTS attempts (
     receipt TEXT PRIMARY KEY, person INTEGER NOT NULL REFERENCES people,
     number INTEGER NOT NULL, received INTEGER NOT NULL, digest TEXT NOT NULL,
     size INTEGER NOT NULL, files TEXT NOT NULL, notes TEXT NOT NULL, UNIQUE (person, number)
 );
-CREATE TABLE work (receipt TEXT PRIMARY KEY REFERENCES attempts, archive BLOB NOT NULL);
-CREATE TABLE verdicts (
+CREATE TABLE IF NOT EXISTS work (
+    receipt TEXT PRIMARY KEY REFERENCES attempts, archive BLOB NOT NULL
+);
+CREATE TABLE IF NOT EXISTS verdicts (
     receipt TEXT NOT NULL REFERENCES attempts, cases TEXT NOT NULL, score REAL, max_score REAL,
     problem TEXT NOT NULL, result TEXT, PRIMARY KEY (receipt, cases)
 );
-PRAGMA user_version = {FORMAT};
-COMMIT;
 """
+_SCHEMA = Schema(
+    1, _TABLES, "WAL", "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON"
+)
 
 
 class Database:
@@ -73,20 +75,8 @@ class Database:
 def open_database(folder: Path) -> Iterator[Database]:
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     path = folder / DATABASE_NAME
-    path.touch(mode=0o600)
     try:
-        connection = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
-        with closing(connection):
-            (found,) = connection.execute("PRAGMA user_version").fetchone()
-            if found > FORMAT:
-                raise UserError(
-                    f"A newer gradeck wrote {path}: its schema version is {found}, and this one "
-                    f"reads up to {FORMAT}. Upgrade gradeck."
-                )
-            connection.executescript(
-                "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;"
-                f"PRAGMA foreign_keys = ON; {'' if found else _SCHEMA}"
-            )
+        with connect(path, _SCHEMA) as connection:
             yield Database(connection)
     except sqlite3.Error as error:
         raise UserError(f"{path}: {error}.") from None

@@ -41,8 +41,10 @@ def listen(host: str, port: int) -> socket.socket:
     try:
         return socket.create_server((host, port), family=family, backlog=MAX_CONNECTIONS)
     except (OSError, OverflowError, TypeError) as error:
-        reason = str(getattr(error, "strerror", error)).partition(" (")[0]
-        raise UserError(f"Cannot listen on {host}, port {port}: {reason}.") from None
+        reason = str(getattr(error, "strerror", error)).partition(" (")[0].rstrip(".")
+        raise UserError(
+            f"Cannot listen on {host}, port {port}: {reason}. Choose another --port."
+        ) from None
 
 
 def create_server(app: Flask, listener: socket.socket, url: str | None) -> Any:

@@ -6,36 +6,37 @@ of them is studied, or from which folder. A card's schedule is its latest review
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from fsrs import Rating, Scheduler, State
 from platformdirs import user_data_path
 
+from gradeck.databases import Schema, connect
 from gradeck.errors import UserError
 from gradeck.study.schedule import Schedule, outcomes
 
-SCHEMA_VERSION = 1
-_SCHEMA = (
-    """CREATE TABLE reviews (
-        id INTEGER PRIMARY KEY AUTOINCREMENT,  -- never used again, so it can name a card's version
-        card TEXT NOT NULL,
-        rating INTEGER NOT NULL,
-        seconds REAL NOT NULL,
-        state_before INTEGER,  -- NULL for a new card
-        reviewed_at REAL NOT NULL,
-        state INTEGER NOT NULL,
-        step INTEGER,
-        stability REAL NOT NULL,
-        difficulty REAL NOT NULL,
-        due REAL NOT NULL
-    )""",
-    "CREATE INDEX reviews_by_card ON reviews (card)",
-    "CREATE INDEX reviews_by_time ON reviews (reviewed_at)",
-    "CREATE TABLE suspended (card TEXT PRIMARY KEY) WITHOUT ROWID",
-    f"PRAGMA user_version = {SCHEMA_VERSION}",
-)
+_TABLES = """
+CREATE TABLE IF NOT EXISTS reviews (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,  -- never used again, so it can name a card's version
+    card TEXT NOT NULL,
+    rating INTEGER NOT NULL,
+    seconds REAL NOT NULL,
+    state_before INTEGER,  -- NULL for a new card
+    reviewed_at REAL NOT NULL,
+    state INTEGER NOT NULL,
+    step INTEGER,
+    stability REAL NOT NULL,
+    difficulty REAL NOT NULL,
+    due REAL NOT NULL
+);
+CREATE INDEX IF NOT EXISTS reviews_by_card ON reviews (card);
+CREATE INDEX IF NOT EXISTS reviews_by_time ON reviews (reviewed_at);
+CREATE TABLE IF NOT EXISTS suspended (card TEXT PRIMARY KEY) WITHOUT ROWID;
+"""
+# A rollback journal keeps all reviews in the one file, and works on network homes.
+_SCHEMA = Schema(1, _TABLES, "DELETE", "PRAGMA synchronous = EXTRA")
 
 
 class Review(NamedTuple):
@@ -132,26 +133,11 @@ def database_path() -> Path:
 @contextmanager
 def open_database(path: Path | None = None) -> Iterator[Database]:
     path = path or database_path()
-    path.parent.mkdir(parents=True, exist_ok=True)
     try:
-        with closing(sqlite3.connect(path, isolation_level=None, check_same_thread=False)) as sql:
-            database = Database(sql)
-            _prepare(database, path)
-            yield database
+        with connect(path, _SCHEMA) as connection:
+            yield Database(connection)
     except sqlite3.DatabaseError as error:
         raise UserError(f"The study database {path} cannot be used: {error}.") from None
-
-
-def _prepare(database: Database, path: Path) -> None:
-    # The default rollback journal keeps all reviews in the one file, and works on network homes.
-    database.sql.execute("PRAGMA synchronous = EXTRA")
-    with database.transaction():
-        [version] = database.sql.execute("PRAGMA user_version").fetchone()
-        if version > SCHEMA_VERSION:
-            raise UserError(f"{path} was written by a newer gradeck. Upgrade to use it.")
-        if version == 0:
-            for statement in _SCHEMA:
-                database.sql.execute(statement)
 
 
 def _review(row: tuple[Any, ...]) -> Review:

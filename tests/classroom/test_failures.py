@@ -51,6 +51,16 @@ def test_a_stopped_run_leaves_no_process_and_resumes(gradeck, tmp_path, course, 
     assert scores(tmp_path / "out") == EXPECTED
 
 
+def test_a_second_run_into_the_same_folder_is_refused(gradeck, tmp_path, course, midway):
+    process = midway()
+    process.suspend()
+    second = gradeck("grade", "class", "-o", "out", "--course", course, status=2)
+    process.resume()
+    assert "Another `gradeck grade`" in second.stderr
+    assert process.wait() == 0
+    assert scores(tmp_path / "out") == EXPECTED
+
+
 @pytest.mark.parametrize("generation", [1, 2], ids=["judges", "parents of workers"])
 def test_killed_helpers_of_the_run_cost_nobody(tmp_path, midway, generation):
     process = midway()

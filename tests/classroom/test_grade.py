@@ -1,6 +1,8 @@
 import csv
 import json
+import os
 import sqlite3
+import subprocess
 import sys
 from contextlib import closing
 
@@ -103,6 +105,23 @@ def test_the_sandbox_is_on_unless_it_is_turned_off(gradeck, tmp_path, course):
     assert scores(tmp_path / "out") == {"a": 4}
     gradeck("grade", "class", "-o", "out", "--course", course)
     assert scores(tmp_path / "out") == {"a": 0}
+
+
+def test_isolation_needs_no_privileges(tmp_path, course):
+    """Root runs it with no capabilities, as another user might not reach this Python."""
+    factor = write(tmp_path, {"factor.txt": "2"}) / "factor.txt"
+    work = {
+        "honest.py": doubling(),
+        "reads.py": doubling(f"int(open({str(factor)!r}).read()) * x"),
+        "signals.py": "import os\n" + doubling("os.kill(os.getppid(), 0) or 2 * x"),
+        "unreadable/x.py": doubling(),
+    }
+    (write(tmp_path / "class", work) / "unreadable" / "x.py").chmod(0)
+    drop = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] if os.geteuid() == 0 else []
+    grade = [sys.executable, "-P", "-m", "gradeck", "grade", "class", "-o", "out"]
+    subprocess.run([*drop, *grade, "--course", course], cwd=tmp_path, check=True)
+    assert scores(tmp_path / "out") == {"honest": 4, "reads": 0, "signals": 0, "unreadable": 0}
+    assert "Permission denied" in results(tmp_path / "out")["unreadable"]["problem"]
 
 
 def test_a_deadline_marks_later_attempts(gradeck, tmp_path, course):

@@ -112,7 +112,7 @@ def test_a_folder_is_not_shared_between_servers_courses_classes_or_versions(new_
         assert database.execute("PRAGMA user_version").fetchone() == (1,)
         database.execute("PRAGMA user_version = 2")
     before = path.read_bytes()
-    assert "A newer gradeck" in gradeck(*SERVE, status=2).stderr
+    assert "a newer gradeck" in gradeck(*SERVE, status=2).stderr
     assert path.read_bytes() == before
 
 

@@ -103,7 +103,7 @@ def test_the_end_of_the_day_says_what_is_left(study, vault):
 
 
 def test_what_cannot_start_says_why(gradeck, study, vault):
-    assert "taken" in gradeck("study", vault, "--port", study(vault).port, status=2).stderr
+    assert "in use" in gradeck("study", vault, "--port", study(vault).port, status=2).stderr
     assert "65535" in gradeck("study", vault, "--port", 70000, status=2).stderr
     assert "missing" in gradeck("study", "missing", "--port", 0, status=2).stderr
 
