@@ -15,6 +15,7 @@ _MACROS = {
     "pmb": r"\boldsymbol{#1}",
     "ce": r"\mathrm{#1}",
     "mbox": r"\text{#1}",
+    "hbox": r"\text{#1}",
     "displaylines": r"\begin{gathered}#1\end{gathered}",
     "substack": r"\begin{subarray}{c}#1\end{subarray}",
     "LaTeX": r"\text{LaTeX}",

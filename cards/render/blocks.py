@@ -34,7 +34,7 @@ def blocks_html(blocks: Sequence[Block], leaves: Leaves) -> str:
 def _block(block: Block, leaves: Leaves) -> str:
     match block.kind:
         case "paragraph" | "title":
-            html = leaves.inline(block.text, block.line)
+            html = leaves.inline(_with_box(block.text), block.line)
             if "<" not in html or not _HOLDS_BLOCK.search(html):
                 return f"<p>{html}</p>"
             return html if _HOLDS_BLOCK.match(html) else f"<div>{html}</div>"
@@ -68,8 +68,12 @@ def _item(children: Sequence[Block], leaves: Leaves) -> str:
     first = children[0]
     if first.kind != "paragraph":
         return f"<li>{blocks_html(children, leaves)}</li>"
-    text = _TASKS[first.text[:4]] + first.text[4:] if first.text[:4] in _TASKS else first.text
-    return f"<li>{leaves.inline(text, first.line)}{blocks_html(children[1:], leaves)}</li>"
+    html = leaves.inline(_with_box(first.text), first.line)
+    return f"<li>{html}{blocks_html(children[1:], leaves)}</li>"
+
+
+def _with_box(text: str) -> str:
+    return _TASKS[text[:4]] + text[4:] if text[:4] in _TASKS else text
 
 
 def _callout(block: Block, leaves: Leaves) -> str:

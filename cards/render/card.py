@@ -15,6 +15,7 @@ from cards.render.links import Library
 from cards.syntax import cloze
 from cards.syntax.blocks import Block
 from cards.syntax.document import Document
+from cards.syntax.macros import with_macros
 from cards.syntax.questions import TEXT_KINDS
 from cards.syntax.tags import without_marks
 
@@ -58,11 +59,17 @@ class CardRenderer(InlineRenderer):
             self._text, self._line = text, line
         if self._library.tag.search(text):
             text = without_marks(text, self._library.tag).strip()
+        if "{{c" in text:
+            text = cloze.revealed(text)
         return self.phrase(text, {"references": self._open[-1][2].references})
 
     def formula(self, source: str, display: bool) -> str:
-        standard = tex.standard_tex(source)
-        if display and self._open[-1][2].flattened and tex.QUOTE_MARK.search(source):
+        document = self._open[-1][2]
+        whole = source
+        if document.macros:
+            self._count(whole := with_macros(source, document.macros))
+        standard = tex.standard_tex(whole)
+        if display and document.flattened and tex.QUOTE_MARK.search(source):
             self._report(source, "this formula holds `>` quote marks, left over from copying")
         if self._check_maths:
             from cards.mathml import formula_problem

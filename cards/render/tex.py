@@ -3,6 +3,8 @@
 import re
 from html import escape
 
+from cards.syntax.macros import DEFINITION
+
 _GREEK = "Alpha Beta Epsilon Zeta Eta Iota Kappa Mu Nu Omicron Rho Tau Chi"
 # Logseq renders with KaTeX, which knows these names. MathJax does not.
 _MACROS = {
@@ -43,7 +45,6 @@ _ALIASES = {
 }
 _MACROS |= {alias: f"\\{name}" for name, aliases in _ALIASES.items() for alias in aliases.split()}
 _MACRO = re.compile(rf"\\\\|\\({'|'.join(_MACROS)})(?![a-zA-Z])")
-_DEFINED = re.compile(r"\\(?:(?:re)?newcommand|g?def|DeclareMathOperator)\*?\s*\{?\\([a-zA-Z]+)")
 _COMMENT = re.compile(r"(\\.)|%.*\n")
 QUOTE_MARK = re.compile(r"(?:\\\\|^|\\begin\{\w+\*?\}(?:\{[^{}]*\})?)\s*>|>\s*\\end\{", re.M)
 
@@ -52,7 +53,7 @@ def standard_tex(tex: str) -> str:
     if "\n" in tex:
         tex = _COMMENT.sub(r"\1", tex).replace("\n", " ")
     if _MACRO.search(tex):
-        defined = _DEFINED.findall(tex)
+        defined = [found["name"] for found in DEFINITION.finditer(tex)]
 
         def expand(found: re.Match[str]) -> str:
             if not found[1] or found[1] in defined:

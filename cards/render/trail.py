@@ -8,8 +8,7 @@ from urllib.parse import unquote
 from cards.render.inline import InlineRenderer
 from cards.render.raw_html import sanitise
 from cards.render.tex import maths_html, standard_tex
-from cards.syntax.blocks import Block
-from cards.syntax.cloze import GapFinder, without_signs
+from cards.syntax.cloze import revealed
 from cards.syntax.spans import mask
 
 _LONGEST_CRUMB = 120
@@ -66,8 +65,7 @@ class Trails:
         return " › ".join(shown.values())
 
     def _render(self, crumb: str) -> tuple[str, frozenset[str]]:
-        [block] = GapFinder(highlights=False, in_code=False).mark([Block("paragraph", 0, crumb)])
-        text = without_signs(block.text)
+        text = revealed(crumb)
         visible = mask(text).partition("\n")[0]
         end = visible.find(" ", _LONGEST_CRUMB)
         text = f"{text[:end]} …" if end > 0 else text[: len(visible)]

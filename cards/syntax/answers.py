@@ -3,12 +3,18 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from cards.syntax.blocks import Block
+from cards.syntax.blocks import Block, text_block
 from cards.syntax.document import Document
 from cards.syntax.questions import Piece, Question, holds_card
 
 _ANSWER_CALLOUTS = {"answer", "solution", "proof", "success", "check", "done"}
+# The line between question and answer in notes for Obsidian's Spaced Repetition plugin.
+_SEPARATOR = re.compile(r"\?\??[ \t]*(?=\n|$)")
 _FIGURE = re.compile(r"\$\$|\\\[|\\begin\{|!\[|<img|<table|\$[^$]+\$[.,]?$")
+
+
+def is_separator(block: Block) -> bool:
+    return bool(_SEPARATOR.fullmatch(block.text))
 
 
 def until_next_question(following: Iterable[Piece]) -> Iterator[Block]:
@@ -75,4 +81,9 @@ def close(rest: Iterable[Block], following: Iterable[Block]) -> tuple[list[Block
         answer.pop()
     while answer and answer[0].kind == "hr":
         answer.pop(0)
+    if answer and answer[0].kind == "paragraph" and (mark := _SEPARATOR.match(answer[0].text)):
+        first = text_block(
+            "paragraph", answer[0].line, answer[0].text[mark.end() :], "", answer[0].id
+        )
+        answer[:1] = [first] if first.text else []
     return answer, block_id

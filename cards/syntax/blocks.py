@@ -12,6 +12,7 @@ from cards.syntax.spans import mask, without_comments
 _CALLOUT = re.compile(r"\[!([^\[\]\n|]+)(?:\|[^\]\n]*)?\]([+-]?)[ \t]*(.*)\n?")
 _FOOTNOTE = re.compile(r"\[\^([^\]\s]+)\]:\s*")
 _PROPERTY = re.compile(r"^([\w.-]+)::(?: (.*))?$", re.M)
+_ONLY_TAGS = re.compile(r"(?:(?:#?\[\[[^\[\]]+\]\]|#[\w/-]++)[, ]*+)++")
 _LOGBOOK = re.compile(r"^(?::LOGBOOK:|:END:|CLOCK: \[.*|(?:SCHEDULED|DEADLINE): <.*)[ \t]*$", re.M)
 _TRAILING_ID = re.compile(r"(?<=[\s\0])\^(?!\d{1,3}$)([A-Za-z0-9-]{2,})$")
 _MAY_HIDE = re.compile(r"%%|<!--|<s|\{\{|::|:LOGBOOK:|: <|\^(?<!\w\^)[A-Za-z0-9-]+\s*$")
@@ -71,6 +72,8 @@ class TreeBuilder:
         self.footnotes: dict[str, Block] = {}
         self._lines = lines
         self._tag = tag
+        self._numbered: set[int] = set()
+        """The lines of the items that Logseq shows with a number."""
 
     def build(self, tokens: Iterator[Token]) -> list[Block]:
         """The blocks up to the end of the current container."""
@@ -111,6 +114,8 @@ class TreeBuilder:
                 blocks.append(callout(top, part) or Block(kind, top, "", token.info, part))
             return
         first = str(token.attrs.get("start", 1)) if token.tag == "ol" else ""
+        if kind == "list" and self._numbered and all(c.line in self._numbered for c in children):
+            first = "1"
         block = Block(kind, line, "", first, children)
         above = blocks[-1] if blocks else None
         if above and above.kind == kind == "list" and self._indent(block) > self._indent(above):
@@ -132,8 +137,10 @@ class TreeBuilder:
 
         def hide(found: re.Match[str]) -> str:
             nonlocal block_id
-            if self._tag.search(found[0]):
-                return found[0]
+            if self._tag.search(found[0]):  # `tags:: #card`, or the card `dog:: Hund #card`
+                return found[2] if _ONLY_TAGS.fullmatch(found[2] or "") else found[0]
+            if found[0].rstrip() == "logseq.order-list-type:: number":
+                self._numbered.add(line)
             if found[1] == "id":
                 block_id = (found[2] or "").strip()
             return ""

@@ -102,6 +102,14 @@ def without_signs(text: str) -> str:
     return _SIGNS.sub("", _HINTS.sub("", text)) if CLOSE in text else text
 
 
+def revealed(text: str) -> str:
+    """For gaps outside a question, which hide nothing."""
+    if OPEN in text:
+        return text
+    [block] = GapFinder(highlights=False, in_code=False).mark([Block("paragraph", 0, text)])
+    return without_signs(block.text)
+
+
 def inert(html: str) -> str:
     """For a cloze note's other fields, since Anki makes a card of a gap in any of them."""
     return _LOOKS_LIKE_GAP.sub("&#123;", without_signs(html))

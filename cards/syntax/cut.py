@@ -105,7 +105,7 @@ class Cutter:
         if question.one_line:
             below = next(following, None)
             return iter([below] if below and below.kind == "id" else [])
-        if question.rest:
+        if question.rest and not answers.is_separator(question.rest[0]):
             return answers.attached(self._document, following)
         return answers.passage(following)
 

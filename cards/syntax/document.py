@@ -9,6 +9,7 @@ from cards.syntax import flattened
 from cards.syntax.block_rules import block_parser
 from cards.syntax.blocks import Block, TreeBuilder
 from cards.syntax.front_matter import split_front_matter
+from cards.syntax.macros import DEFINITION, read_macros
 from cards.syntax.states import BlockState
 
 # Control characters, and the signs that stand for cloze gaps while a card is rendered.
@@ -23,6 +24,7 @@ class Document:
     front_matter: str
     footnotes: Mapping[str, Block]
     references: Mapping[str, Any]
+    macros: Mapping[str, str]
     flattened: bool
     open_fences: Sequence[int]
     """The lines of code blocks that never close, and hold a tag."""
@@ -51,6 +53,7 @@ def parse(text: str, tag: re.Pattern[str]) -> Document:
         front_matter,
         builder.footnotes,
         env["references"],
+        read_macros(blocks) if DEFINITION.search(text) else {},
         is_flattened,
         env["open_fences"],
     )

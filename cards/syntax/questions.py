@@ -11,7 +11,7 @@ from cards.syntax.tags import Mark, find_marks
 
 TEXT_KINDS = ("paragraph", "heading", "title")
 _SEPARATOR = re.compile(r"(?<!\S):::?(?!\S)")
-_TIGHT_SEPARATOR = re.compile(":::?")
+_TIGHT_SEPARATOR = re.compile(":::?|：：")
 _CLOZE = re.compile(r"\{\{c(?:\d|loze)")
 
 
@@ -64,7 +64,7 @@ def split(blocks: Sequence[Block], tag: re.Pattern[str]) -> list[Piece]:
 
 def split_one_line(block: Block, tight: bool = False) -> tuple[Block, Block] | None:
     """The two sides of `Question :: answer`."""
-    if block.kind not in TEXT_KINDS or "::" not in block.text or _CLOZE.search(block.text):
+    if block.kind not in TEXT_KINDS or _CLOZE.search(block.text):
         return None
     found = (_TIGHT_SEPARATOR if tight else _SEPARATOR).search(mask(block.text))
     if not found:
@@ -100,7 +100,9 @@ def _split_text(block: Block, marks: list[Mark]) -> Iterator[Piece]:
         line, counted = line + text.count("\n", counted, start), start
         tag_line = line + text.count("\n", start, mark.start)
         before, after = text[start : mark.start].rstrip(), text[mark.end : end]
-        if before:
+        if before.endswith(("(", "（")) and mark.closers.startswith((")", "）")):
+            before = before[:-1].rstrip() + mark.closers[1:]
+        elif before:
             before += mark.closers
         else:
             # The tag leads, as in `#card Why?`.
@@ -122,7 +124,7 @@ def _split_text(block: Block, marks: list[Mark]) -> Iterator[Piece]:
 
 
 def _one_line(asked: Block, has_answer: bool) -> tuple[Block, Block] | None:
-    if "\n" in asked.text or (has_answer and asked.text.endswith("?")):
+    if "::" not in asked.text or "\n" in asked.text or (has_answer and asked.text.endswith("?")):
         return None
     return split_one_line(asked)
 

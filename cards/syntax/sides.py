@@ -35,7 +35,7 @@ def sides_of(cut: Cut) -> tuple[Sides | None, str]:
     answer, problem = _source_text(back), ""
     if "cloze" in modes and not gaps:
         problem = "the cloze card has no ==gap==, so it is a plain card"
-    elif answer.rstrip("*_").endswith(":"):
+    elif answer.rstrip("*_").endswith((":", "：")):
         problem = "the answer ends in a colon: is a picture missing?"
     kind: Kind = "reversed" if "reverse" in modes and back else "basic"
     if gaps:

@@ -1,12 +1,16 @@
 """markdown-it's parser states with lighter tokens. Making full ones is a third of parsing."""
 
+import re
 from collections.abc import Callable, Mapping
 from types import MappingProxyType
 from typing import Literal, cast
 
 from markdown_it.rules_block import StateBlock
 from markdown_it.rules_inline import StateInline
+from markdown_it.rules_inline.state_inline import Scanned
 from markdown_it.token import Token
+
+_CJK = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
 
 
 class _LightToken:
@@ -42,6 +46,19 @@ class InlineState(StateInline):
 
     def push(self, ttype: str, tag: str, nesting: Literal[-1, 0, 1]) -> Token:
         return super().push(ttype, tag, nesting) if nesting else self.leaf(ttype, "", tag)
+
+    def scanDelims(self, start: int, canSplitWord: bool) -> Scanned:
+        """Stars as their author means them, where CommonMark reads them otherwise."""
+        opens, closes, length = super().scanDelims(start, canSplitWord)
+        if self.src[start] == "*":
+            end = start + length
+            before, after = self.src[start - 1 : start], self.src[end : end + 1]
+            if before.isascii() and before.isalnum() and after.isdigit():  # 2*3*4, x**2
+                opens = False
+            elif before.strip() and after.strip():  # no spaces stand around **词（注）**
+                opens = opens or bool(_CJK.match(before))
+                closes = closes or bool(_CJK.match(after)) or (before == ":" and length == 2)
+        return Scanned(opens, closes, length)
 
     def leaf(self, kind: str, content: str, tag: str = "") -> Token:
         token = _new_token()

@@ -10,7 +10,7 @@ from cards.syntax.spans import mask
 _HASHTAG = r"#(?:\[\[[^\[\]\n]+\]\]|(?!\d+(?![\w/-]))\w(?:[\w/-]|::)*+)"
 _HASHTAGS = re.compile(_HASHTAG)
 _AFTER = re.compile(
-    rf"(?P<tags>(?:[ \t,]*+{_HASHTAG})*+)(?P<closers>[*_=~?!.)]*+)(?::(?!:))?"
+    rf"(?P<tags>(?:[ \t,]*+{_HASHTAG})*+)(?P<closers>[*_=~?!.)？！。）]*+)(?::(?!:)|[：，])?"
     r"(?:[ \t]+\^(?P<id>[\w-]+)(?=[ \t]*(?:\n|$)))?[ \t]*"
 )
 _TAGS_BEFORE = re.compile(rf"(?<!\S)(?:{_HASHTAG}[ \t,]*+)++$")

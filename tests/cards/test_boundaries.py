@@ -50,6 +50,18 @@ CASES = {
         "Mirrors and prisms\n\nThey reflect.",
         [("Lenses Light bends. Why?", "It slows: in glass")],
     ),
+    "a line with only a question mark parts the sides": (
+        "A? #card\n?\none\n\nB? #card\n?\n\ntwo\n\n## C? #card\n\n??\nthree",
+        [("A?", "one"), ("B?", "two"), ("C?", "three")],
+    ),
+    "a tag in a property or in brackets": (
+        "- A?\n  tags:: #card, #exam\n  - one\n- B? (#card)\n  - two\n- dog:: Hund #card",
+        [("A?", "one"), ("B?", "two"), ("dog", "Hund")],
+    ),
+    "Chinese punctuation": (
+        "什么是梯度#card？\n向量\n\n苹果：：apple #card",
+        [("什么是梯度？", "向量"), ("苹果", "apple")],
+    ),
     "only flattened notes have bare titles": ("Where? #card\n\nParis\n", [("Where?", "Paris")]),
     "a byte order mark, CRLF and a no-break space": (
         "\ufeff---\r\ntags: a\r\n---\r\nWhy?\xa0#card\r\nSo.\r\n",

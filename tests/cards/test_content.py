@@ -17,6 +17,10 @@ RENDERED = {
     r"$\R^n \Rightarrow \N$": r"\(\mathbb{R}^n \Rightarrow \mathbb{N}\)",
     "one  \ntwo\nthree": "one<br>two<br>three",
     "**a *b*** ~~c~~ ==d==": "<strong>a <em>b</em></strong> <s>c</s> <mark>d</mark>",
+    "2*3*4 = x**2 + y**2, *a*1": "2*3*4 = x**2 + y**2, <em>a</em>1",
+    "**梯度（向量）**是**“方向”**": "<strong>梯度（向量）</strong>是<strong>“方向”</strong>",
+    "- {{cloze a}} `{{c1::b}}`": "<li>a <code>{{c1::b}}</code></li>",
+    "- a\n  logseq.order-list-type:: number": "<ol><li>a</li></ol>",
     "^^a *b*^^ 2^^3": "<mark>a <em>b</em></mark> 2^^3",
     "[*a*](https://b.c) &copy; \\*": '<a href="https://b.c"><em>a</em></a> © *',
     "3. a\n\t- b": '<ol start="3"><li>a<ul><li>b</li></ul></li></ol>',
@@ -137,6 +141,13 @@ def test_the_browser_gets_mathml_media_and_both_directions(notes):
 def test_what_mathjax_knows_is_no_fault(tex):
     assert not formula_problem(tex, True)
     assert formula_problem(tex + r"\frac{", True)
+
+
+def test_a_formula_brings_the_macros_of_its_note(notes):
+    preamble = r"$\newcommand{\norm}[1]{\|#1\|\rk} \DeclareMathOperator{\rk}{rk} \def\other{x}$"
+    build = notes.write(preamble + "\n\nQ #card\n$\\norm{v}$").load(check_maths=True)
+    expected = r"\(\def\norm#1{\|#1\|\rk}\def\rk{\operatorname{rk}}\norm{v}\)"
+    assert (text(build.notes[0].back), build.reports) == (expected, [])
 
 
 def test_a_note_that_a_program_writes():
