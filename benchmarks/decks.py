@@ -71,10 +71,21 @@ class Notes:
         self._guids: set[str] = set()
 
     def first_build(self) -> Timing:
+        """With an empty cache, as right after installing."""
+
         def forget() -> None:
             shutil.rmtree(self.folder / ".gradeck", ignore_errors=True)
             shutil.rmtree(self._work / "cache", ignore_errors=True)
             self._guids.clear()
+
+        return self._build(forget, f"{self.number:,} new")
+
+    def new_vault(self) -> Timing:
+        """A first build where other notes were built before, so the blank collection is cached."""
+
+        def forget() -> None:
+            shutil.rmtree(self.folder / ".gradeck")
+            self.folder = self.folder.rename(f"{self.folder}x")
 
         return self._build(forget, f"{self.number:,} new")
 
@@ -148,6 +159,7 @@ def against_peers(work: Path) -> Iterator[tuple[str, ...]]:
 
     notes, quick = Notes(work, 100), ankdown(work, 100)
     yield row("100 cards, first build", notes.first_build(), "ankdown", quick, "1x")
+    yield row("100 cards, first build of another vault", notes.new_vault(), "ankdown", quick, "1x")
     yield row("100 cards, after one edit", notes.one_edit(), "ankdown", quick, "1x")
     notes = Notes(work, 10_000)
     first, rebuilt, quick = notes.first_build(), notes.one_edit(), ankdown(work, 10_000)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from cards.draft import Draft, Drafted
 from cards.history.changes import Changes
@@ -19,8 +20,7 @@ from cards.sources import Source
 from cards.text import plain
 
 
-@dataclass(frozen=True)
-class Edition:
+class Edition(NamedTuple):
     """Notes that are handed out. A card's guid follows from this id and the card's block id."""
 
     id: str
@@ -28,8 +28,7 @@ class Edition:
     """The notes, each with its deck."""
 
 
-@dataclass(frozen=True)
-class Options:
+class Options(NamedTuple):
     tag: str | None = None
     deck: str | None = None
     refresh: bool = False

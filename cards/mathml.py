@@ -1,6 +1,7 @@
 """TeX to MathML, which browsers draw with no script and no network."""
 
 import re
+from collections.abc import Callable
 from functools import cache, lru_cache
 from html import escape
 from itertools import accumulate
@@ -20,19 +21,24 @@ _MACROS = {
     "substack": r"\begin{subarray}{c}#1\end{subarray}",
     "LaTeX": r"\text{LaTeX}",
 }
-_REWRITES = [
-    (re.compile(pattern), replacement)
-    for pattern, replacement in {
-        r"(\\(?:begin|end)\{(?:align|alignat|gather|equation|multline))\}": r"\1*}",
-        r"(\\(?:begin|end))\{(?:split|eqnarray\*?)\}": r"\1{aligned}",
-        r"(\\(?:begin|end))\{smallmatrix\}": r"\1{matrix}",
-        r"\\begin\{array\}\{\}": r"\\begin{array}{c}",
-        r"\\tag\*?\{([^{}]*)\}": r"\\quad\\text{(\1)}\\quad ",
-        r"\\(?:label|require)\{[^{}]*\}|\\(?:tiny|small|normalsize|[lL]arge|[hH]uge)\b": "",
-        r"\\not\s*\\exists\b": r"\\nexists",
-    }.items()
-]
-_TEXT_WITH_MATHS = re.compile(r"\\text\{([^{}$]*+\$(?:[^{}]++|\{[^{}]*+\})*+)\}")
+
+
+def _maths_out_of_text(found: re.Match[str]) -> str:
+    parts = enumerate(found[1].split("$"))
+    return "".join(f"{{{part}}}" if at % 2 else rf"\text{{{part}}}" for at, part in parts)
+
+
+_REWRITES: dict[str, str | Callable[[re.Match[str]], str]] = {
+    r"\\(begin|end)\{(align|alignat|gather|equation|multline)\}": r"\\\1{\2*}",
+    r"\\(begin|end)\{(?:split|eqnarray\*?)\}": r"\\\1{aligned}",
+    r"\\(begin|end)\{smallmatrix\}": r"\\\1{matrix}",
+    r"\\begin\{array\}\{\}": r"\\begin{array}{c}",
+    r"\\tag\*?\{([^{}]*)\}": r"\\quad\\text{(\1)}\\quad ",
+    r"\\(?:label|require)\{[^{}]*\}|\\(?:tiny|small|normalsize|[lL]arge|[hH]uge)\b": "",
+    r"\\not\s*\\exists\b": r"\\nexists",
+    r"\\text\{([^{}$]*+\$(?:[^{}]++|\{[^{}]*+\})*+)\}": _maths_out_of_text,
+}
+_NEEDS_REWRITING = re.compile("|".join(_REWRITES))
 
 
 def mathml(tex: str, display: bool) -> str:
@@ -51,21 +57,18 @@ def formula_problem(tex: str, display: bool) -> str:
 def _convert(tex: str, display: bool) -> tuple[str, str]:
     if len(tex) > _LONGEST:
         return "", f"it is over {_LONGEST:,} characters long"
-    depths = accumulate((c == "{") - (c == "}") for c in tex)
-    if tex.count("{") > _DEEPEST and max(depths) > _DEEPEST:
+    if (
+        tex.count("{") > _DEEPEST
+        and max(accumulate((c == "{") - (c == "}") for c in tex)) > _DEEPEST
+    ):
         return "", f"its braces nest more than {_DEEPEST} deep"
-    for pattern, replacement in _REWRITES:
-        tex = pattern.sub(replacement, tex)
-    tex = _TEXT_WITH_MATHS.sub(_maths_out_of_text, tex)
+    if _NEEDS_REWRITING.search(tex):
+        for pattern, replacement in _REWRITES.items():
+            tex = re.sub(pattern, replacement, tex)
     try:
         return _converter().convert_with_local_state(tex, displaystyle=display), ""
     except LatexError as error:
         return "", re.sub(r"^[\d:. ]+", "", str(error)).rstrip(".")
-
-
-def _maths_out_of_text(found: re.Match[str]) -> str:
-    parts = enumerate(found[1].split("$"))
-    return "".join(f"{{{part}}}" if at % 2 else rf"\text{{{part}}}" for at, part in parts)
 
 
 @cache

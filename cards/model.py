@@ -4,14 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 Kind = Literal["basic", "reversed", "cloze"]
 State = Literal["new", "learning", "review", "relearning"]
 
 
-@dataclass(frozen=True, slots=True)
-class Media:
+class Media(NamedTuple):
     name: str
     """What the fields call the file: safe in a URL, and unique to the file's content."""
     path: Path
@@ -38,8 +37,7 @@ class Note:
     """The lines on which the question starts, the answer starts and the card ends."""
 
 
-@dataclass(frozen=True, slots=True)
-class Card:
+class Card(NamedTuple):
     """One thing to review. Both sides are whole HTML fragments that need no network."""
 
     guid: str
@@ -48,8 +46,7 @@ class Card:
     back: str
 
 
-@dataclass(frozen=True, slots=True)
-class Report:
+class Report(NamedTuple):
     """Something in a note that its author should look at."""
 
     path: Path
@@ -62,8 +59,7 @@ class Report:
         return f"{path}:{self.line}: {self.message}"
 
 
-@dataclass(frozen=True, slots=True)
-class Review:
+class Review(NamedTuple):
     at: datetime
     rating: int
     """1 (again) to 4 (easy)."""
@@ -73,8 +69,7 @@ class Review:
     milliseconds: int = 0
 
 
-@dataclass(frozen=True, slots=True)
-class Schedule:
+class Schedule(NamedTuple):
     """Where one card stands. Its interval, repetitions and lapses follow from `reviews`."""
 
     state: State

@@ -20,6 +20,11 @@ def nfc(text: str) -> str:
     )
 
 
+def is_wide(character: str) -> bool:
+    """As Chinese, Japanese and Korean signs are."""
+    return unicodedata.east_asian_width(character) == "W"
+
+
 def plain(name: str) -> str:
     """A name that fits on one line of a ledger or in one field of a note."""
     return _CONTROL.sub(" ", nfc(name))

@@ -2,9 +2,8 @@
 
 import argparse
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from cards.errors import CardsError
 from gradeck.courses import add_course_option, find_course
@@ -24,8 +23,7 @@ _WHAT_A_CARD_IS = """A card is a question with the tag #card, and its answer bel
 Folders are searched for .md, .markdown and .txt files. For another tag, use --tag."""
 
 
-@dataclass(frozen=True)
-class LessonCard:
+class LessonCard(NamedTuple):
     guid: str
     path: Path
     line: int

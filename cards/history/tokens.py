@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 from cards.history.words import GENERAL_WORDS, LABELS, SMALL_WORDS, stem
+from cards.text import is_wide
 
 _EMBED = "![["
 _LINK_TARGET = re.compile(r"(?<!!)(?:\[\[[^\[\]|]*\||(\[[^\[\]]+\])\([^()]*\))")
@@ -12,8 +13,7 @@ _LITERAL = re.compile(
 )
 _LITERAL_TOKEN = re.compile(r"\\[a-zA-Z]+|\w+?(?=_|\b)|[^\s${}()`\\]")
 _TOKEN = re.compile(
-    r"[\u3040-\u30ff\u3400-\u9fff]|\d+(?:[.,]\d+)*|[^\W\d_\u3040-\u30ff\u3400-\u9fff]+"
-    r"|(?<![^\s(\d])-(?=\s?\d)|(?<!\S)-(?=\w)|(?<=\w)\*(?=\w)"
+    r"\d+(?:[.,]\d+)*|[^\W\d_]+|(?<![^\s(\d])-(?=\s?\d)|(?<!\S)-(?=\w)|(?<=\w)\*(?=\w)"
     r"|[^\w\s.,;:!?¿¡'\"()\[\]{}*_~`|…“”„‘’«»–—。，？！、：；（）《》「」-]"
 )
 
@@ -30,9 +30,14 @@ def tokens(text: str) -> tuple[str, ...]:
         elif index % 2:
             found += [f"${token}" for token in _LITERAL_TOKEN.findall(part)]
         else:  # a lone capital after the first word is a name, as in "vitamin A"
-            words = enumerate(_TOKEN.findall(part))
+            words = enumerate(_TOKEN.findall(part if part.isascii() else _spaced(part)))
             found += [word if at and len(word) == 1 else word.casefold() for at, word in words]
     return tuple(found)
+
+
+def _spaced(text: str) -> str:
+    """Where no spaces part the words, each sign counts as one."""
+    return "".join([f" {sign} " if is_wide(sign) else sign for sign in text])
 
 
 @lru_cache(maxsize=4096)

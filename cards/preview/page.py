@@ -5,6 +5,7 @@ from base64 import b64encode
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from hashlib import sha256
+from html import escape
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,8 +23,8 @@ _CONTEXT_LINES = 2
 class Shown(NamedTuple):
     note: Note
     html: str
-    lines: list[tuple[int, str, str]]
-    """Each line's number, its part of the card, and its text."""
+    source: str
+    """HTML, like `html`."""
     problems: list[str]
 
 
@@ -63,14 +64,15 @@ def _shown(notes: Sequence[Note], reports: Sequence[Report]) -> Iterator[Shown]:
         html = back_side(front_side(note.trail, question), note.back, "")
         start, _, end = note.extent
         found = [m for line in range(start, end + 1) for m in problems.get((note.path, line), ())]
-        lines = list(_source_lines(note, lines_of(note.path)))
+        lines = "".join(_source_lines(note, lines_of(note.path)))
         yield Shown(note, for_browser(html, note, media_url), lines, found)
 
 
-def _source_lines(note: Note, lines: Sequence[str]) -> Iterator[tuple[int, str, str]]:
+def _source_lines(note: Note, lines: Sequence[str]) -> Iterator[str]:
     start, answer, end = note.extent
     before = [n for n in range(max(1, start - 5), start) if lines[n - 1].strip()]
     after = [n for n in range(end + 1, min(len(lines), end + 5) + 1) if lines[n - 1].strip()]
     for number in (*before[-1:], *range(start, min(end, len(lines)) + 1), *after[:_CONTEXT_LINES]):
         part = "out" if not start <= number <= end else "q" if number < answer else "a"
-        yield number, "q" if number == note.line else part, lines[number - 1]
+        part, text = "q" if number == note.line else part, escape(lines[number - 1], quote=False)
+        yield f'<div class="line-{part}" data-line="{number}">{text}</div>'

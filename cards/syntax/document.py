@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from cards.syntax import flattened
 from cards.syntax.block_rules import block_parser
@@ -17,8 +16,7 @@ _RESERVED = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ufeff\u2e00-\u2e03]")
 _ODD_SPACE = re.compile("[\xa0\u2000-\u200a\u202f\u205f]")
 
 
-@dataclass(frozen=True)
-class Document:
+class Document(NamedTuple):
     blocks: Sequence[Block]
     lines: Sequence[str]
     front_matter: str

@@ -1,6 +1,5 @@
 """markdown-it's parser states with lighter tokens. Making full ones is a third of parsing."""
 
-import re
 from collections.abc import Callable, Mapping
 from types import MappingProxyType
 from typing import Literal, cast
@@ -10,7 +9,7 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.rules_inline.state_inline import Scanned
 from markdown_it.token import Token
 
-_CJK = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
+from cards.text import is_wide
 
 
 class _LightToken:
@@ -56,8 +55,8 @@ class InlineState(StateInline):
             if before.isascii() and before.isalnum() and after.isdigit():  # 2*3*4, x**2
                 opens = False
             elif before.strip() and after.strip():  # no spaces stand around **词（注）**
-                opens = opens or bool(_CJK.match(before))
-                closes = closes or bool(_CJK.match(after)) or (before == ":" and length == 2)
+                opens = opens or is_wide(before)
+                closes = closes or is_wide(after) or (before == ":" and length == 2)
         return Scanned(opens, closes, length)
 
     def leaf(self, kind: str, content: str, tag: str = "") -> Token:

@@ -1,7 +1,6 @@
 """`gradeck deck`: notes to one Anki package."""
 
 import argparse
-import gc
 from pathlib import Path
 
 from cards.build import deck_name, no_garbage_collection
@@ -40,11 +39,7 @@ def run(args: argparse.Namespace) -> int:
         raise CardsError("--deck needs a name.")
     named = Path("mistakes.apkg") if args.mistakes else default_output(args.notes, ".apkg")
     output = checked_output(args.output or named)
-    if args.watch:
-        return _watch(args, output)
-    status = _build(args, output)
-    gc.freeze()  # or Python searches every module for cycles as it exits
-    return status
+    return _watch(args, output) if args.watch else _build(args, output)
 
 
 @no_garbage_collection()

@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+from cards.build import no_garbage_collection
 from cards.files import replacing
 from cards.notetypes import ordinals
 from cards.preview.page import preview_page
@@ -17,6 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
 
 
+@no_garbage_collection()
 def run(args: argparse.Namespace) -> int:
     named = default_output(args.notes, ".html")
     output = checked_output(args.output or named)
