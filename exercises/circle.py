@@ -27,7 +27,7 @@ def train(
 
     Start from Glorot weights and zero biases; for epochs = 0, return that start. phi follows the
     hidden layer, and the output is a logit. Each epoch is one step on all the examples: every W
-    and b, minus lr times its gradient.
+    and b, minus lr times its gradient. If you print progress, allow for very few epochs.
 
     X: (N, 2)
     y: (N,), each 0 or 1

@@ -29,6 +29,7 @@ def train_sgd(
     Start from Glorot weights and zero biases; for epochs = 0, return that start. phi follows each
     layer but the last, whose outputs are logits. Each epoch shuffles the examples anew and takes
     one step per minibatch, a shorter last one too: every W and b, minus lr times its gradient.
+    If you print progress, allow for very few epochs.
 
     X: (N, sizes[0])
     y: (N,), integer labels from 0 to sizes[-1] - 1
