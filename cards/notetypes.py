@@ -13,7 +13,7 @@ from typing import NamedTuple
 from cards.model import Note
 from cards.text import plain
 
-DESIGNED = 1798900000
+DESIGNED = 1799060000
 """Anki takes new styles and templates only if this time stamp is later than that of its own."""
 CSS = Path(__file__).with_name("card.css").read_text("utf-8")
 GAP_OPENER = re.compile(r"\{\{c(\d+)::")

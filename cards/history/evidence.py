@@ -69,10 +69,8 @@ class _Edit:
         if (is_one_of_several or not terms(new.question)) and self._defines_another_term():
             return False
         if near.same_place or (self.is_anchored and not self.is_generic):
-            is_rewritten_in_place = near.same_slot and answer.change != Change.SWAPPED
-            return not is_one_of_several or answer.overlap >= (
-                0.2 if is_rewritten_in_place else 0.4
-            )
+            enough = 0.2 if near.same_slot and answer.change != Change.SWAPPED else 0.4
+            return not is_one_of_several or answer.overlap >= enough
         return self._is_vouched_for_by_answer()
 
     def _is_new_question(self) -> bool:
@@ -111,20 +109,16 @@ class _Edit:
         if question.change > Change.RESTATED and min(question.overlap, answer.overlap) >= 0.87:
             return True
         is_replaced = answer.change >= Change.REWORDED
+        if question.change == Change.REWORDED:
+            return not is_replaced and answer.overlap >= 0.85 and substance(self.new.answer) >= 6
         if is_replaced and (question.change == Change.TYPO or question.overlap < 1):
-            return (
-                question.change <= Change.EXTENDED
-                and answer.overlap >= 0.8
-                and not question.narrows
-            )
+            return answer.overlap >= 0.8 and not question.narrows
         if question.change <= Change.RESTATED:
             is_sentence = len(tokens(self.new.question)) > 2
             return answer.overlap >= 0.4 and (is_sentence or not self._defines_another_term())
-        if question.change == Change.EXTENDED and not any(map(_is_symbol, question.words)):
-            return answer.change == Change.RESTATED or (
-                answer.overlap >= 0.6 and not question.narrows
-            )
-        return False
+        is_clarified = answer.overlap >= 0.6 and not question.narrows
+        is_in_words = not any(map(_is_symbol, question.words))
+        return is_in_words and (is_clarified or answer.change == Change.RESTATED)
 
     def _is_vouched_for_by_answer(self) -> bool:
         """For a card that has left the place which told what its question is about."""
@@ -144,14 +138,14 @@ class _Edit:
         return False
 
     def _defines_another_term(self) -> bool:
-        """ "A group is ..." does not become "A ring is ..." by rewording."""
+        """No rewording turns "A group is ..." into "A ring is ..."."""
         old, new = (_DEFINED.match(card.answer) for card in (self.old, self.new))
         if not (old and new):
             return False
         return bool(terms(old[1]) & self.answer.lost and terms(new[1]) & self.answer.gained)
 
     def _names_its_subject(self) -> bool:
-        """ "What is a p-value?" does. "Is it convex?" and "What is the runtime?" need a heading."""
+        """As "What is a p-value?" does, while "Is it convex?" leans on its heading."""
         text = min(self.old.question, self.new.question, key=len)
         said = tokens(text)
         if self.is_generic or not terms(text) or len(said) < 3:

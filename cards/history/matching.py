@@ -1,9 +1,9 @@
 """Pairs the cards in the notes with those in the ledger, surest evidence first."""
 
+import posixpath
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from operator import attrgetter
-from pathlib import PurePath
 
 from cards.draft import Draft
 from cards.history.ledger import Entry
@@ -17,7 +17,7 @@ _IN_PLACE: tuple[Key, ...] = (
 )
 _MOVED: tuple[Key, ...] = (
     attrgetter("wording", "under", "content"),
-    lambda card: (card.wording, card.under.rpartition(" > ")[2] or PurePath(card.file).stem),
+    lambda card: (card.wording, _subject(card)),
     attrgetter("wording", "file"),
     attrgetter("wording", "under"),
     attrgetter("wording"),
@@ -48,6 +48,11 @@ def match(old: Sequence[Entry], new: Sequence[Draft], fixed: Mapping[int, str]) 
                 break
         pairs.by_keys(_MOVED, lambda entry: True)
     return pairs.matched
+
+
+def _subject(card: Draft | Entry) -> str:
+    """Stays the same when a section becomes a note of its own."""
+    return card.under.rpartition(" > ")[2] or posixpath.basename(card.file).rpartition(".")[0]
 
 
 class _Pairs:

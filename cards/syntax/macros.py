@@ -2,17 +2,17 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from itertools import pairwise
 
 from cards.syntax.blocks import Block, walk
 from cards.syntax.spans import mask
 
 DEFINITION = re.compile(
-    r"\\(?P<how>(?:re)?newcommand|g?def|DeclareMathOperator)(?P<star>\*?)\s*\{?\\(?P<name>[a-zA-Z]+)"
-    r"\}?\s*(?:\[(?P<count>\d)\]|(?P<parameters>(?:#\d)*))\s*(?=\{)"
+    r"\\(?P<how>(?:re)?newcommand|g?def|DeclareMathOperator)(?P<star>\*?)\s*+\{?\\(?P<name>[a-zA-Z]++)"
+    r"\}?\s*+(?:\[(?P<count>\d)\]|(?P<parameters>(?:#\d)*))\s*+(?=\{)"
 )
 _COMMAND = re.compile(r"\\([a-zA-Z]+)")
 _BRACE = re.compile(r"\\.|[{}]")
-_LONGEST_BODY = 1000
 
 
 def read_macros(blocks: Iterable[Block]) -> dict[str, str]:
@@ -20,8 +20,9 @@ def read_macros(blocks: Iterable[Block]) -> dict[str, str]:
     macros = {}
     for block in walk(blocks):
         text = "" if block.kind == "fence" else mask(block.text, ("code",))
-        for found in DEFINITION.finditer(text):
-            if body := _group(text[found.end() : found.end() + _LONGEST_BODY]):
+        for found, following in pairwise([*DEFINITION.finditer(text), None]):
+            assert found
+            if body := _group(text[found.end() : following.start() if following else None]):
                 if found["how"] == "DeclareMathOperator":
                     body = f"{{\\operatorname{found['star']}{body}}}"
                 numbered = "".join(f"#{n + 1}" for n in range(int(found["count"] or 0)))

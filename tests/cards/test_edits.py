@@ -38,6 +38,8 @@ SAME_CARD = [
     ("Why? / Because.\n^ab12", "Why? / Just so."),
     ("光合作用是什么？ / 植物利用光能制造养分", "什么叫光合作用？ / 植物利用光能制造养分"),
     ("中国的首都是哪里？ / 北京", "中国的首都是哪个城市？ / 北京"),
+    ("What is a vanishing gradient? / Gradients shrink as they pass back through many layers",
+     "Why do deep nets learn slowly? / Gradients shrink quickly as they pass back through layers"),
     ("Who painted Guernica? / Picasso", "Who created Guernica? / Picasso"),
     ("When did the Berlin Wall fall? / 1989", "Year of the fall of the Berlin Wall / 1989"),
     ("Derivative of sin? / cos", "Derivative of sin(x)? / cos(x)"),
