@@ -53,7 +53,7 @@ def find_course(chosen: Path | None, near: Path | None = None) -> Course:
 def authored_course(chosen: Path | None) -> Course:
     """The chosen course, else the one around this folder, else the built-in one. No handout."""
     around = (folder for folder in (Path.cwd(), *Path.cwd().parents) if is_course(folder))
-    course = find_course(chosen or next(around, None))
+    course = find_course(chosen or next(around, None), Path.cwd())
     if course.is_handout:
-        raise UserError(f"{chosen} is a handout. Name the course that it was made from.")
+        raise UserError(f"{chosen or 'This'} is a handout. Name the course that it was made from.")
     return course

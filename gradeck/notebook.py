@@ -54,6 +54,7 @@ def check(*exercises: str, course: str | Path | None = None) -> Advice:
 
     With no `exercises`, those that have been started are shown.
     """
+    exercises = tuple(getattr(name, "__name__", str(name)) for name in exercises)
     chosen = find_course(None if course is None else Path(course), Path.cwd())
     cells, script = _cells_run(), sys._getframe(1).f_globals.get("__file__")
     if cells is not None:

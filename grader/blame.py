@@ -10,6 +10,7 @@ from grader.authoring import Task, Tolerance
 from grader.compare import leaves, same_values
 from grader.keys.base import Key
 from grader.marks import UNCHANGED, changed_arguments
+from grader.mended import passed_once_mended
 from grader.results import CheckResult, TaskResult
 from grader.subjects import Student
 
@@ -38,6 +39,10 @@ def find_blame(
     careless = [name for name, v in helpers.items() if CheckResult(UNCHANGED, False) in v.checks]
     if changed_arguments(task, again) and all(_handed_on(task, a, careless) for a in again):
         checks.add(UNCHANGED)
+    if any(not a.passed and a.trial.check.name not in checks for a in attempts):
+        # Those that are credited themselves have nothing to mend.
+        causes = [name for name, verdict in helpers.items() if verdict.status != "passed"]
+        checks |= passed_once_mended(key, task, attempts, student, causes)
     return Blame(list(helpers.values()), checks)
 
 

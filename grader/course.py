@@ -54,8 +54,14 @@ class Course:
         """The named exercises in the course's order, or all of them."""
         wanted = set(names or self.exercises)
         if unknown := sorted(wanted - set(self.exercises)):
+            header = f"def {unknown[0]}(".encode()
+            homes = [name for name in self.exercises if header in self.starter(name).read_bytes()]
+            advice, choices = (
+                "That function is in" if homes else "Choose from",
+                homes or self.exercises,
+            )
             raise GraderError(
-                f"There is no exercise {unknown[0]!r}. Choose from: {', '.join(self.exercises)}."
+                f"There is no exercise {unknown[0]!r}. {advice}: {', '.join(choices)}."
             )
         return tuple(name for name in self.exercises if name in wanted)
 

@@ -79,6 +79,8 @@ class CourseCode:
         if level:
             name = ".".join(filter(None, [*importer.split(".")[:-level], name]))
         parts = name.split(".")
+        if parts[0] == "solutions":
+            raise ImportError("imports start inside solutions/, so leave out `solutions.`")
         if not (self.path(parts[0]).is_file() or parts[0] in ("checks", "mistakes")):
             return __import__(name, None, None, fromlist or ())
         if importer.startswith("checks.") and parts[0] != "checks":

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from grader.attempts import Caller, CallFailed
-from grader.diagnosis.explain import describe_fault
+from grader.diagnosis.faults import describe_fault
 from grader.errors import GraderError
 from grader.source.program import Sources
 from grader.subjects import Student

@@ -7,6 +7,7 @@ from grader.attempts import Attempt
 from grader.authoring import Task
 from grader.blame import Blame, find_blame
 from grader.diagnosis import explain as diagnosis
+from grader.diagnosis.faults import describe_fault
 from grader.diagnosis.probes import CONVENTIONS
 from grader.display import listing
 from grader.marks import marked
@@ -45,32 +46,37 @@ class Inquiry:
                 return _blamed_on(blame, result)
         if fault and len(faults) == len(self._failed):
             if helper := self._helper_at_fault(fault):
-                said = diagnosis.describe_fault(fault).message
+                said = describe_fault(fault).message
                 return _waiting_for(
                     helper, result, f"It cannot work until your {helper} does. {said}"
                 )
             if fault.kind == "unfinished" and len(fault.stack) <= 1 and not result.score:
-                return replace(result, status="todo", message="Not finished yet.", checks=())
+                message = "Not finished yet: it still raises NotImplementedError."
+                return replace(result, status="todo", message=message, checks=())
         if fatal:
-            found = diagnosis.describe_fault(fatal)
+            found = describe_fault(fatal)
             return replace(result, mistake=found.id, message=found.message, hint=found.hint)
         return self._explained(result, blame) if self._judge.seed is PUBLIC else result
 
     def _helper_at_fault(self, fault: Fault) -> str | None:
         """The innermost of the course's functions that was running, and fails by itself."""
-        for name in reversed(fault.stack):
-            if name != self._task.name and self._key.syllabus.knows(name):
-                verdict = self._judge.verdict(name)
-                if verdict and verdict.status in ("error", "timeout", "todo"):
-                    return name
-        return None
+        if fault.kind == "syntax":  # code that does not parse is on no stack
+            place = self._judge.sources.locate(fault.file, fault.line)
+            suspects = [v for v in self._helpers_used() if v.location == place]
+        else:
+            running = [name for name in reversed(fault.stack) if name != self._task.name]
+            known = filter(self._key.syllabus.knows, running)
+            suspects = list(filter(None, map(self._judge.verdict, known)))
+        stopped = [v for v in suspects if v.status in ("error", "timeout", "todo")]
+        return _cause(stopped[0]) if stopped else None
+
+    def _helpers_used(self) -> list[TaskResult]:
+        used = self._student.program.uses(self._task.name, self._key.helpers(self._task))
+        return list(filter(None, map(self._judge.verdict, used)))
 
     def _blame(self) -> Blame:
-        used = self._student.program.uses(self._task.name, self._key.helpers(self._task))
         wrong = {
-            verdict.name: verdict
-            for verdict in map(self._judge.verdict, used)
-            if verdict and (verdict.status in ("failed", "error") or verdict.helper)
+            v.name: v for v in self._helpers_used() if v.status in ("failed", "error") or v.helper
         }
         if not wrong:
             return Blame()
@@ -84,12 +90,12 @@ class Inquiry:
         if blame.helpers:
             calls = f"It calls your {_are_wrong(blame, ', which')}"
             is_theirs = found.id and found.id in (*CONVENTIONS, *(h.mistake for h in blame.helpers))
-            # A helper that is wrong on every input may well be what makes its caller raise.
-            is_hopeless = any(not any(c.passed for c in h.checks) for h in blame.helpers)
-            if is_theirs or (is_hopeless and all(attempt.fault for attempt in self._failed)):
-                return _waiting_for(
-                    blame.helpers[0].name, result, f"{calls}, so it cannot be judged yet."
-                )
+            # With a wrong helper, right code too raises or returns the wrong shape.
+            is_shape = found.id in ("wrong-shape", "wrong-type") or all(map(_choked, self._failed))
+            if is_theirs or (is_shape and not found.card):
+                said = "" if is_theirs else f" {found.message}"
+                message = f"{calls}, so it cannot be judged yet.{said}"
+                return _waiting_for(_causes(blame)[0], result, message)
             more.append(f"{calls} too: fix that first.")
         return replace(
             result,
@@ -97,13 +103,13 @@ class Inquiry:
             message=" ".join(" ".join([found.message, *more]).split()),
             hint=found.hint,
             card=found.card,
-            helper=next((helper.name for helper in blame.helpers), None),
+            helper=next(iter(_causes(blame)), None),
             example=example,
         )
 
 
 def _blamed_on(blame: Blame, result: TaskResult) -> TaskResult:
-    said, first = f"It fails only because your {_are_wrong(blame)}", blame.helpers[0].name
+    said, first = f"It fails only because your {_are_wrong(blame)}", _causes(blame)[0]
     if result.status != "passed":
         return _waiting_for(first, result, f"{said}.")
     message = f"{said}, so it is credited: one mistake costs once."
@@ -115,6 +121,22 @@ def _waiting_for(helper: str, result: TaskResult, message: str) -> TaskResult:
     return replace(result, mistake="wrong-helper", helper=helper, message=message, hint=hint)
 
 
+def _choked(attempt: Attempt) -> bool:
+    """Whether it raised what a value of the wrong shape or type would cause."""
+    errors = ("ValueError", "TypeError", "IndexError", "AttributeError")
+    return bool(attempt.fault and attempt.fault.text.startswith(errors))
+
+
+def _cause(helper: TaskResult) -> str:
+    """The helper, or the one behind it if it has no fault of its own."""
+    is_blameless = helper.status == "passed" or helper.mistake == "wrong-helper"
+    return helper.helper if is_blameless and helper.helper else helper.name
+
+
+def _causes(blame: Blame) -> list[str]:
+    return list(dict.fromkeys(map(_cause, blame.helpers)))
+
+
 def _are_wrong(blame: Blame, joint: str = "") -> str:
-    names = [helper.name for helper in blame.helpers]
+    names = _causes(blame)
     return f"{listing(names)}{joint} {'is' if len(names) == 1 else 'are'} wrong"

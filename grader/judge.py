@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import replace
+from difflib import get_close_matches
 
 from grader.attempts import Attempt, attempt
 from grader.authoring import Task
@@ -50,7 +51,11 @@ class Judge:
         return self.key.syllabus.exercise_of(name) in self._graded
 
     def program(self, names: Iterable[str]) -> Program:
-        return Program(self.sources, self.key.syllabus.starters(names))
+        """With the forward passes of the named functions, which may need their caches."""
+        syllabus, names = self.key.syllabus, list(names)
+        gradients = filter(None, (syllabus.task(name).gradient for name in names))
+        names += [gradient.of for gradient in gradients if isinstance(gradient.of, str)]
+        return Program(self.sources, syllabus.starters(names))
 
     def student(self, names: Iterable[str]) -> Student:
         return Student(self._launcher, self.program(names), self.key.syllabus.course.limits)
@@ -68,10 +73,17 @@ class Judge:
             if result.status != "passed":
                 result = self._look_closer(result, task, attempts, student)
         else:
-            missing = f"No function named {task.name} was found."
-            result = replace(result, message="Not written yet." if file else missing)
+            result = replace(result, message="Not written yet." if file else self._missing(task))
         self._verdicts[task.name] = result
         return result
+
+    def _missing(self, task: Task) -> str:
+        said, defined = f"No function named {task.name} was found", self.sources.definitions
+        if defined.get(task.name):
+            return f"{said} at the top level. Move it out of the class or function around it."
+        alike = get_close_matches(task.name, defined.keys() - {task.name}, cutoff=0.8)
+        typo = next((name for name in alike if not self.key.syllabus.knows(name)), None)
+        return f"{said}. Is {typo[:100]} meant to be it?" if typo else f"{said}."
 
     def _look_closer(
         self, result: TaskResult, task: Task, attempts: list[Attempt], student: Student

@@ -13,7 +13,7 @@ from grader.launcher import Spawner
 from grader.replies import read_outcome
 from grader.scratch import Scratch
 from grader.watchdog import Watchdog, out_of_cpu
-from grader.worker.messages import Begin, Call, Code, Fault, Outcome, Setup, receive, send
+from grader.worker.messages import Begin, Call, Fault, Outcome, Setup, receive, send
 
 _FRAME = re.compile(r'File "(.*)", line (\d+) in (\S+)')
 
@@ -42,11 +42,11 @@ class RemoteWorker:
             self.close()
             raise GraderError(f"A worker could not be set up: {problem}.")
 
-    def begin(self, code: Code, recorded: tuple[str, ...]) -> None:
-        self._paths = list(code.statements)
-        self._scratch.make_room_for(code.files)
+    def begin(self, request: Begin) -> None:
+        self._paths = list(request.code.statements)
+        self._scratch.make_room_for(request.code.files)
         self._watchdog.renew()
-        self._pending = [Begin(code, self._limits.cpu_seconds, recorded)]
+        self._pending = [request]
 
     def run(self, calls: Sequence[Call]) -> list[Outcome]:
         outcomes: list[Outcome] = []

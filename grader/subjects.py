@@ -1,6 +1,6 @@
 """Whose functions are being called: a student's, in a worker, or the course's own, right here."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Protocol
 
 from grader.course import Limits
@@ -9,7 +9,8 @@ from grader.launcher import Spawner
 from grader.remote import RemoteWorker
 from grader.source.program import Program
 from grader.worker.calling import Lookup, make_call
-from grader.worker.messages import Call, Fault, Outcome
+from grader.worker.mending import Mending
+from grader.worker.messages import Begin, Call, Fault, Outcome
 
 
 class Subject(Protocol):
@@ -42,12 +43,14 @@ class Student:
         self._launcher, self.program, self._limits = launcher, program, limits
         self._worker: RemoteWorker | None = None
 
-    def begin(self, recorded: tuple[str, ...] = ()) -> None:
+    def begin(
+        self, recorded: tuple[str, ...] = (), mendings: Mapping[str, Mending] | None = None
+    ) -> None:
         """Loads the code afresh, and starts one function's allowance of time."""
         if self._worker and self._worker.fatal:
             self.close()
         self._worker = self._worker or RemoteWorker(self._launcher, self._limits)
-        self._worker.begin(self.program.code(), recorded)
+        self._worker.begin(Begin(self.program.code(), self._limits.cpu_seconds, recorded, mendings))
 
     def run(self, calls: Sequence[Call]) -> list[Outcome]:
         assert self._worker, "begin() comes first"

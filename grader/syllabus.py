@@ -70,7 +70,9 @@ class Syllabus:
 
     def exercise_of(self, name: str) -> str:
         if not self.knows(name):
-            raise CourseError(f"{self.code.root}: {name!r} is used, but no Task has that name.")
+            raise CourseError(
+                f"{self.code.root}: a Gradient or recipe uses {name!r}, which is no Task's name."
+            )
         return self._by_name[name][0]
 
     def task(self, name: str) -> Task:
@@ -111,6 +113,8 @@ class Syllabus:
             raise CourseError(
                 f"{self.checks_file(name)}: a case for {name} has no {missing[0]!r}. "
                 f"Name its values as the reference's parameters: {', '.join(signature.parameters)}."
+                + f" One that takes a cache must be called {CACHE}."
+                * bool(forward)
             )
         arguments = {p: case[p] for p in signature.parameters if p in case}
         in_order = zip(arguments, signature.parameters[: signature.positional], strict=False)
@@ -127,10 +131,12 @@ class Syllabus:
         if self._by_name.get(task.name, ("", task))[1] is not task:
             return f"two tasks are named {task.name}; functions are found by name, so rename one"
         if not (isinstance(task.points, int | float) and task.points > 0):
-            return f"give {task.name} more than 0 points"
+            return f"give {task.name} more than 0 points, as in Task(name, points, checks)"
         checks = task.checks if isinstance(task.checks, list | tuple) else ()
         if not (checks and all(isinstance(check, Check) for check in checks)):
             return f"give {task.name} a list of at least one Check"
+        if not all(callable(c.case) and Signature.of(c.case).parameters for c in checks):
+            return f"each case of {task.name} must be a function that takes `rng`"
         if len({check.name for check in checks}) < len(checks):
             return f"two checks of {task.name} have one name; rename one"
         if any(check.repeat < 1 or check.weight <= 0 for check in checks):

@@ -8,6 +8,7 @@ from grader.course import Course
 from grader.engine import Grader
 from grader.errors import CourseError
 from grader.keys.live import LiveKey
+from grader.soundness.cases import case_problems
 from grader.soundness.mistakes import mistake_problems, recipe_problems, stray_problems
 from grader.soundness.references import gradient_problems, submission_problems
 from grader.soundness.starters import starter_problems
@@ -19,6 +20,9 @@ def verify(course: Course, exercises: tuple[str, ...], seeds: range) -> bool:
         assert isinstance(key, LiveKey)
         sound = [_told(name, _problems(grader, key, name, seeds)) for name in exercises]
         sound.append(_told("lessons", lesson_problems(key, exercises)))
+        for starter in sorted(course.settings_file.parent.glob("*.py")):
+            if starter.stem not in course.exercises and course.reference(starter.stem).is_file():
+                terminal.warn(f"{starter.stem} is not listed in {course.settings_file}.")
         if all(sound):
             tasks = [task for name in exercises for task in key.syllabus.tasks(name)]
             mistakes = {(task.name, m.id) for task in tasks for m, _ in key.mistakes(task)}
@@ -33,6 +37,8 @@ def verify(course: Course, exercises: tuple[str, ...], seeds: range) -> bool:
 
 
 def _problems(grader: Grader, key: LiveKey, exercise: str, seeds: range) -> Iterator[str]:
+    for task in key.syllabus.tasks(exercise):
+        yield from case_problems(key, task)
     yield from submission_problems(grader, exercise, seeds)
     yield from stray_problems(key, exercise)
     for task in key.syllabus.tasks(exercise):

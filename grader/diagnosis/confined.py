@@ -60,9 +60,9 @@ def _region(name: str, wrong: np.ndarray, right: np.ndarray) -> str | None:
 
 
 def some_parts(evidence: Evidence) -> Finding | None:
-    first = evidence.failing[0]
-    if all(part.where in evidence.wrong_places for part in first.parts):
+    places = {part.where for part in evidence.failing[0].parts}
+    if places.issubset(evidence.wrong_places):
         return None
-    right = evidence.labels.of_some(evidence.places - {*evidence.wrong_places}, evidence.places)
+    right = evidence.labels.of_some(places.difference(evidence.wrong_places), places)
     verb = "is" if len(right) == 1 else "are"
     return Finding("one-part-wrong", f"{listing(right)} {verb} right; {evidence.first_fault()}")

@@ -9,6 +9,7 @@ from grader.authoring import Task
 from grader.compare import leaves
 from grader.diagnosis import form, probes
 from grader.diagnosis.example import first_example
+from grader.diagnosis.faults import describe_fault
 from grader.diagnosis.findings import Evidence, Finding, Sample
 from grader.diagnosis.forward import cross_check
 from grader.diagnosis.known import closest
@@ -18,7 +19,8 @@ from grader.keys.base import Key
 from grader.marks import changed_arguments
 from grader.results import Example
 from grader.subjects import Student
-from grader.worker.messages import Fault
+
+_READABLE_SIZE = 60
 
 
 def explain(
@@ -68,6 +70,7 @@ def _general(
         exact = exact or by_value  # another convention can look the same, and is rarer
     return (
         exact
+        or probes.kept_state(failed[0], student)
         or probes.other_convention(task, attempts, student)
         or by_value
         or (evidence.failing and probes.ignored_argument(task, attempts, student, key))
@@ -83,22 +86,12 @@ def _plainly(evidence: Evidence, failed: list[Attempt]) -> Finding:
     return Finding(None, evidence.first_fault() if first.trial.call else first.shortfall())
 
 
-def describe_fault(fault: Fault) -> Finding:
-    if fault.kind == "syntax":
-        return Finding("syntax-error", "it has a syntax error", fault.text)
-    if fault.kind == "unfinished":
-        return Finding(None, "it reaches code that is not written yet")
-    if fault.kind == "timeout":
-        return Finding(None, f"it {fault.text}", hint="Look for a loop that never ends.")
-    return Finding(None, f"it {'raises ' * (fault.kind == 'exception')}{fault.text.strip()}")
-
-
 def _some_checks(attempts: list[Attempt], plain: Finding) -> Finding:
     failing = list(dict.fromkeys(a.trial.check.name for a in attempts if not a.passed))
     passing = {a.trial.check.name for a in attempts}.difference(failing)
     if len(passing) < len(failing) or any(a.trial.call is None for a in attempts):
         return plain
-    seen = f"it is right except on {listing([repr(name) for name in failing])} inputs"
+    seen = f"it passes every check but {listing([repr(name) for name in failing])}"
     return Finding("some-inputs-wrong", seen, plain.seen, "See what sets this input apart.")
 
 
@@ -112,10 +105,11 @@ def _changed_arguments(task: Task, attempts: list[Attempt]) -> Finding:
 def most_telling_first(attempts: list[Attempt]) -> list[Attempt]:
     """Small cases first. Sides of length 1, equal sides and huge numbers hide a cause."""
 
-    def rank(attempt: Attempt) -> tuple[bool, bool, bool, int]:
+    def rank(attempt: Attempt) -> tuple[bool, bool, bool, bool, int]:
         arrays = [array for _, array in leaves(dict(attempt.trial.case))]
         is_special = any(1 in a.shape or len(set(a.shape)) < a.ndim for a in arrays)
         is_huge = any((np.abs(array) > 100).any() for array in arrays if array.ndim)
-        return attempt.passed, is_huge, is_special, sum(array.size for array in arrays)
+        size = sum(array.size for array in arrays)
+        return attempt.passed, is_huge, size > _READABLE_SIZE, is_special, size
 
     return sorted(attempts, key=rank)

@@ -1,5 +1,6 @@
 """What a diagnosis works from, and what it says."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,21 +11,9 @@ import numpy as np
 from grader.compare import Misfit, Part, Ruler, Where, align
 from grader.display import Labels, both, kind
 
-_WORDS = {
-    "all",
-    "an",
-    "each",
-    "every",
-    "it",
-    "one",
-    "only",
-    "that",
-    "the",
-    "this",
-    "with",
-    "you",
-    "your",
-}
+_PLAIN_WORD = re.compile(
+    r"(all|an|each|every|it|one|only|that|the|this|with|your?|a(?! has| and)) "
+)
 
 
 @dataclass(frozen=True)
@@ -45,8 +34,7 @@ class Finding:
 
 def _sentence(text: str) -> str:
     """Capitalised, unless it starts with a name from the code."""
-    is_word = text.partition(" ")[0] in _WORDS
-    return f"{text[0].upper() + text[1:] if is_word else text}".rstrip(".") + "."
+    return (text[0].upper() + text[1:] if _PLAIN_WORD.match(text) else text).rstrip(".") + "."
 
 
 @dataclass(frozen=True)

@@ -32,14 +32,14 @@ def swapped_results(evidence: Evidence) -> Finding | None:
             wanted = (
                 f"({', '.join(evidence.labels.returns)})"
                 if evidence.labels.returns
-                else "the starter's order"
+                else "the docstring"
             )
             how = "reverse" if isinstance(order, slice) and size > 2 else "the wrong"
             seen = f"the right values come back in {how} order"
             return Finding("swapped-results", seen, hint=f"Return them as in {wanted}.")
     if all(_is_right_with_pairs_swapped(sample) for sample in evidence.failing):
         seen = "the right values come back, but swapped within each pair"
-        return Finding("swapped-results", seen, hint="Return them in the starter's order.")
+        return Finding("swapped-results", seen, hint="Return them as in the docstring.")
     return None
 
 
@@ -82,7 +82,7 @@ def wrong_form(evidence: Evidence) -> Finding | None:
     seen = evidence.describe(sample, misfit)
     actual, expected = as_array(misfit.actual), as_array(misfit.expected)
     if actual is None or expected is None or children(misfit.expected) is not None:
-        return Finding("wrong-type", seen, hint="The starter's docstring says what to return.")
+        return Finding("wrong-type", seen, hint="Check what the function should return.")
     if actual.size == expected.size:
         if not sample.ruler.wrong(
             Part(misfit.where, actual.reshape(expected.shape), expected)

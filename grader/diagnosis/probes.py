@@ -1,4 +1,4 @@
-"""General causes that take more calls to see: another convention, or an argument with no effect."""
+"""General causes that take more calls to see: state, another convention, an ignored argument."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -9,7 +9,7 @@ import numpy as np
 
 from grader.attempts import Attempt
 from grader.authoring import Task
-from grader.compare import Misfit, align, as_array, is_finite, leaves, replaced
+from grader.compare import Misfit, align, as_array, is_finite, leaves, replaced, same_values
 from grader.diagnosis.findings import Finding
 from grader.display import listing
 from grader.keys.base import Key
@@ -25,6 +25,16 @@ _LAYOUTS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "as a column": lambda a: a.reshape(-1, 1),
     "as a row": lambda a: a.reshape(1, -1),
 }
+
+
+def kept_state(failed: Attempt, student: Subject) -> Finding | None:
+    if not failed.trial.call:
+        return None
+    first, second = student.run([failed.trial.call] * 2)
+    if first.fault or same_values(second.value, first.value, failed.trial.ruler.tolerance):
+        return None
+    hint = "Look for a global, or a default argument such as `[]`, that each call changes."
+    return Finding("state-kept", "the same input gives another result the second time", hint=hint)
 
 
 def other_convention(task: Task, attempts: list[Attempt], student: Subject) -> Finding | None:

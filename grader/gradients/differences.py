@@ -34,12 +34,21 @@ def is_single_precision(values: np.ndarray) -> bool:
         return bool((values.astype(np.float32) == values).all())
 
 
-def slope(terms: Terms, weights: np.ndarray, claimed: float, rtol: float = DOUBLE_RTOL) -> Slope:
-    """The slope of `terms(t) @ weights` at 0. It stops early at one that confirms `claimed`."""
+def slope(
+    terms: Terms, weights: np.ndarray, claimed: float, rtol: float = DOUBLE_RTOL, size: float = 1
+) -> Slope:
+    """The slope of `terms(t) @ weights` at 0. It stops early at one that confirms `claimed`.
+
+    `size` is that of the entry being nudged. A tiny one gets steps to match, as for its logarithm.
+    """
     rungs = []
+    finer = (size * 1e-4, size * 1e-6) if claimed and 1e-200 < size < 1e-5 else ()
     with np.errstate(all="ignore"):
-        for step in STEPS:
-            ahead, behind = terms(step), terms(-step)
+        for step in (*STEPS, *finer):
+            try:
+                ahead, behind = terms(step), terms(-step)
+            except (ValueError, ArithmeticError):  # where NumPy would give nan, `math` raises
+                continue
             # Differences first: a sum of large terms would swallow a small change.
             value = float((ahead - behind) @ weights) / (2 * step)
             if value and abs(claimed - value) <= rtol * abs(value) < np.inf:

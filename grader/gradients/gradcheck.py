@@ -9,7 +9,6 @@ import numpy as np
 
 from grader.authoring import CACHE
 from grader.compare import children, leaves, replaced
-from grader.diagnosis.findings import Finding
 from grader.gradients import pairing
 from grader.gradients.surface import Surface, flattened
 from grader.gradients.verdict import Examination
@@ -57,11 +56,15 @@ def gradcheck(
     upstream = _random_like(out, rng) if None in taken else None
     given = {**_copy(point), CACHE: cache, None: _copy(upstream)}
     result = to_plain(grad(*(given[name] for name in taken)))
-    chosen = pairing.differentiated(result, point) if wrt is None else _named(wrt, list(point))
+    choices = pairing.differentiated(result, point) if wrt is None else [_named(wrt, list(point))]
+    chosen, *others = choices
     names, claimed = ((chosen,), (result,)) if isinstance(chosen, str) else (chosen, result)
     examination = Examination(Surface(forward, point, upstream), point, names, claimed)
     if finding := examination.finding(rng, rtol):
-        raise _error(finding)
+        doubt = f"If the gradient is by {others[0]}, pass wrt={others[0]!r}." if others else ""
+        raise GradientError(
+            " ".join(filter(None, (finding.message, finding.hint, doubt))), finding.id
+        )
     return RightGradient(names, forward.evaluations)
 
 
@@ -101,7 +104,3 @@ def _named(wrt: int | str | Sequence[int | str], names: list[str]) -> str | tupl
         return one if isinstance(one, str) else names[one]
 
     return name(wrt) if isinstance(wrt, int | str) else tuple(map(name, wrt))
-
-
-def _error(finding: Finding) -> GradientError:
-    return GradientError(f"{finding.message} {finding.hint}".strip(), finding.id)

@@ -24,21 +24,23 @@ def gradient_arguments(grad: Callable[..., Any], names: list[str]) -> list[str |
     """What to pass to `grad`: the forward's arguments by name, CACHE, and None for the upstream."""
     taken, known = _positional(grad), [*names, CACHE]
     in_place = all(t == n or t not in known for t, n in zip(taken, names, strict=False))
-    if in_place and len(taken) <= len(names):
+    # A layer's method has kept what it needs from the forward pass, and takes only the upstream.
+    is_layer = inspect.ismethod(grad) and len(taken) == 1 and taken[0] not in known
+    if in_place and len(taken) <= len(names) and not is_layer:
         return [*names[: len(_positional(grad, required_only=False)) or None]]
     if sum(name not in known for name in taken) <= 1:
         return [name if name in known else None for name in taken]
     return [None, *names]
 
 
-def differentiated(result: Any, point: dict[str, Any]) -> str | tuple[str, ...]:
-    """The first arguments whose form the result has or, if none, the likeliest."""
+def differentiated(result: Any, point: dict[str, Any]) -> list[str | tuple[str, ...]]:
+    """The arguments whose form the result has, the likeliest first. If there are none, a guess."""
     numeric = [name for name, value in point.items() if any(True for _ in leaves(value))]
     if not numeric:
         raise ValueError("gradcheck needs an argument that is an array or a number")
     real = [name for name in numeric if _holds_floats(point[name])] or numeric
     choices = [*_choices(result, real, point), *_choices(result, numeric, point)]
-    return next((wrt for wrt in choices if _fits(result, wrt, point)), choices[0])
+    return [wrt for wrt in dict.fromkeys(choices) if _fits(result, wrt, point)] or choices[:1]
 
 
 def _choices(

@@ -31,7 +31,8 @@ class Surface:
     def at_entry(self, where: Where, entry: Entry, claimed: float, rtol: float) -> Slope:
         direction = np.zeros(self.parameters[where].shape)
         direction[entry] = unit = self._units(where)[entry]
-        found = slope(self._along(where, direction), self._weights, claimed * unit, rtol)
+        size = abs(float(self.parameters[where][entry]))
+        found = slope(self._along(where, direction), self._weights, claimed * unit, rtol, size)
         return Slope(found.value / unit, found.error / unit, found.step)
 
     def every_entry(self, where: Where, claimed: np.ndarray, rtol: float) -> dict[Entry, Slope]:

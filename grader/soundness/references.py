@@ -51,6 +51,8 @@ def _disagreement(key: LiveKey, gradient: Gradient, trial: Trial, seed: int) -> 
     for name in filter(None, (*wrt, gradient.upstream)):
         if name not in trial.case:
             return f"The case has no value named {name!r}."
+    if len(wrt) == 1 and not single and isinstance(trial.expected, np.ndarray):
+        return f"It returns one array and not a tuple, so wrt must be {wrt[0]!r} and not a tuple."
     claimed = (trial.expected,) if single else trial.expected
     surface = surface_of(key.syllabus, key.subject(), gradient, trial)
     try:
@@ -59,5 +61,5 @@ def _disagreement(key: LiveKey, gradient: Gradient, trial: Trial, seed: int) -> 
     except CallFailed as failed:
         return f"The forward pass raises {failed.fault.text}."
     except (ValueError, TypeError, KeyError, IndexError, AttributeError) as error:
-        return f"The forward pass cannot be differenced with that upstream ({error})."
+        return f"The upstream must have the form of the forward pass's result ({error})."
     return finding.message if finding else None

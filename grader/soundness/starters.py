@@ -19,7 +19,7 @@ def starter_problems(key: LiveKey, task: Task) -> Iterator[str]:
         yield f"{path}: add `{header}:` with a body that raises NotImplementedError."
         return
     if Signature.of(starter) != wanted:
-        yield f"{path}: {task.name} must take the reference's parameters and defaults: `{header}`."
+        yield f"{path}: {task.name} must be `{header}`, with the reference's defaults."
     # It is run, since the grader would pass over an untouched starter whatever it does.
     attempts = attempt(key.syllabus, key.trials(task, PUBLIC), key.subject(**{task.name: starter}))
     for check in task.checks:

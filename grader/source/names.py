@@ -1,6 +1,7 @@
 """Which global names each statement reads and sets. A worker runs only those a function needs."""
 
 import ast
+import builtins
 import re
 import symtable
 import warnings
@@ -24,10 +25,10 @@ def statements(source: SourceFile) -> list[Statement]:
         pieces = [p for offset, lines in source.cells() for p in parser.pieces(lines, offset)]
         found = [_statement(piece) for piece in pieces]
     defined = {name for s in found for name in s.defines}
-    data = {name for s in found for name in s.sets - s.imports} - defined
+    own = {name for s in found for name in s.sets - s.imports}
     # `mse = mse(y_hat, y)` in a later cell uses a function; it does not take it away.
     found = [replace(s, sets=s.sets - defined | s.defines) for s in found]
-    return _with_side_effects(found, pieces, data)
+    return _without_experiments(_with_side_effects(found, pieces, own), pieces)
 
 
 def _statement(piece: Piece) -> Statement:
@@ -58,6 +59,8 @@ def _statement(piece: Piece) -> Statement:
 def _broken(piece: Piece, error: tuple[int, str] | None) -> Statement:
     found = _BROKEN_BINDING.findall(piece.text)
     sets = frozenset("".join(groups) for groups in found)
+    if piece.text.lstrip().startswith(("import ", "from ")):
+        sets |= set(re.findall(r"\w+", piece.text))
     defines = frozenset(groups[0] for groups in found if groups[0])
     return Statement(piece.line, piece.text, sets=sets, defines=defines, error=error)
 
@@ -90,16 +93,46 @@ def _is_stub(node: ast.stmt) -> bool:
     return isinstance(node, ast.FunctionDef) and all(map(is_placeholder, node.body))
 
 
+def _without_experiments(found: list[Statement], pieces: list[Piece]) -> list[Statement]:
+    """Code that tries the functions out must not take away the names that they rely on.
+
+    So the main block sets only what nothing else does, a loop's variable leaves a constant alone,
+    and `sum = 0` comes too late for a function above it that uses the builtin.
+    """
+    outside_main = {
+        name for s, p in zip(found, pieces, strict=True) if not p.in_main for name in s.sets
+    }
+    constants: set[str] = set()
+    builtins_in_use: set[str] = set()
+    result = []
+    for statement, piece in zip(found, pieces, strict=True):
+        kept = builtins_in_use - statement.defines - statement.imports
+        if piece.in_main:
+            kept |= outside_main
+        if isinstance(piece.node, ast.For):
+            kept |= constants & {getattr(node, "id", "") for node in ast.walk(piece.node.target)}
+        if kept & (statement.sets | statement.changes):
+            sets, defines, changes = (
+                n - kept for n in (statement.sets, statement.defines, statement.changes)
+            )
+            statement = replace(statement, sets=sets, defines=defines, changes=changes)
+        constants |= statement.sets
+        if statement.defines:
+            builtins_in_use |= (statement.reads & vars(builtins).keys()) - constants
+        result.append(statement)
+    return result
+
+
 def _with_side_effects(
-    found: list[Statement], pieces: list[Piece], data: set[str]
+    found: list[Statement], pieces: list[Piece], own: set[str]
 ) -> list[Statement]:
     """Counts `TABLE[k] = v`, `TABLE.append(v)` and calls of such code as setting `TABLE`."""
     effects: dict[str, set[str]] = {}
     result = []
     for statement, piece in zip(found, pieces, strict=True):
         changed: set[str] = set()
-        if piece.node and (statement.reads & data or "global " in statement.text):
-            changed = _changed_in_place(piece.node, statement.reads & data)
+        if piece.node and (statement.reads & own or "global " in statement.text):
+            changed = _changed_in_place(piece.node, statement.reads & own)
         changed.update(*(effects.get(name, ()) for name in statement.reads))
         if isinstance(piece.node, ast.FunctionDef | ast.ClassDef) and not piece.node.decorator_list:
             effects[piece.node.name], changed = changed, set()
@@ -108,12 +141,23 @@ def _with_side_effects(
 
 
 def _changed_in_place(tree: ast.stmt, candidates: frozenset[str]) -> set[str]:
-    changed = set()
+    # `@table.register` and `@add_to(Layer)` change what they name. A plain `@timed` does not.
+    decorators = [d for d in getattr(tree, "decorator_list", ()) if not isinstance(d, ast.Name)]
+    named = (
+        node for d in decorators for part in getattr(d, "args", [d]) for node in ast.walk(part)
+    )
+    changed = {node.id for node in named if isinstance(node, ast.Name)} & candidates
+    # A method that is called for nothing but its effect, such as `parser.add_argument(...)`.
+    called = (
+        tree.value.func if isinstance(tree, ast.Expr) and isinstance(tree.value, ast.Call) else None
+    )
     for node in ast.walk(tree):
         if isinstance(node, ast.Global):
             changed.update(node.names)
         elif isinstance(node, ast.Attribute | ast.Subscript) and (
-            isinstance(node.ctx, ast.Store) or getattr(node, "attr", "") in _IN_PLACE_METHODS
+            node is called
+            or isinstance(node.ctx, ast.Store)
+            or getattr(node, "attr", "") in _IN_PLACE_METHODS
         ):
             owner = node.value
             while isinstance(owner, ast.Attribute | ast.Subscript):

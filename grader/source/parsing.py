@@ -14,6 +14,8 @@ _RUN_LINE = re.compile(
 )
 _SHELL_LINE = re.compile(r"(\s*)(?:[!%]|[\w, ]+=\s*[!%]|[\w.]+\?+\s*$)")
 _GOES_ON = re.compile(r"unterminated triple-quoted|was never closed|unexpected EOF")
+_LINE_NUMBER = re.compile(r" \(detected at line \d+\)| on line \d+")
+_PYLAB = "import numpy as np; from numpy import *; from builtins import abs, max, min, pow, round"
 _MAX_PIECES_JOINED = 400
 _RETRY_LINES = 200_000
 """How many lines one file may have parsed again, which keeps junk from taking quadratic time."""
@@ -27,6 +29,8 @@ class Piece:
     text: str
     node: ast.stmt | None
     error: tuple[int, str] | None = None
+    in_main: bool = False
+    """Whether it stands under `if __name__ == "__main__":`."""
 
 
 class Parser:
@@ -66,7 +70,8 @@ class Parser:
         if at and stray_def and self._may_retry(len(lines)):
             above = list(self.pieces(lines[:at], offset))
             return above + self._broken(lines[at:], offset + at, SyntaxError(error.msg))
-        return [Piece(offset + 1, "\n".join(lines), None, (offset + at + 1, error.msg))]
+        message = _LINE_NUMBER.sub("", error.msg)  # it counts from this piece, not from the file
+        return [Piece(offset + 1, "\n".join(lines), None, (offset + at + 1, message))]
 
     def _parse(self, lines: list[str], offset: int) -> list[Piece] | SyntaxError:
         while True:
@@ -96,6 +101,8 @@ def _cuts(lines: list[str]) -> list[int]:
 def _without_magic(line: str) -> str | None:
     if _TIMED_LINE.match(line):
         return _TIMED_LINE.sub(r"\1", line)
+    if line.startswith("%pylab"):
+        return _PYLAB
     if script := _RUN_LINE.fullmatch(line):
         return f"from {script[1].replace('/', '.')} import *"
     shell = _SHELL_LINE.match(line)
@@ -109,8 +116,15 @@ def _pieces(node: ast.stmt, lines: list[str], offset: int) -> Iterator[Piece]:
             single = copy(node)
             single.names = [alias]
             yield Piece(offset + alias.lineno, ast.unparse(single), single)
+    elif isinstance(node, ast.If) and _is_main_guard(node):
+        for inner in node.body:
+            yield Piece(offset + inner.lineno, ast.unparse(inner), inner, in_main=True)
     else:
         yield _piece(node, lines, offset)
+
+
+def _is_main_guard(node: ast.If) -> bool:
+    return not node.orelse and ast.unparse(node.test) == "__name__ == '__main__'"
 
 
 def _piece(node: ast.stmt, lines: list[str], offset: int) -> Piece:

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Collection, Mapping
-from functools import cache
+from functools import cache, cached_property
+from itertools import islice
 from pathlib import Path, PurePosixPath
 
 from grader.errors import SubmissionError
@@ -14,6 +15,10 @@ from grader.worker.messages import Code, Statement
 
 MAX_PARSED_CHARACTERS = 4_000_000
 MAX_OPENED_FILES = 30
+_SET_ASIDE = re.compile(
+    r"(?<![a-z])(backup|bak|copy|draft|old|scratch|te?mp|tests?)(?![a-z])", re.I
+)
+_DEFINITION = re.compile(r"^([ \t]*)def (\w+)", re.MULTILINE)
 
 
 class Sources:
@@ -34,6 +39,12 @@ class Sources:
 
     def locate(self, path: str, line: int) -> Location | None:
         return self._files[path].locate(line) if path in self._files else None
+
+    @cached_property
+    def definitions(self) -> dict[str, bool]:
+        """The name after each `def`, and whether it is indented."""
+        found = (match for text in self.texts.values() for match in _DEFINITION.findall(text))
+        return {name: bool(indent) for indent, name in islice(found, 2000)}
 
     def mentioning(self, words: Collection[str]) -> dict[str, list[Statement]]:
         """The files that hold one of the words, and those that they may import."""
@@ -100,7 +111,11 @@ class Program:
         for path, found in self._statements.items():
             own = _module_name(path).lower() == self._starters[name].stem.lower()
             if self._only in (None, path) and (rank := self._rank(name, found, own)):
-                ranked.append((rank, not own, path.count("/"), len(path), path))
+                aside, functions = (
+                    bool(_SET_ASIDE.search(path)),
+                    sum(bool(s.defines) for s in found),
+                )
+                ranked.append((rank, not own, aside, path.count("/"), -functions, len(path), path))
         return min(ranked)[-1] if ranked else None
 
     def _rank(self, name: str, found: list[Statement], own: bool) -> int | None:

@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 
 from grader.worker.messages import Outcome
-from grader.worker.plain import to_plain
+from grader.worker.plain import CHANGEABLE, to_plain
 
 Lookup = Callable[[str], Callable[..., Any]]
-_CHANGEABLE = (np.ndarray, list, tuple, dict)
 
 
 def make_call(packed: bytes, lookup: Lookup) -> Outcome:
@@ -18,7 +17,7 @@ def make_call(packed: bytes, lookup: Lookup) -> Outcome:
     with np.errstate(all="ignore"):
         call = pickle.loads(packed)
         _, arguments, _, cache_at, _ = call
-        before = {name: to_plain(v) for name, v in arguments.items() if isinstance(v, _CHANGEABLE)}
+        before = {name: to_plain(v) for name, v in arguments.items() if isinstance(v, CHANGEABLE)}
         result = _apply(call, lookup)
         if cache_at is not None and isinstance(result, tuple | list) and len(result) > cache_at:
             result = (*result[:cache_at], None, *result[cache_at + 1 :])

@@ -18,7 +18,7 @@ from types import ModuleType
 from typing import Any
 
 from grader.worker.messages import Code, Statement
-from grader.worker.standins import SHOW_ONLY, Inert
+from grader.worker.standins import stand_in
 
 STATEMENT_CPU_SECONDS = 1.0
 _REFLECTION = {"eval", "exec", "globals"}
@@ -42,6 +42,8 @@ class Loader:
         """Why a name is missing."""
 
     def function(self, name: str) -> Any:
+        if name not in self._code.homes:
+            raise NameError(f"no function named {name} was found")
         stem = posixpath.splitext(home := self._code.homes[name])[0]
         self._stems[stem] = home
         try:
@@ -166,7 +168,7 @@ class Loader:
                 if self._exists(posixpath.join(parent, name.replace(".", "/"))):
                     named = name if fromlist else top
                     return self._module(posixpath.join(parent, named.replace(".", "/")))
-        return Inert() if top in SHOW_ONLY else __import__(name, None, None, fromlist or ())
+        return stand_in(top) or __import__(name, None, None, fromlist or ())
 
     def _search_path(self, folder: str) -> list[str]:
         """Any folder may have been put on `sys.path`, but the importing file's own comes first."""

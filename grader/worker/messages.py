@@ -13,6 +13,8 @@ from typing import IO, Any, Literal
 
 import cloudpickle
 
+from grader.worker.mending import Mending
+
 
 @dataclass(frozen=True)
 class Statement:
@@ -53,8 +55,9 @@ class Begin:
 
     code: Code
     cpu_seconds: float
-    recorded: tuple[str, ...]
+    recorded: tuple[str, ...] = ()
     """The helpers whose calls are sent back with each result."""
+    mendings: Mapping[str, Mending] | None = None
 
 
 @dataclass(frozen=True)

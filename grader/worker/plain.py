@@ -15,6 +15,8 @@ import numpy as np
 
 MAX_ITEMS = 500_000
 MAX_DEPTH = 24
+CHANGEABLE = (np.ndarray, list, tuple, dict)
+"""The arguments that a function can spoil for its caller."""
 _DTYPES = {"b": np.dtype("?"), "i": np.dtype("<i8"), "u": np.dtype("<i8"), "f": np.dtype("<f8")}
 
 

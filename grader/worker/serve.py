@@ -16,6 +16,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import astuple, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import numpy.random
@@ -61,7 +62,7 @@ def serve(confine: Callable[[Setup], None]) -> None:
         if isinstance(request, Begin):
             _start_clock(request.cpu_seconds, last_words)
             _lay_out(request.code.files)
-            run = _Run(request.code, request.recorded)
+            run = _Run(request)
         else:
             for packed in request:
                 send(replies, _encoded(run.call(packed), setup.result_bytes))
@@ -74,7 +75,7 @@ def warm_up() -> None:
     call = Call("f", {"x": np.ones((2, 3)), "phi": lambda z: np.tanh(z)}, 2)
     streams = sys.stdout, sys.stderr
     for _ in range(30):
-        _encoded(_Run(code, ()).call(call.packed), 2**20)
+        _encoded(_Run(Begin(code, 1)).call(call.packed), 2**20)
     sys.stdout, sys.stderr = streams
     del sys.modules["submission.a"]
 
@@ -122,10 +123,15 @@ class _Printed(io.StringIO):
 class _Run:
     """One fresh load of the student's code."""
 
-    def __init__(self, code: Code, recorded: tuple[str, ...]) -> None:
-        self._paths = code.statements.keys()
-        self._recorder = Recorder(recorded)
-        self._loader = Loader(code, self._recorder.wrap)
+    def __init__(self, begin: Begin) -> None:
+        self._paths = begin.code.statements.keys()
+        self._recorder = Recorder(begin.recorded)
+        self._mendings = begin.mendings or {}
+        self._loader = Loader(begin.code, self._wrap)
+
+    def _wrap(self, name: str, function: Any) -> Any:
+        mending = self._mendings.get(name)
+        return mending.wrap(function) if mending else self._recorder.wrap(name, function)
 
     def call(self, packed: bytes) -> Outcome:
         sys.stdout = sys.stderr = printed = _Printed()

@@ -1,9 +1,21 @@
-"""Stand-ins for libraries that only draw or show progress. A worker has no screen."""
+"""Stand-ins for libraries that only draw, show progress or compile, and so change no result."""
 
 from collections.abc import Iterator
+from types import SimpleNamespace
 from typing import Any
 
-SHOW_ONLY = {"IPython", "google", "ipywidgets", "matplotlib", "plotly", "seaborn", "tqdm"}
+_SHOW_ONLY = {"IPython", "google", "ipywidgets", "matplotlib", "plotly", "seaborn", "tqdm"}
+
+
+def stand_in(library: str) -> object | None:
+    if library == "numba":
+        return SimpleNamespace(jit=_uncompiled, njit=_uncompiled, prange=range)
+    return Inert() if library in _SHOW_ONLY else None
+
+
+def _uncompiled(function: Any = None, **_: Any) -> Any:
+    """As `@njit`, or `@njit(...)`."""
+    return function if callable(function) else _uncompiled
 
 
 class Inert:

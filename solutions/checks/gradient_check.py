@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from checks.helpers import Array, Case, Rng, eighths, numbers
+from checks.helpers import Array, Case, Rng, eighths, numbers, sizes
 from gradeck import Check, Task
 
 
@@ -30,6 +30,21 @@ def zeros(rng: Rng) -> Case:
     return {"a": np.zeros(size), "b": np.zeros(size)}
 
 
+def one_zero(rng: Rng, name: str) -> Case:
+    return {**pair(rng, (3,)), name: np.zeros(3)}
+
+
+def cancelling(rng: Rng) -> Case:
+    """Neither an entry of 0 nor a sum of 0 makes an array zero."""
+    return {"a": sizes(rng) * np.array([1, 0, -1]), "b": sizes(rng) * np.array([0, 1, -1])}
+
+
+def nearly_equal(rng: Rng) -> Case:
+    """As for a right gradient. Both arrays are exact in float32."""
+    a = eighths(rng, 3)
+    return {"a": a, "b": a * (1 + 2.0**-18)}
+
+
 TASKS = [
     Task(
         "numerical_gradient",
@@ -49,6 +64,10 @@ TASKS = [
             Check("vectors", partial(pair, shape=(3,)), weight=6),
             Check("matrices", partial(pair, shape=(2, 3)), weight=6),
             Check("small entries", partial(pair, shape=(4,), scale=0.01), weight=6),
+            Check("nearly equal", nearly_equal, repeat=1, weight=2),
+            Check("entries that cancel", cancelling, repeat=1),
+            Check("a is zero", partial(one_zero, name="a"), repeat=1),
+            Check("b is zero", partial(one_zero, name="b"), repeat=1),
             Check("both are zero", zeros, repeat=1),
         ],
     ),

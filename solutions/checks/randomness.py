@@ -29,7 +29,7 @@ def follows_seed(draw: Callable[[Rng], Any], rng: Rng) -> Iterator[Measure]:
     """`draw` returns something that `==` compares as a whole."""
     first, other = draw(rng), draw(*offspring(rng, 1))
     yield Measure("a second result from the same seed", sameness(first == draw(rng)), "the same")
-    yield Measure("the result from another seed", sameness(first == other), "different")
+    yield Measure("the seed of rng", "ignored" if first == other else "followed", "followed")
 
 
 def sameness(same: bool) -> str:

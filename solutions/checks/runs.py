@@ -34,9 +34,12 @@ class Run:
         return [part for W, b in self.call(self) for part in (np.asarray(W, float), _vector(b))]
 
     def start(self) -> Parameters:
-        """Code may draw other numbers for no epochs, so ask for lr = 0 unless that moves biases."""
-        idle, unstarted = self.but(lr=0.0).end(), self.but(epochs=0)
-        moved = any(b.any() for b in idle[1::2])
+        """Code may draw other numbers for no epochs, and may refuse lr = 0.
+
+        So ask for steps too small to count, unless that moves the biases.
+        """
+        idle = [part * (np.abs(part) > 1e-20) for part in self.but(lr=1e-30).end()]
+        moved, unstarted = any(b.any() for b in idle[1::2]), self.but(epochs=0)
         return unstarted.end() if moved and self.call(unstarted) is not None else idle
 
     def step(self, parameters: Parameters) -> Parameters:

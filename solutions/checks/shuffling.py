@@ -5,12 +5,12 @@ moves row i of W, by lr times the probability that was then left for class 1. Th
 bias at its turn, and the bias grows from turn to turn.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from checks.descent import Parameters, flat
-from checks.helpers import offspring
+from checks.helpers import Array, offspring
 from checks.randomness import sameness
 from checks.runs import Run, close, in_stages
 from checks.training import first_step_of_all
@@ -28,24 +28,40 @@ def order_of(run: Run) -> list[int] | None:
     return order if leads_to(start, end, run, order) else None
 
 
-def leads_to(start: Parameters, end: Parameters, run: Run, order: list[int]) -> bool:
+def leads_to(start: Parameters, end: Parameters, run: Run, batches: Sequence[Array]) -> bool:
+    """A batch is one index, or several."""
     parameters = start
-    for i in order:
-        parameters = run.but(X=run.X[[i]], y=run.y[[i]]).step(parameters)
+    for rows in map(np.atleast_1d, batches):
+        parameters = run.but(X=run.X[rows], y=run.y[rows]).step(parameters)
     return close(flat(end), flat(parameters), float(np.linalg.norm(flat(end) - flat(start))))
 
 
-def shuffles(run: Run) -> Iterator[Measure]:
+def _singly(run: Run) -> Run:
     X, y = np.eye(EXAMPLES), np.zeros(EXAMPLES, int)
-    singly = run.but(X=X, y=y, sizes=[EXAMPLES, 2], epochs=1, batch_size=1, lr=0.1)
-    return in_stages(first_step_of_all(run), _orders(singly))
+    return run.but(X=X, y=y, sizes=[EXAMPLES, 2], epochs=1, batch_size=1, lr=0.1)
+
+
+def each_example_once(run: Run) -> Iterator[Measure]:
+    run, right = _singly(run), "one minibatch, with each example in just one"
+    if order_of(run) is not None:
+        data = right
+    elif _is_full_batch(run):
+        data = "all of X"
+    else:
+        data = "unclear (no order of the examples gives this result)"
+    yield Measure("the data for each step", data, right)
+
+
+def _is_full_batch(run: Run) -> bool:
+    return leads_to(run.start(), run.end(), run, [np.arange(EXAMPLES)] * EXAMPLES)
+
+
+def shuffles(run: Run) -> Iterator[Measure]:
+    return in_stages(first_step_of_all(run), each_example_once(run), _orders(_singly(run)))
 
 
 def _orders(run: Run) -> Iterator[Measure]:
-    name, order = "the order of the examples", order_of(run)
-    if order is None:
-        yield Measure(name, "unclear (no order of right steps gives this result)", "shuffled")
-        return
+    name, order = "the order of the examples", order_of(run) or []
     yield Measure(name, "as given" if order == sorted(order) else "shuffled", "shuffled")
     yield Measure("a second order from the same seed", sameness(order == order_of(run)), "the same")
     other = order_of(run.but(rng=offspring(run.rng, 1)[0]))

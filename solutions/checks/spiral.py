@@ -7,7 +7,7 @@ import numpy as np
 from checks import training
 from checks.helpers import LEAKY_RELU, TANH, Array, Case, Rng, learning_rate, numbers, offspring
 from checks.runs import Run, in_stages
-from checks.shuffling import shuffles
+from checks.shuffling import each_example_once, shuffles
 from gradeck import Check, Measure, Task
 
 
@@ -54,7 +54,8 @@ def steps_per_epoch(run: Run) -> Iterator[Measure]:
     X, y = np.tile(run.X[0], (11, 1)), np.full(11, run.sizes[-1] - 1)
     copies = run.but(X=X, y=y, epochs=1, batch_size=4, lr=0.1)
     name = "the number of steps in one epoch over 11 examples in batches of 4"
-    return in_stages(training.form(copies), training.step_count(copies, name, 3))
+    counted = training.step_count(copies, name, 3)
+    return in_stages(training.form(copies), counted, each_example_once(run))
 
 
 def learns_spiral(run: Run) -> Iterator[Measure]:

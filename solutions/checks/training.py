@@ -38,6 +38,8 @@ def _kind(result: Any) -> str:
         return "None"
     is_list = isinstance(result, list | tuple)
     pairs = is_list and all(isinstance(item, list | tuple) and len(item) == 2 for item in result)
+    if not pairs and isinstance(result, tuple) and result and _kind(result[0]) == LAYERS:
+        return "the layers with something else beside them"
     return LAYERS if pairs else "not made of pairs"
 
 
@@ -120,7 +122,7 @@ def step_count(run: Run, name: str, expected: int) -> Iterator[Measure]:
     yield Measure(name, found, expected)
     if found != expected and run.epochs > 1:
         same = np.array_equal(flat(start), flat(run.but(epochs=1).start()))
-        yield Measure("with lr = 0, the result of more epochs", sameness(same), "the same")
+        yield Measure("with a tiny lr, the result of more epochs", sameness(same), "the same")
 
 
 def several_epochs(run: Run) -> Iterator[Measure]:

@@ -185,6 +185,17 @@ def linear(X: Array, layers: Layers, phi: Activation) -> Array:
     return forward(X, layers, lambda Z: Z)
 
 
+@mistake(
+    "forward",
+    "input-reused",
+    cause="every layer reads X, but each should read the activation of the layer before it",
+    hint="Which name does your loop read, and which does it assign?",
+    card="any-depth",
+)
+def always_from_input(X: Array, layers: Layers, phi: Activation) -> Array:
+    return [X @ W + b for W, b in layers][-1]
+
+
 @common.activation_fixed("forward", variants={"own": common.USUAL_ACTIVATIONS})
 def own_activation(X: Array, layers: Layers, phi: Activation, own: Any) -> Array:
     return forward(X, layers, own[0])
@@ -309,9 +320,10 @@ def gradient_activated(*args: Any) -> Layers:
     cause="dW is built from the previous layer's Z, but what a layer reads is phi(Z)",
     hint="Keep both from the forward pass: one is for dW, and the other for the slope.",
     card="what-to-keep",
+    variants={"in_forward_too": [False, True]},
 )
-def z_as_input(*args: Any) -> Layers:
-    net = Network(*args)
+def z_as_input(X: Array, layers: Layers, phi: Any, *rest: Any, in_forward_too: bool) -> Layers:
+    net = Network(X, layers, np.copy if in_forward_too else phi, *rest)
     net.A = [net.X, *net.Z]
     return net.backward()
 

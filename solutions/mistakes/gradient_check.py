@@ -60,7 +60,7 @@ def keeps_type(f: Function, x: Array, h: float, slope: Any, floats: bool) -> Arr
     "integer-gradient",
     cause="x holds integers, and an array of its type cuts off the decimals of your slopes",
     hint="`np.zeros_like(x)` has the type of x.",
-    card="integer-arrays",
+    card="zeros-like-type",
 )
 def stored_as_integers(f: Function, x: Array, h: float) -> Array:
     return numerical_gradient(f, x, h).astype(x.dtype)
@@ -86,6 +86,17 @@ def times_h(f: Function, x: Array, h: float) -> Array:
 )
 def over_h(f: Function, x: Array, h: float) -> Array:
     return 2 * numerical_gradient(f, x, h)
+
+
+@mistake(
+    TASK,
+    "step-fixed",
+    cause="you nudge by a small step of your own, whichever h the caller passes",
+    hint="With a large h, the estimate should be visibly off.",
+    card="central-difference",
+)
+def own_step(f: Function, x: Array, h: float) -> Array:
+    return numerical_gradient(f, x, 1e-5)
 
 
 @mistake(
@@ -193,6 +204,25 @@ def error_by(norm: Activation, a: Array, b: Array) -> Array:
 )
 def unguarded(a: Array, b: Array, number: Activation) -> Array:
     return number(np.linalg.norm(a - b)) / number(np.linalg.norm(a) + np.linalg.norm(b))
+
+
+@mistake(
+    "relative_error",
+    "zero-too-soon",
+    cause="you return 0 for arrays that differ, but only two arrays of zeros are a special case",
+    hint="An all-zero gradient is as wrong as one can be, and a small error is still an error.",
+    card="relative-error-zero",
+    variants={
+        "special": [
+            lambda a, b: not (a.any() and b.any()),
+            lambda a, b: not (a.all() or b.all()),
+            lambda a, b: a.sum() == b.sum() == 0,
+            np.allclose,
+        ]
+    },
+)
+def zero_for_more(a: Array, b: Array, special: Callable[[Array, Array], bool]) -> Array:
+    return 0.0 if special(a, b) else relative_error(a, b)
 
 
 @mistake(

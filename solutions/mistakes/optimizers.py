@@ -265,6 +265,18 @@ def one_power(*args: Any, position: int) -> Triple:
 
 @mistake(
     "adam_step",
+    "bias-correction-beta",
+    cause="both means are corrected with the same beta, but each has its own",
+    hint="A mean's correction undoes the pull of its own beta towards 0.",
+    card="adam-bias-correction",
+    variants={"position": [6, 7]},
+)
+def one_beta(*args: Any, position: int) -> Triple:
+    return adam(*args, correction=lambda _, t: 1 - args[position] ** t)
+
+
+@mistake(
+    "adam_step",
     "step-count-from-0",
     cause="you add 1 to t, but it already counts from 1",
     hint="At t = 1, the corrected m should equal the gradient.",
@@ -289,9 +301,9 @@ def hats_returned(*args: Any) -> Triple:
 @mistake(
     "adam_step",
     "epsilon-misplaced",
-    cause="eps is missing or in the wrong place: it is added to the root, in the denominator",
+    cause="the caller's eps is unused or misplaced: it is added to the root, in the denominator",
     hint="Check where the brackets of the root and of the denominator close.",
-    card="adam-update",
+    card="adam-epsilon",
     variants={
         "step": [
             lambda m, v, lr, eps: lr * m / np.sqrt(v + eps),

@@ -66,6 +66,20 @@ def one_batch(loop: Loop) -> list[Array]:
 
 
 @in_loop(
+    "batches",
+    mistake(
+        TASK,
+        "minibatch-ignored",
+        cause="every step uses all the examples, whichever indices its minibatch holds",
+        hint="Pick the minibatch's rows from X and from y, and use only those.",
+        card="steps-per-epoch",
+    ),
+)
+def all_rows(loop: Loop) -> list[Array]:
+    return [np.arange(len(loop.X)) for _ in loop.batches()]
+
+
+@in_loop(
     "run",
     mistake(
         TASK,

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from backprop import dense_backward
 from checks.helpers import Array, Layers
+from initialization import he
 
 from gradeck import mistake
 from mistakes import common
@@ -39,7 +40,7 @@ def weights_only(loop: Loop, layers: Layers, X: Array, y: Array, frozen: slice) 
     "run",
     mistake,
     id="return-in-loop",
-    cause="training ends after the first epoch, however many are asked for",
+    cause="you return from inside the loop, so training never gets past its first epoch",
     hint="Check how far the `return` is indented.",
     card="return-after-loop",
     variants={"also_after": [False, True]},
@@ -189,6 +190,18 @@ def random_biases(loop: Loop) -> Layers:
 @in_loop("weights", common.variance_as_deviation)
 def no_root(loop: Loop, fan_in: int, fan_out: int) -> Array:
     return loop.rng.normal(0, 2 / (fan_in + fan_out), (fan_in, fan_out))
+
+
+@in_loop(
+    "weights",
+    mistake,
+    id="he-for-glorot",
+    cause="your weights start with He's variance, but this exercise asks for Glorot's",
+    hint="Glorot's variance depends on both sides of the layer.",
+    card="glorot-variance",
+)
+def from_he(loop: Loop, fan_in: int, fan_out: int) -> Array:
+    return he(fan_in, fan_out, loop.rng)
 
 
 @in_loop("weights", common.weights_not_scaled)

@@ -57,3 +57,48 @@ TASKS = [Task("dropout", 1, [RATE]), Task("softmax", 1, DRAWN), Task("attention"
     dropout, softmax, attention = json.loads(done.stdout)["tasks"]
     assert re.match(r"The share of zeros is 0\.\d+, but should be 0\.3", dropout["message"])
     assert (softmax["score"], attention["score"], attention["helper"]) == (0, 1, "softmax")
+
+
+def test_a_class_gets_feedback_on_a_backward_pass_with_a_cache(gradeck, course, tmp_path):
+    right = (course / "solutions" / "layer_norm.py").read_text()
+    (tmp_path / "class").mkdir()
+    (tmp_path / "class" / "ada.py").write_text(right.replace("dY.sum(", "dY.mean("))
+    gradeck("grade", "class", "-o", "out", "--course", course, "-e", "layer_norm", "--no-sandbox")
+    (ada,) = json.loads((tmp_path / "out" / "results.json").read_text())["students"]
+    assert [task["mistake"] for task in ada["tasks"]] == [None, "size-factor"]
+
+
+DROPOUT = """
+def dropout(X, p, rng):
+    mask = (rng.random(X.shape) >= p) / (1 - p)
+    return X * mask, mask
+def dropout_backward(dY, cache): return dY * cache
+"""
+DROPOUT_CHECKS = """
+from gradeck import *
+def case(rng):
+    return {"X": rng.normal(size=9000), "dY": rng.normal(size=9000), "p": 0.3, "rng": rng}
+def rate(dropout, X, p, rng):
+    yield Measure("the share of zeros", (dropout(X, p, rng)[0] == 0).mean(), p, within=0.05)
+def same_mask(dropout, dropout_backward, X, dY, p, rng):
+    mask = dropout(X, p, rng)[0] / X
+    yield Measure("dX", dropout_backward(dY=dY, X=X, p=p, rng=rng), dY * mask, within=1e-5)
+TASKS = [
+    Task("dropout", 1, [Check("rate", case, measure=rate)], returns=("Y", CACHE)),
+    Task("dropout_backward", 1, [Check("mask", case, measure=same_mask)],
+         gradient=Gradient("dropout", "X", upstream="dY")),
+]
+"""
+
+
+def test_the_backward_pass_of_a_random_function_is_measured(gradeck, course):
+    checks = course / "solutions" / "checks" / "layer_norm.py"
+    checks.write_text(DROPOUT_CHECKS)
+    (course / "solutions" / "layer_norm.py").write_text(DROPOUT)
+    (course / "solutions" / "mistakes" / "layer_norm.py").unlink()
+    assert len(verdicts(gradeck, course, DROPOUT.replace(">= p", "< 1 - p"), 0)) == 2
+    _, backward = verdicts(gradeck, course, DROPOUT.replace("dY * cache", "dY"), 1)
+    assert backward["score"] == 0
+    edit(checks, ", measure=same_mask", "")
+    done = gradeck("course", "verify", "-e", "layer_norm", "--seeds", "1", cwd=course, status=1)
+    assert "Give the check 'mask' a `measure`" in done.stdout

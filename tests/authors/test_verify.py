@@ -22,13 +22,17 @@ CHECKS, MISTAKES = "solutions/checks/softplus.py", "solutions/mistakes/softplus.
             "already passes",
         ),
         (CHECKS, '"z": scale', '"x": scale', "has no 'z'"),
+        (CHECKS, "rng.normal(", "np.random.normal(", "differ for one seed"),
+        (CHECKS, "rng.normal(", "np.random.default_rng(1).normal(", "none is secret"),
+        (CHECKS, "gradient=", 'returns=("a", "b"), gradient=', "does not return 2 parts"),
+        (CHECKS, "gradient=", 'batch="X", gradient=', "Fix its `batch`"),
         (CHECKS, "TASKS = [", "TASKS = [[", "SyntaxError"),
         (CHECKS, 'upstream="d_out"', 'upstream="dout"', "no value named 'dout'"),
         (CHECKS, "import numpy as np", "import numpy as np, softplus", "cannot import softplus"),
         (CHECKS, "scale=1000", "scale=10", "exp-overflows can pass every check"),
         (MISTAKES, 'card="softplus-slope"', 'card="gone"', "`#card ^gone`"),
         (MISTAKES, '"softplus_backward"', '"backward"', "not a function of this exercise"),
-        (MISTAKES, "d_out * (z > 0)", "dout * (z > 0)", "Fix its code"),
+        (MISTAKES, "0, d_out, 0", "0, dout, 0", "Fix its code"),
     ],
 )
 def test_an_authors_error_names_the_file_and_the_fix(gradeck, course, file, old, new, said):

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from tests.course.students import find, verdict_on, workspace
@@ -28,6 +30,9 @@ CHAINS = [
     ("dense_backward:divided-twice", "backprop:prefixes train:layerwise train_sgd:own-shuffle"),
     ("dense_backward:transpose-missing", "backprop"),
     ("softmax:argument-changed", "softmax_loss softmax_loss_gradient"),
+    ("relu:argument-changed", "sigmoid_loss"),
+    ("backprop:gradients-reversed", "train train_sgd"),
+    ("glorot:weights-transposed", "train"),
     ("sigmoid:vectors-only", "sigmoid_prime"),
     ("forward:activation-on-output", "backprop:prefixes train train_sgd"),
     ("backprop:slope-missing", "train train_sgd:own-shuffle"),
@@ -84,3 +89,33 @@ def test_a_function_that_its_helper_never_lets_run_points_to_that_helper(grader)
     helper, train = written("dense_backward:transpose-missing train:layerwise")
     verdict = verdict_on(train, graded(grader, [helper, train]))
     assert (verdict.mistake, verdict.helper) == ("wrong-helper", "dense_backward")
+
+
+@pytest.mark.parametrize(
+    "result",
+    [
+        "A.T @ dZ, dZ.sum(0), dZ @ W.T",
+        "dZ @ W.T, dZ.T @ A, dZ.sum(0)",
+        "dZ @ W.T, A.T @ dZ, dZ.sum(0, keepdims=True)",
+    ],
+)
+def test_right_numbers_in_the_wrong_form_cost_once_and_excuse_nothing_else(grader, result):
+    (right,) = written("dense_backward")
+    helper = replace(right, code=f"def dense_backward(dZ, A, W): return {result}")
+    backprop, train = written("backprop train")
+    verdicts = graded(grader, [helper, backprop, train])
+    assert verdicts.max_score - verdicts.score == 4
+    assert verdict_on(train, verdicts).helper == "dense_backward"
+    (wrong,) = written("backprop:slope-missing")
+    assert verdict_on(wrong, graded(grader, [helper, wrong])).status != "passed"
+
+
+def test_a_syntax_error_is_told_once(grader):
+    softmax, loss = written("softmax softmax_loss")
+    broken = replace(softmax, code="def softmax(Z):\nreturn Z\n")
+    result = grader.check(workspace(broken), ["softmax_loss"])
+    assert verdict_on(broken, result).message.endswith("block after function definition.")
+    assert (verdict_on(loss, result).mistake, verdict_on(loss, result).helper) == (
+        "wrong-helper",
+        "softmax",
+    )

@@ -47,6 +47,11 @@ def relu(body):
         (neuron("return phi(X @ w + b)", "X, b, w, phi"), "swapped-arguments", "w and b"),
         (neuron("X *= w; return phi(X.sum(1) + b)"), "argument-changed", "caller's X"),
         (neuron("return phi(X @ w + b) + 0 * X[:, :1]"), "broadcast", "a column and a row"),
+        (
+            neuron("s += [b]; return phi(X @ w + sum(s))", "X, w, b, phi, s=[]"),
+            "state-kept",
+            "second",
+        ),
         (neuron("return phi(X @ w * b + 1)"), None, "but should be"),
         (relu("return np.where(z > 0, z, 0.01 * z)"), "some-inputs-wrong", "z is negative"),
         (relu("return np.where(z > 100, np.nan, z * (z > 0))"), "not-finite", "nan"),

@@ -1,6 +1,7 @@
 """`gradeck.gradcheck`, above all on the cases that other checkers get wrong."""
 
 import doctest
+import math
 from pathlib import Path
 
 import numpy as np
@@ -166,6 +167,31 @@ def test_a_random_function_is_an_error_unless_it_takes_its_generator():
         gradcheck(lambda x: x * np.random.default_rng().random(3), lambda x: x, x)
     rng = np.random.default_rng(0)
     assert gradcheck(lambda x, rng: x * rng.random(3), lambda x, rng: rng.random(3), x, rng)
+
+
+@pytest.mark.parametrize("size", [1e-7, 1e-12])
+def test_tiny_arguments(size):
+    assert gradcheck(math.log, lambda x: 1 / x, size)
+    with pytest.raises(GradientError):
+        gradcheck(lambda x: x**3, lambda x: 3.03 * x**2, size)
+
+
+def test_a_layer_that_keeps_its_input():
+    class Square:
+        def forward(self, x):
+            self.x = x
+            return x**2
+
+        def backward(self, d):
+            return 2 * self.x * d
+
+    layer = Square()
+    assert gradcheck(layer.forward, layer.backward, np.array([1.0, 3])).wrt == ("x",)
+
+
+def test_a_doubt_about_the_argument_is_told():
+    with pytest.raises(GradientError, match="pass wrt='p'"):
+        gradcheck(lambda y, p: (p - y) ** 2, lambda y, p: 2 * (p - y), 1.0, 3.0)
 
 
 def test_the_manuals_example():

@@ -13,6 +13,7 @@ from tests.grader.conftest import submission
 
 RIGHT = "def neuron(X, w, b, phi):\n    return phi(X @ w + b)\n"
 WRONG = "def neuron(X, w, b, phi):\n    return phi(X @ w)\n"
+TIMES_K = RIGHT.replace("+ b", "+ K * b")
 STARTER = "def neuron(X, w, b, phi):\n    raise NotImplementedError\n"
 
 
@@ -83,6 +84,17 @@ def test_top_level_code_costs_nothing(check, noise):
             "sums.py": "def z(X, w): return X @ w",
         },
         {"a.ipynb": notebook("%%time\n" + RIGHT)},
+        {"a.ipynb": notebook("%pylab inline", RIGHT.replace("X @ w", "max(0, 1) * dot(X, w)"))},
+        "from numba import njit\n@njit(cache=True)\n" + RIGHT,
+        TIMES_K + "if __name__ == '__main__':\n    K = 1\n    print(neuron(1, 2, 3, 4))",
+        "K = 1\n" + TIMES_K + "if __name__ == '__main__':\n    K = 2",
+        "K = 1\n" + TIMES_K + "for K in 1, 2:\n    print(K)",
+        RIGHT.replace("+ b", "+ sum([b])") + "sum = 0\nfor i in 1, 2:\n    sum += i",
+        "import argparse\np = argparse.ArgumentParser()\np.add_argument('-k', default=1)\n"
+        "K = p.parse_args().k\n" + TIMES_K,
+        "class L: pass\nL.k = 1\n" + TIMES_K.replace("K", "L.k"),
+        "class L: pass\ndef add_to(c): return lambda f: setattr(c, f.__name__, f)\n"
+        "@add_to(L)\ndef k(): return 1\n" + TIMES_K.replace("K", "L.k()"),
     ],
 )
 def test_what_a_function_needs_is_loaded(check, files):
@@ -97,6 +109,8 @@ def test_what_a_function_needs_is_loaded(check, files):
         ({"a.py": RIGHT + WRONG}, "a.py", "failed"),
         ({"neuron.py": STARTER, "mine.ipynb": notebook(RIGHT)}, "mine.ipynb", "passed"),
         ({"neuron.py": WRONG, "a.py": RIGHT}, "neuron.py", "failed"),
+        ({"draft.py": WRONG, "solution.py": RIGHT}, "solution.py", "passed"),
+        ({"a.py": WRONG, "whole.py": f"{RIGHT}def mse(): 1"}, "whole.py", "passed"),
         ({"neuron.py": STARTER}, "neuron.py", "todo"),
         ({"neuron.py": "def nueron(): pass"}, None, "todo"),
     ],
@@ -112,6 +126,20 @@ def test_a_syntax_error_costs_only_its_function(check):
     assert verdicts["relu_prime"].status == "passed"
     assert (verdicts["relu"].status, verdicts["relu"].mistake) == ("error", "syntax-error")
     assert verdicts["relu"].location.line == 3
+
+
+@pytest.mark.parametrize(
+    ("code", "said"),
+    [
+        (RIGHT.replace("neuron", "nueron"), "Is nueron meant"),
+        ("class Net:\n    def neuron(self, X, w, b, phi): return 1", "Move it out"),
+        ("import math as m from\n" + RIGHT.replace("+ b", "+ m.e"), "syntax error"),
+        (RIGHT.replace("+ b", "+ b ^ 1"), "a power is `**`"),
+    ],
+)
+def test_a_slip_of_the_pen_is_named(check, code, said):
+    verdict = check("neuron", code)["neuron"]
+    assert said in verdict.message + verdict.hint
 
 
 def test_a_notebook_error_names_cell_and_line(check):
