@@ -77,7 +77,9 @@ class _Edit:
         """The answer is the same. Could it answer another question too?"""
         near, question, answer = self.near, self.question, self.new.answer
         is_swap = question.change == Change.SWAPPED
-        is_renamed = is_swap and _names_something(question, self.old.question, self.new.question)
+        is_renamed = is_swap and _names_something(
+            question.words, self.old.question, self.new.question
+        )
         if is_renamed:  # a definition fits one term, but an author wrote many books
             answer = " ".join(word for word in answer.split() if word == word.lower())
         if not near.answer_repeats and substance(answer) >= 3:
@@ -95,6 +97,9 @@ class _Edit:
             return is_anchored and not any(map(_is_symbol, question.words))
         if is_common:
             return is_anchored and question.overlap >= 0.7
+        drops_a_name = _names_something(question.lost, self.old.question)
+        if near.same_slot and question.shared and not drops_a_name:
+            return True  # another sentence on the subject, in the same spot, with the same answer
         if not near.same_place or not any(word.isalpha() or "$" in word for word in said):
             return is_anchored and question.overlap >= 0.5
         is_phrase = len(said) >= 3 and (substance(answer) >= 2 or near.same_slot)
@@ -133,7 +138,7 @@ class _Edit:
         if answer.change == Change.TYPO or (answer.lost and answer.gained):
             is_swap = answer.change == Change.SWAPPED
             texts = self.old.answer, self.new.answer
-            is_renamed = is_swap and _names_something(answer, *texts)
+            is_renamed = is_swap and _names_something(answer.words, *texts)
             return near.is_sibling or is_renamed or self._defines_another_term()
         return False
 
@@ -162,11 +167,11 @@ def _is_symbol(word: str) -> bool:
     return not word.isalpha()
 
 
-def _names_something(difference: Difference, *texts: str) -> bool:
+def _names_something(differing: frozenset[str], *texts: str) -> bool:
     """Whether a name, a number or a symbol is among the words that differ."""
     later_words = re.findall(r"\w+", " ".join(text[1:] for text in texts))
     names = {stem(word.casefold()) for word in later_words if word[0].isupper()}
-    return any(len(word) < 3 or not word.isalpha() or word in names for word in difference.words)
+    return any(len(word) < 3 or not word.isalpha() or word in names for word in differing)
 
 
 def _compare_questions(old: Entry, new: Draft) -> Difference:

@@ -38,6 +38,8 @@ def _is_typo(word: str, fixed: str) -> bool:
         return True
     if abs(len(word) - len(fixed)) > 1 or fixed in EXACT_WORDS or not fixed.isalpha():
         return False
+    if word.rstrip("i") == fixed.rstrip("i") and word[-1] == fixed[-1]:  # WWI, WWII
+        return False
     is_other_letter = len(word) == len(fixed) and sorted(word) != sorted(fixed)
     if is_other_letter and word[0] != fixed[0]:  # afferent, efferent: typists start a word right
         return False

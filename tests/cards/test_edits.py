@@ -60,6 +60,7 @@ OTHER_CARD = [
     ("Who wrote Emma? / The English novelist Jane Austen",
      "Who wrote Persuasion? / The English novelist Jane Austen"),
     ("Capital of France? / Paris", "Where is the Louvre? / Paris"),
+    ("When did WWI end? / 1918", "When did WWII end? / 1945"),
     ("Is 7 prime? / Yes", "Is 11 prime? / Yes"),
     ("Is ReLU convex? / Yes", "Is ReLU continuous? / Yes"),
     ("Is Iran in Asia? / Yes", "Is Iraq in Asia? / Yes"),
@@ -109,6 +110,18 @@ def guids_before_and_after(notes, before, after):
 @pytest.mark.parametrize(("before", "after"), SAME_CARD)
 def test_an_edit_keeps_the_guid(notes, before, after, file):
     old, new = guids_before_and_after(notes, card(before) + OTHER, {file: OTHER + card(after)})
+    assert old == new
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("What is the range of tanh? / (-1, 1)", "Between which values does tanh lie? / (-1, 1)"),
+        ("What organ makes bile? / Liver", "Which part of the body produces bile? / Liver"),
+    ],
+)
+def test_a_short_answer_in_the_same_spot_carries_a_rewritten_question(notes, before, after):
+    old, new = guids_before_and_after(notes, card(before) + OTHER, card(after) + OTHER)
     assert old == new
 
 
