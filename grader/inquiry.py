@@ -19,6 +19,8 @@ from grader.worker.messages import Fault
 if TYPE_CHECKING:
     from grader.judge import Judge
 
+_OF_FORM = ("broadcast", "wrong-shape", "wrong-type")
+
 
 class Inquiry:
     def __init__(
@@ -91,7 +93,7 @@ class Inquiry:
             calls = f"It calls your {_are_wrong(blame, ', which')}"
             is_theirs = found.id and found.id in (*CONVENTIONS, *(h.mistake for h in blame.helpers))
             # With a wrong helper, right code too raises or returns the wrong shape.
-            is_shape = found.id in ("wrong-shape", "wrong-type") or all(map(_choked, self._failed))
+            is_shape = found.id in _OF_FORM or any(map(_choked, self._failed))
             if is_theirs or (is_shape and not found.card):
                 said = "" if is_theirs else f" {found.message}"
                 message = f"{calls}, so it cannot be judged yet.{said}"

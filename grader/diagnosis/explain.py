@@ -89,7 +89,7 @@ def _plainly(evidence: Evidence, failed: list[Attempt]) -> Finding:
 def _some_checks(attempts: list[Attempt], plain: Finding) -> Finding:
     failing = list(dict.fromkeys(a.trial.check.name for a in attempts if not a.passed))
     passing = {a.trial.check.name for a in attempts}.difference(failing)
-    if len(passing) < len(failing) or any(a.trial.call is None for a in attempts):
+    if len(failing) > min(len(passing), 2) or any(a.trial.call is None for a in attempts):
         return plain
     seen = f"it passes every check but {listing([repr(name) for name in failing])}"
     return Finding("some-inputs-wrong", seen, plain.seen, "See what sets this input apart.")

@@ -64,7 +64,7 @@ def _relations(
     hint = "An array of integers drops the fraction of whatever is stored in it."
     truncated = Finding("rounded", f"{subject} cut off to whole numbers", hint=hint)
     yield truncated, lambda s, p: np.trunc(p.expected)
-    for digits in range(5):
+    for digits in range(5) if any(p.actual.any() for _, p in wrong) else ():
         rounded = Finding(
             "rounded", f"{subject} rounded to {digits} decimals", hint="Do not round."
         )
