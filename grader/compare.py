@@ -103,19 +103,15 @@ class Ruler:
         self._scales: dict[Where, float] = {}
         for value in expected:
             for where, array in leaves(value):
-                largest = float(np.abs(array[np.isfinite(array)]).max(initial=0))
+                largest = float(abs(array[np.isfinite(array)]).max(initial=0))
                 self._scales[where] = max(self._scales.get(where, 0), largest)
 
-    def allowance(self, part: Part) -> np.ndarray:
-        floor = self.tolerance.floor * self._scales.get(part.where, 0) + self.tolerance.atol
-        size = np.where(np.isfinite(part.expected), np.abs(part.expected), 0)
-        return np.asarray(self.tolerance.rtol * size + floor)
-
+    @np.errstate(all="ignore")
     def wrong(self, part: Part) -> np.ndarray:
-        """Which entries are wrong. Written so that NaN is."""
-        with np.errstate(all="ignore"):
-            near = np.abs(part.actual - part.expected) <= self.allowance(part)
-        return np.asarray(~(near | (part.actual == part.expected)))
+        """Which entries are wrong. Written so that NaN is, and nothing is near to infinity."""
+        floor = self.tolerance.floor * self._scales.get(part.where, 0) + self.tolerance.atol
+        near = abs(part.actual - part.expected) < self.tolerance.rtol * abs(part.expected) + floor
+        return np.asarray(~near & (part.actual != part.expected))
 
     def faults(self, actual: Any, expected: Any) -> list[Part | Misfit]:
         found = align(actual, expected)
@@ -133,8 +129,7 @@ def same_values(one: Any, other: Any, tolerance: Tolerance) -> bool:
     for part in align(one, other):
         if isinstance(part, Misfit):
             return False
-        sides = (np.where(np.isfinite(side), side, np.inf) for side in (part.actual, part.expected))
-        if ruler.wrong(Part(part.where, *sides)).any():
+        if (ruler.wrong(part) & (np.isfinite(part.actual) | np.isfinite(part.expected))).any():
             return False
     return True
 

@@ -1,7 +1,6 @@
 """A course folder and its `exercises/course.toml`. Reading it runs none of the course's code."""
 
 import hashlib
-import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -85,6 +84,8 @@ def load_course(root: Path) -> Course:
             f"{root} is not a course: it has no exercises/course.toml. "
             "`gradeck course new DIR` makes one."
         )
+    import tomllib  # not at the top, as decks of one's own notes need no course
+
     try:
         settings = tomllib.loads(path.read_text("utf-8-sig"))
     except ValueError as error:

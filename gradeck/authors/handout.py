@@ -1,7 +1,9 @@
 """What students get of a course: a workspace, and the public side of its checks."""
 
+from functools import partial
 from pathlib import Path
 
+from gradeck.authors.parallel import for_each
 from gradeck.courses import HANDOUT_COURSE
 from gradeck.workspace import files_below, workspace_files
 from grader.course import Course
@@ -18,10 +20,12 @@ def handout_files(course: Course) -> dict[Path, bytes]:
 
 def _public_files(course: Course) -> dict[Path, bytes]:
     key = LiveKey(course)
-    files = recorded_files(key)
     for task in key.syllabus.all_tasks():
         for problem in starter_problems(key, task):  # it may still hold the solution
             raise CourseError(problem)
+    files: dict[Path, bytes] = {}
+    for recorded in for_each(partial(recorded_files, course), course.exercises):
+        files |= recorded
     for folder in (Path("exercises"), Path("solutions", "checks")):
         files |= {folder / path: data for path, data in files_below(course.root / folder).items()}
     return files

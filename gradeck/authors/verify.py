@@ -1,9 +1,11 @@
 """Runs every proof of a course's soundness, and says how each exercise stands."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from gradeck import terminal
 from gradeck.authors.lessons import lesson_problems
+from gradeck.authors.parallel import for_each
 from grader.course import Course
 from grader.engine import Grader
 from grader.errors import CourseError
@@ -15,28 +17,27 @@ from grader.soundness.starters import starter_problems
 
 
 def verify(course: Course, exercises: tuple[str, ...], seeds: range) -> bool:
-    with Grader(course, "if-available") as grader:
-        key = grader.key
-        assert isinstance(key, LiveKey)
-        sound = [_told(name, _problems(grader, key, name, seeds)) for name in exercises]
-        sound.append(_told("lessons", lesson_problems(key, exercises)))
-        for starter in sorted(course.settings_file.parent.glob("*.py")):
-            if starter.stem not in course.exercises and course.reference(starter.stem).is_file():
-                terminal.warn(f"{starter.stem} is not listed in {course.settings_file}.")
-        if all(sound):
-            tasks = [task for name in exercises for task in key.syllabus.tasks(name)]
-            mistakes = {(task.name, m.id) for task in tasks for m, _ in key.mistakes(task)}
-            counts = (
-                f"{terminal.count(len(tasks), 'function')}, "
-                f"{sum(task.points for task in tasks):g} points, "
-                f"{terminal.count(sum(bool(task.gradient) for task in tasks), 'gradient')} and "
-                f"{terminal.count(len(mistakes), 'known mistake')}"
-            )
-            terminal.say(f"Sound on {terminal.count(len(seeds), 'seed')}: {counts}.")
+    key = LiveKey(course)
+    found = for_each(partial(_verified, course, seeds), exercises)
+    sound = [_told(name, problems) for name, problems in zip(exercises, found, strict=True)]
+    sound.append(_told("lessons", _collected(lesson_problems(key, exercises))))
+    for starter in sorted(course.settings_file.parent.glob("*.py")):
+        if starter.stem not in course.exercises and course.reference(starter.stem).is_file():
+            terminal.warn(f"{starter.stem} is not listed in {course.settings_file}.")
+    if all(sound):
+        key.syllabus.all_tasks()  # raises if two exercises use one name
+        terminal.say(f"Sound on {terminal.count(len(seeds), 'seed')}: {_counts(key, exercises)}.")
     return all(sound)
 
 
-def _problems(grader: Grader, key: LiveKey, exercise: str, seeds: range) -> Iterator[str]:
+def _verified(course: Course, seeds: range, exercise: str) -> list[str]:
+    with Grader(course, "if-available") as grader:
+        return _collected(_problems(grader, exercise, seeds))
+
+
+def _problems(grader: Grader, exercise: str, seeds: range) -> Iterator[str]:
+    key = grader.key
+    assert isinstance(key, LiveKey)
     for task in key.syllabus.tasks(exercise):
         yield from case_problems(key, task)
     yield from submission_problems(grader, exercise, seeds)
@@ -48,13 +49,28 @@ def _problems(grader: Grader, key: LiveKey, exercise: str, seeds: range) -> Iter
         yield from recipe_problems(key, task)
 
 
-def _told(title: str, problems: Iterator[str]) -> bool:
+def _collected(problems: Iterator[str]) -> list[str]:
     found: list[str] = []
     try:
         found.extend(problems)
     except CourseError as error:
         found.append(str(error))
-    terminal.say(("✗", "red") if found else ("✓", "green"), f" {title}")
-    for problem in dict.fromkeys(found):
+    return list(dict.fromkeys(found))
+
+
+def _told(title: str, problems: list[str]) -> bool:
+    terminal.say(("✗", "red") if problems else ("✓", "green"), f" {title}")
+    for problem in problems:
         terminal.say(f"    {problem}")
-    return not found
+    return not problems
+
+
+def _counts(key: LiveKey, exercises: tuple[str, ...]) -> str:
+    tasks = [task for name in exercises for task in key.syllabus.tasks(name)]
+    mistakes = {(task.name, m.id) for task in tasks for m, _ in key.mistakes(task)}
+    return (
+        f"{terminal.count(len(tasks), 'function')}, "
+        f"{sum(task.points for task in tasks):g} points, "
+        f"{terminal.count(sum(bool(task.gradient) for task in tasks), 'gradient')} and "
+        f"{terminal.count(len(mistakes), 'known mistake')}"
+    )

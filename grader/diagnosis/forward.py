@@ -41,7 +41,7 @@ def cross_check(
     rtol = min(SINGLE_RTOL, trial.ruler.tolerance.rtol)
     try:
         surface = surface_of(syllabus, student, task.gradient, trial)
-        found = surface.at_entry(parameter(task.gradient, part.where), entry, actual, rtol)
+        found = surface.at_entry(parameter(task.gradient, part.where), entry, expected, rtol)
     except (CallFailed, Exception):
         return None  # the forward pass has its own task, which reports this
     consistent, forward_is_right = found.admits(actual, rtol), found.admits(expected, rtol)

@@ -51,6 +51,8 @@ def _whole_match(attempts: list[Attempt], lookalikes: list[Lookalike]) -> Match 
             doubts = seen.count(Likeness.OTHER_BREAKDOWN)
             if Likeness.SAME_NUMBERS in seen or (Likeness.SAME_BREAKDOWN in seen and not doubts):
                 ranked.append((doubts, order))
+                if not doubts:
+                    break
     return Match(lookalikes[min(ranked)[1]]) if ranked else None
 
 

@@ -11,18 +11,19 @@ import numpy as np
 
 from grader.attempts import Attempt, attempt
 from grader.authoring import Recipe, Task
-from grader.course import RECORDED
+from grader.course import RECORDED, Course
 from grader.keys.live import LiveKey
 from grader.keys.recorded import FORMAT
 from grader.syllabus import PUBLIC
 from grader.worker.plain import encode, to_plain
 
 
-def recorded_files(key: LiveKey) -> dict[Path, bytes]:
+def recorded_files(course: Course, exercise: str) -> dict[Path, bytes]:
     """One file for each function, by its path in the course."""
+    key = LiveKey(course)
     return {
         RECORDED / f"{task.name}.key": zlib.compress(encode(_record(key, task)))
-        for task in key.syllabus.all_tasks()
+        for task in key.syllabus.tasks(exercise)
     }
 
 

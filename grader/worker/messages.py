@@ -87,7 +87,12 @@ class _Packed:
     pickled: bytes
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return pickle.loads, (self.pickled,)
+        return _unpacked_once, (self.pickled,)
+
+
+@lru_cache(maxsize=256)
+def _unpacked_once(pickled: bytes) -> Any:
+    return pickle.loads(pickled)
 
 
 @lru_cache(maxsize=256)
