@@ -13,7 +13,7 @@ from typing import NamedTuple
 from cards.model import Note
 from cards.text import plain
 
-DESIGNED = 1799060000
+DESIGNED = 1799070000
 """Anki takes new styles and templates only if this time stamp is later than that of its own."""
 CSS = Path(__file__).with_name("card.css").read_text("utf-8")
 GAP_OPENER = re.compile(r"\{\{c(\d+)::")
@@ -28,12 +28,12 @@ class NoteType(NamedTuple):
 
 
 def front_side(trail: str, question: str) -> str:
-    return f'<div class="trail">{trail}</div><div class="question">{question}</div>'
+    return f'<div class="trail">{trail}</div><div dir="auto" class="question">{question}</div>'
 
 
 def back_side(front: str, answer: str, source: str, extra: str = "") -> str:
     return (
-        f'{front}<div id="answer" class="answer">{answer}</div>'
+        f'{front}<div dir="auto" id="answer" class="answer">{answer}</div>'
         f'<div class="extra">{extra}</div><div class="source">{source}</div>'
     )
 
