@@ -5,7 +5,6 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -16,6 +15,7 @@ from platformdirs import user_cache_path
 
 GRADECK = (sys.executable, "-P", "-m", "gradeck")
 _PEERS = user_cache_path("gradeck-benchmarks", False)
+_STOPWATCH = Path(__file__).with_name("stopwatch.py")
 
 Command = Sequence[str | Path]
 
@@ -61,27 +61,23 @@ def run(
     status: int = 0,
 ) -> Timing:
     """Runs a whole process. Another exit status than `status` stops the benchmark."""
-    with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as log:
-        started = time.perf_counter()
-        process = subprocess.Popen(
-            command,
+    with tempfile.NamedTemporaryFile() as report, tempfile.TemporaryFile() as log:
+        process = subprocess.run(
+            [sys.executable, "-S", "-P", _STOPWATCH, report.name, *command],
             cwd=cwd,
             env={**os.environ, **(env or {})},
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,
         )
-        _, code, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - started
-        process.returncode = os.waitstatus_to_exitcode(code)
         log.seek(0)
-        output = log.read()
+        output, used = log.read().decode(errors="replace"), report.read()
     if process.returncode != status:
         sys.exit(
             f"{' '.join(map(str, command))} ended with {process.returncode}:\n{output[-3000:]}"
         )
-    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return Timing(seconds, usage.ru_utime + usage.ru_stime, megabytes, output)
+    wall, cpu, megabytes = map(float, used.split())
+    return Timing(wall, cpu, megabytes, output)
 
 
 def measure(

@@ -1,7 +1,6 @@
 """`gradeck import` on packages that Anki's library exports, from 100 to 100,000 cards."""
 
 import shutil
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from anki.collection import AddNoteRequest, Collection, ExportAnkiPackageOptions
@@ -47,9 +46,7 @@ def write_package(folder: Path, cards: int) -> Path:
 def row(cards: int) -> list[str]:
     with scratch() as folder:
         notes = folder / "notes"
-        # Built by another process: a child's peak memory counts that of its parent at the fork.
-        with ProcessPoolExecutor(1) as pool:
-            package = pool.submit(write_package, folder, cards).result()
+        package = write_package(folder, cards)
         timing = measure(
             [*GRADECK, "import", package, "-o", notes],
             runs=3 if cards < SIZES[-1] else 1,
