@@ -48,11 +48,15 @@ class Attempt:
     def is_finite(self) -> bool:
         return is_finite(self.value if self.trial.call else [m.value for m in self.measures])
 
+    @property
+    def missed(self) -> list[Measure]:
+        return [m for m in self.measures if not holds(m, m.expected)]
+
     def shortfall(self) -> str:
         """The fault, or the first measure that does not hold."""
         if self.fault:
             return self.fault.text
-        missed = next(m for m in self.measures if not holds(m, m.expected))
+        missed = self.missed[0]
         return f"{missed.name} is {show(missed.value)}, but should be {show(missed.expected)}"
 
 

@@ -55,13 +55,9 @@ class Course:
         if unknown := sorted(wanted - set(self.exercises)):
             header = f"def {unknown[0]}(".encode()
             homes = [name for name in self.exercises if header in self.starter(name).read_bytes()]
-            advice, choices = (
-                "That function is in" if homes else "Choose from",
-                homes or self.exercises,
-            )
-            raise GraderError(
-                f"There is no exercise {unknown[0]!r}. {advice}: {', '.join(choices)}."
-            )
+            advice = "That function is in" if homes else "Choose from"
+            choices = ", ".join(homes or self.exercises)
+            raise GraderError(f"There is no exercise {unknown[0]!r}. {advice}: {choices}.")
         return tuple(name for name in self.exercises if name in wanted)
 
     def fingerprint(self) -> str:

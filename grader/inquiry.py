@@ -1,5 +1,6 @@
 """A closer look at a function that failed: is a helper to blame, and what is the mistake?"""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -64,13 +65,14 @@ class Inquiry:
         """The innermost of the course's functions that was running, and fails by itself."""
         if fault.kind == "syntax":  # code that does not parse is on no stack
             place = self._judge.sources.locate(fault.file, fault.line)
-            suspects = [v for v in self._helpers_used() if v.location == place]
+            suspects: Iterable[TaskResult] = (
+                v for v in self._helpers_used() if v.location == place
+            )
         else:
             running = [name for name in reversed(fault.stack) if name != self._task.name]
             known = filter(self._key.syllabus.knows, running)
-            suspects = list(filter(None, map(self._judge.verdict, known)))
-        stopped = [v for v in suspects if v.status in ("error", "timeout", "todo")]
-        return _cause(stopped[0]) if stopped else None
+            suspects = filter(None, map(self._judge.verdict, known))
+        return next((_cause(v) for v in suspects if v.status in ("error", "timeout", "todo")), None)
 
     def _helpers_used(self) -> list[TaskResult]:
         used = self._student.program.uses(self._task.name, self._key.helpers(self._task))

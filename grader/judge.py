@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import replace
-from difflib import get_close_matches
 
 from grader.attempts import Attempt, attempt
 from grader.authoring import Task
@@ -78,6 +77,8 @@ class Judge:
         return result
 
     def _missing(self, task: Task) -> str:
+        from difflib import get_close_matches
+
         said, defined = f"No function named {task.name} was found", self.sources.definitions
         if defined.get(task.name):
             return f"{said} at the top level. Move it out of the class or function around it."

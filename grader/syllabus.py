@@ -113,8 +113,7 @@ class Syllabus:
             raise CourseError(
                 f"{self.checks_file(name)}: a case for {name} has no {missing[0]!r}. "
                 f"Name its values as the reference's parameters: {', '.join(signature.parameters)}."
-                + f" One that takes a cache must be called {CACHE}."
-                * bool(forward)
+                + (f" One that takes a cache must be called {CACHE}." if forward else "")
             )
         arguments = {p: case[p] for p in signature.parameters if p in case}
         in_order = zip(arguments, signature.parameters[: signature.positional], strict=False)

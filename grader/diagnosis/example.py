@@ -1,6 +1,6 @@
 """The failing case that a student is shown."""
 
-from grader.attempts import Attempt, holds
+from grader.attempts import Attempt
 from grader.authoring import CACHE, Task
 from grader.display import show_arguments, show_result
 from grader.results import Example
@@ -22,7 +22,7 @@ def first_example(task: Task, ordered: list[Attempt]) -> Example | None:
         expected = show_result(attempt.trial.expected, task.returns, hidden)
         actual = show_result(attempt.value, task.returns, hidden)
     else:
-        missed = [m for m in attempt.measures if not holds(m, m.expected)]
+        missed = attempt.missed
         expected = show_arguments({m.name: m.expected for m in missed}, ": ")
         actual = show_arguments({m.name: m.value for m in missed}, ": ")
     return Example(

@@ -9,7 +9,7 @@ import numpy as np
 
 from grader.attempts import Attempt
 from grader.authoring import Task
-from grader.compare import Misfit, align, as_array, is_finite, leaves, replaced, same_values
+from grader.compare import Misfit, align, as_array, leaves, replaced, same_values
 from grader.diagnosis.findings import Finding
 from grader.display import listing
 from grader.keys.base import Key
@@ -38,7 +38,7 @@ def kept_state(failed: Attempt, student: Subject) -> Finding | None:
 
 
 def other_convention(task: Task, attempts: list[Attempt], student: Subject) -> Finding | None:
-    failed = [a for a in attempts if not a.passed and a.trial.call and not _overflowed(a)]
+    failed = [a for a in attempts if not a.passed and a.trial.call and a.is_finite]
     if len(failed) < 2 or any(a.trial.call and a.trial.call.cache_from for a in failed):
         return None
     arguments = failed[0].calls[0][0].arguments
@@ -52,10 +52,6 @@ def other_convention(task: Task, attempts: list[Attempt], student: Subject) -> F
             if all(_is_right(*pair, turned) for pair in zip(failed, others, strict=True)):
                 return finding
     return None
-
-
-def _overflowed(attempt: Attempt) -> bool:
-    return not is_finite(attempt.value)
 
 
 def _swaps(names: list[str]) -> Iterator[tuple[Finding, Change, bool]]:
@@ -130,7 +126,7 @@ def ignored_argument(
     influential, tried, used = key.influential(task), set(), set()
     for name, trial, call in key.variations(task):
         attempt = before[id(trial)]
-        if name in influential and name not in used and not (attempt.fault or _overflowed(attempt)):
+        if name in influential and name not in used and not attempt.fault and attempt.is_finite:
             (outcome,) = student.run([call])
             tried.add(name)
             if outcome.fault or not _identical(outcome.value, attempt.value):

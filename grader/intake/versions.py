@@ -75,8 +75,8 @@ def without_replaced(items: list[Item], late: Collection[str], notes: list[str])
         return items
     finished = [text for item in newer if b"NotImplementedError" not in (text := item.read())]
     defined = functions(b"\n".join(finished))
-    older = [item for item in code if item not in newer and functions(item.read())]
-    replaced = [item for item in older if not is_other_work(item.read(), defined)]
+    older = ((item, item.read()) for item in code if item not in newer)
+    replaced = [i for i, text in older if functions(text) and not is_other_work(text, defined)]
     notes += map(_replaced, replaced)
     return [item for item in items if item not in replaced]
 

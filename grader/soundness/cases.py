@@ -20,11 +20,11 @@ def case_problems(key: LiveKey, task: Task) -> Iterator[str]:
 
 def _problems(key: LiveKey, task: Task) -> Iterator[str]:
     trials, other_seed = key.trials(task, PUBLIC), key.trials(task, 0)
-    again = [case for check in task.checks for case in key.syllabus.cases(task, check, PUBLIC)]
-    if _drawn([trial.case for trial in trials]) != _drawn(again):
+    again = _drawn([c for check in task.checks for c in key.syllabus.cases(task, check, PUBLIC)])
+    if _drawn([trial.case for trial in trials]) != again:
         yield f"the cases of {task.name} differ for one seed. Draw only from their `rng`."
     is_compared = all(trial.call for trial in trials) and any(leaves(dict(trials[0].case)))
-    if is_compared and _drawn([t.case for t in other_seed]) == _drawn(again):
+    if is_compared and _drawn([t.case for t in other_seed]) == again:
         yield f"{task.name} has the same cases for any seed, so none is secret. Draw from `rng`."
     if task.batch and not any(task.batch in trial.case for trial in trials):
         yield f"no case of {task.name} has a value named {task.batch!r}. Fix its `batch`."

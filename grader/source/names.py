@@ -112,10 +112,12 @@ def _without_experiments(found: list[Statement], pieces: list[Piece]) -> list[St
         if isinstance(piece.node, ast.For):
             kept |= constants & {getattr(node, "id", "") for node in ast.walk(piece.node.target)}
         if kept & (statement.sets | statement.changes):
-            sets, defines, changes = (
-                n - kept for n in (statement.sets, statement.defines, statement.changes)
+            statement = replace(
+                statement,
+                sets=statement.sets - kept,
+                defines=statement.defines - kept,
+                changes=statement.changes - kept,
             )
-            statement = replace(statement, sets=sets, defines=defines, changes=changes)
         constants |= statement.sets
         if statement.defines:
             builtins_in_use |= (statement.reads & vars(builtins).keys()) - constants

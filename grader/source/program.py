@@ -111,10 +111,8 @@ class Program:
         for path, found in self._statements.items():
             own = _module_name(path).lower() == self._starters[name].stem.lower()
             if self._only in (None, path) and (rank := self._rank(name, found, own)):
-                aside, functions = (
-                    bool(_SET_ASIDE.search(path)),
-                    sum(bool(s.defines) for s in found),
-                )
+                aside = bool(_SET_ASIDE.search(path))
+                functions = sum(bool(statement.defines) for statement in found)
                 ranked.append((rank, not own, aside, path.count("/"), -functions, len(path), path))
         return min(ranked)[-1] if ranked else None
 

@@ -42,26 +42,30 @@ def _singly(run: Run) -> Run:
 
 
 def each_example_once(run: Run) -> Iterator[Measure]:
-    run, right = _singly(run), "one minibatch, with each example in just one"
-    if order_of(run) is not None:
+    singly = _singly(run)
+    yield _data_used(singly, order_of(singly))
+
+
+def _data_used(run: Run, order: list[int] | None) -> Measure:
+    right = "one minibatch, with each example in just one"
+    if order is not None:
         data = right
-    elif _is_full_batch(run):
+    elif leads_to(run.start(), run.end(), run, [np.arange(EXAMPLES)] * EXAMPLES):
         data = "all of X"
     else:
         data = "unclear (no order of the examples gives this result)"
-    yield Measure("the data for each step", data, right)
-
-
-def _is_full_batch(run: Run) -> bool:
-    return leads_to(run.start(), run.end(), run, [np.arange(EXAMPLES)] * EXAMPLES)
+    return Measure("the data for each step", data, right)
 
 
 def shuffles(run: Run) -> Iterator[Measure]:
-    return in_stages(first_step_of_all(run), each_example_once(run), _orders(_singly(run)))
+    return in_stages(first_step_of_all(run), _orders(_singly(run)))
 
 
 def _orders(run: Run) -> Iterator[Measure]:
-    name, order = "the order of the examples", order_of(run) or []
+    name, order = "the order of the examples", order_of(run)
+    yield _data_used(run, order)
+    if order is None:
+        return
     yield Measure(name, "as given" if order == sorted(order) else "shuffled", "shuffled")
     yield Measure("a second order from the same seed", sameness(order == order_of(run)), "the same")
     other = order_of(run.but(rng=offspring(run.rng, 1)[0]))
