@@ -20,11 +20,11 @@ from pathlib import Path
 from benchmarks.harness import GRADECK, print_table, scratch, seconds
 from gradeck import samples
 from gradeck.courses import find_course
-from gradeck.handin.client import Client
-from gradeck.handin.packing import Packed, pack
-from gradeck.handin.protocol import TOKEN
+from gradeck.student.handin.client import Client
+from gradeck.student.handin.packing import Packed, pack
+from gradeck.student.handin.protocol import TOKEN
 from grader.results import Result
-from grader.submission import Submission
+from grader.submission.files import Submission
 
 STUDENTS = 500
 PATIENCE_SECONDS = 3600

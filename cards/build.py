@@ -8,16 +8,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from cards.anki.notetypes import GAP_OPENER
 from cards.draft import Draft, Drafted
-from cards.history.changes import Changes
-from cards.history.guids import published_guid
-from cards.history.identity import History
-from cards.history.ledger import Entry, Ledger
+from cards.identity.changes import Changes
+from cards.identity.guids import published_guid
+from cards.identity.identity import History
+from cards.identity.ledger import Entry, Ledger
 from cards.model import Note, Report
-from cards.notetypes import GAP_OPENER
 from cards.reading import draft_notes
-from cards.sources import Source
 from cards.text import plain
+from cards.vault.sources import Source
 
 
 class Edition(NamedTuple):

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from cards.model import Kind, Media
-from cards.vault import Lookup
+from cards.vault.contents import Lookup
 
 
 class Gap(NamedTuple):

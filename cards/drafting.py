@@ -7,18 +7,18 @@ from functools import partial
 
 from cards import limits
 from cards.draft import Draft, Drafted
+from cards.extract import cloze
+from cards.extract.cut import Cut, Cutter
+from cards.extract.sides import Sides, sides_of
+from cards.extract.tags import tag_pattern
+from cards.markdown.document import Document, parse
+from cards.markdown.front_matter import read_front_matter
 from cards.model import Media
 from cards.render.card import CardRenderer
 from cards.render.links import Library
 from cards.render.trail import Trails, note_title
-from cards.syntax import cloze
-from cards.syntax.cut import Cut, Cutter
-from cards.syntax.document import Document, parse
-from cards.syntax.front_matter import read_front_matter
-from cards.syntax.sides import Sides, sides_of
-from cards.syntax.tags import tag_pattern
 from cards.text import digest, nfc, plain
-from cards.vault import Vault
+from cards.vault.contents import Vault
 
 _HEAD, _TAIL = 160, 80
 

@@ -8,12 +8,12 @@ from collections.abc import Iterable
 from functools import partial
 
 from cards import limits
-from cards.cache import Cache
 from cards.draft import Drafted
-from cards.folders import read_note
-from cards.syntax.tags import tag_pattern
+from cards.extract.tags import tag_pattern
 from cards.text import digest
-from cards.vault import Vault
+from cards.vault.cache import Cache
+from cards.vault.contents import Vault
+from cards.vault.folders import read_note
 
 # Less text than this is parsed sooner than a process starts.
 _CHARACTERS_PER_PROCESS = 150_000

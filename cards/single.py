@@ -5,13 +5,13 @@ from html import escape
 from pathlib import Path
 
 from cards.build import deck_name
-from cards.history.guids import published_guid
+from cards.extract.tags import anki_tag, tag_pattern
+from cards.identity.guids import published_guid
+from cards.markdown.document import parse
 from cards.model import Note
 from cards.render.card import CardRenderer
 from cards.render.links import Library
-from cards.syntax.document import parse
-from cards.syntax.tags import anki_tag, tag_pattern
-from cards.vault import Lookup, Vault
+from cards.vault.contents import Lookup, Vault
 
 
 class _EmptyVault(Vault):

@@ -4,8 +4,8 @@ from importlib import import_module
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from gradeck.notebook import check
     from gradeck.notes import build_deck
+    from gradeck.student.notebook import check
     from grader.authoring import (
         CACHE,
         Case,
@@ -38,7 +38,7 @@ __all__ = [
 _HOMES = {
     "GradientError": "grader.gradients.gradcheck",
     "build_deck": "gradeck.notes",
-    "check": "gradeck.notebook",
+    "check": "gradeck.student.notebook",
     "gradcheck": "grader.gradients.gradcheck",
 }
 

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from gradeck.errors import UserError
-from grader.course import Course, is_course, load_course
+from grader.course.folder import Course, is_course, load_course
 
 STATE_FOLDER = ".gradeck"
 HANDOUT_COURSE = Path(STATE_FOLDER, "course")

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from cards.errors import CardsError
 from gradeck.courses import add_course_option, find_course
-from gradeck.workspace import find_workspace
-from grader.course import Course
+from gradeck.student.workspace import find_workspace
+from grader.course.folder import Course
 
 if TYPE_CHECKING:
     from cards.build import Build, Edition
     from cards.model import Note, Progress
-    from cards.sources import Source
+    from cards.vault.sources import Source
 
 _WHAT_A_CARD_IS = """A card is a question with the tag #card, and its answer below it:
 
@@ -59,8 +59,8 @@ def load_notes(
     With `remember`, the ledger keeps the guids, so that they survive the next edit.
     """
     from cards.build import Options, build
-    from cards.history.ledger import Ledger
-    from cards.sources import find_sources
+    from cards.identity.ledger import Ledger
+    from cards.vault.sources import find_sources
 
     if paths:
         sources, ledger, edition = find_sources(paths), None, _lessons_among(paths, course)
@@ -85,9 +85,9 @@ def write_deck(
     progress: "Progress | None" = None,
 ) -> None:
     """Packages the build, or `notes` in its place. No package appears without its ledger."""
+    from cards.anki.package import write_package
     from cards.build import no_garbage_collection
     from cards.files import replacing
-    from cards.package import write_package
 
     with no_garbage_collection(), replacing(checked_output(output)) as file:
         write_package(build.notes if notes is None else notes, file, progress)
@@ -103,7 +103,7 @@ def build_deck(notes: str | Path | Sequence[str | Path], output: str | Path) -> 
 
 
 def checked_output(output: Path) -> Path:
-    from cards.folders import is_note
+    from cards.vault.folders import is_note
 
     if output.is_dir():
         raise CardsError(f"{output} is a folder. Give -o the name of a file.")
@@ -122,7 +122,7 @@ def default_output(paths: Sequence[Path], suffix: str) -> Path:
 
 def lesson_cards(course: Course) -> dict[str, LessonCard]:
     """The course's lesson cards by block id, without the `^`."""
-    from cards.history.guids import published_guid
+    from cards.identity.guids import published_guid
     from cards.reading import draft_notes
 
     source = _lessons(course)
@@ -137,8 +137,8 @@ def lesson_cards(course: Course) -> dict[str, LessonCard]:
 
 
 def _lessons(course: Course) -> "Source":
-    from cards.sources import Source
-    from cards.vault import Vault
+    from cards.vault.contents import Vault
+    from cards.vault.sources import Source
 
     names = [path.name for path in map(course.lesson, course.exercises) if path.exists()]
     return Source(Vault(course.settings_file.parent.resolve()), [""], dict.fromkeys(names))

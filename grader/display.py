@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from grader.compare import Where, as_array, children
-from grader.worker.plain import Opaque, to_plain
+from grader.marking.compare import Where, as_array, children
+from grader.sandbox.worker.plain import Opaque, to_plain
 
 _MAX_PARTS = 8
 _MAX_CHARACTERS = 1500

@@ -9,16 +9,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from grader.course import Course
+from grader.course.folder import Course
 from grader.errors import GraderError
-from grader.launcher import Isolation, open_launcher
 from grader.results import Result, TaskResult
-from grader.submission import Submission
+from grader.sandbox.launcher import Isolation, open_launcher
+from grader.submission.files import Submission
 
 if TYPE_CHECKING:
-    from grader.functions import Functions
-    from grader.judge import Judge
-    from grader.keys.base import Key
+    from grader.course.keys.base import Key
+    from grader.marking.functions import Functions
+    from grader.marking.judge import Judge
 
 __all__ = ["Grader", "Isolation"]
 
@@ -66,7 +66,7 @@ class Grader:
         self, submission: Submission, seed: int, exercises: Iterable[str] | None = None
     ) -> Result:
         """Marks from the secret cases of `seed`, feedback from the public ones."""
-        from grader.feedback import with_feedback
+        from grader.marking.feedback import with_feedback
 
         graded = self._course.select(exercises)
         secret = self._judge(submission, seed, graded)
@@ -77,8 +77,8 @@ class Grader:
     @contextmanager
     def functions(self, submission: Submission, cpu_seconds: float) -> Iterator["Functions"]:
         """The student's functions by name, with one allowance of time for all calls."""
-        from grader.functions import Functions
-        from grader.subjects import Student
+        from grader.marking.functions import Functions
+        from grader.marking.subjects import Student
 
         judge = self._judge(submission, None, ())
         program = judge.program(task.name for task in self.key.syllabus.all_tasks())
@@ -88,8 +88,8 @@ class Grader:
             yield Functions(self.key.syllabus, judge.sources, student)
 
     def _judge(self, submission: Submission, seed: int | None, graded: tuple[str, ...]) -> "Judge":
-        from grader.judge import Judge
-        from grader.source.program import Sources
+        from grader.marking.judge import Judge
+        from grader.submission.program import Sources
 
         return Judge(self.key, self._launcher, Sources(submission), seed, graded)
 
@@ -107,9 +107,9 @@ class Grader:
 
 def _open_key(course: Course) -> "Key":
     if course.is_handout:
-        from grader.keys.recorded import RecordedKey
+        from grader.course.keys.recorded import RecordedKey
 
         return RecordedKey(course)
-    from grader.keys.live import LiveKey
+    from grader.course.keys.live import LiveKey
 
     return LiveKey(course)

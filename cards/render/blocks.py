@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from html import escape
 from typing import Protocol
 
+from cards.markdown import table
+from cards.markdown.blocks import Block
 from cards.render.raw_html import BLOCK_TAGS
-from cards.syntax import table
-from cards.syntax.blocks import Block
 
 
 class Leaves(Protocol):

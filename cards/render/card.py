@@ -5,19 +5,20 @@ from collections.abc import Sequence
 from html import escape
 from pathlib import PurePosixPath
 
-from cards import limits, suffixes
+from cards import limits
+from cards.extract import cloze
+from cards.extract.questions import TEXT_KINDS
+from cards.extract.tags import without_marks
+from cards.markdown.blocks import Block
+from cards.markdown.document import Document
+from cards.markdown.macros import with_macros
 from cards.model import Media
 from cards.render import media, raw_html, tex
 from cards.render.blocks import blocks_html
 from cards.render.code import code_html
 from cards.render.inline import InlineRenderer
 from cards.render.links import Library
-from cards.syntax import cloze
-from cards.syntax.blocks import Block
-from cards.syntax.document import Document
-from cards.syntax.macros import with_macros
-from cards.syntax.questions import TEXT_KINDS
-from cards.syntax.tags import without_marks
+from cards.vault import suffixes
 
 _ANKI_COMMAND = re.compile(r"\[(?=sound:(?![\w-]+-[0-9a-f]{12}\.)|latex\]|\$\$?\]|anki:)")
 _NOT_NOTES = (".pdf", ".excalidraw", ".canvas", ".txt", ".html", ".base", ".drawio")
@@ -72,7 +73,7 @@ class CardRenderer(InlineRenderer):
         if display and document.flattened and tex.QUOTE_MARK.search(source):
             self._report(source, "this formula holds `>` quote marks, left over from copying")
         if self._check_maths:
-            from cards.mathml import formula_problem
+            from cards.render.mathml import formula_problem
 
             if problem := formula_problem(cloze.without_signs(standard), display):
                 self._report(source, f"this formula does not parse: {problem}")

@@ -4,7 +4,7 @@ from functools import cache
 from html import escape
 from typing import TYPE_CHECKING
 
-from cards.syntax.cloze import CLOSE
+from cards.extract.cloze import CLOSE
 
 if TYPE_CHECKING:
     from pygments.formatters import HtmlFormatter

@@ -9,8 +9,8 @@ from urllib.parse import unquote
 from markdown_it.token import Token
 
 from cards import limits
+from cards.markdown.inline_rules import SPECIAL, inline_tokens
 from cards.render import raw_html
-from cards.render.inline_rules import SPECIAL, inline_tokens
 from cards.render.links import link_label, split_link
 
 _LINE_END = re.compile(r"(?<! ) *+\n\s*")

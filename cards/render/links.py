@@ -4,13 +4,13 @@ import re
 from collections.abc import Sequence
 
 from cards import limits
-from cards.folders import read_note
+from cards.extract.tags import without_marks
+from cards.markdown.blocks import Block, walk
+from cards.markdown.document import Document, parse
 from cards.model import Media
 from cards.render.media import load_media
-from cards.syntax.blocks import Block, walk
-from cards.syntax.document import Document, parse
-from cards.syntax.tags import without_marks
-from cards.vault import Lookup, Vault
+from cards.vault.contents import Lookup, Vault
+from cards.vault.folders import read_note
 
 
 def split_link(link: str) -> tuple[str, str, str]:

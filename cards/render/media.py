@@ -8,7 +8,7 @@ from pathlib import Path
 
 from cards import limits
 from cards.model import Media
-from cards.suffixes import MEDIA
+from cards.vault.suffixes import MEDIA
 
 _SIZE = re.compile(r"(?:^|\|)\s*(\d{1,4})(?:x\d+)?\s*$")
 

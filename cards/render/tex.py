@@ -3,7 +3,7 @@
 import re
 from html import escape
 
-from cards.syntax.macros import DEFINITION
+from cards.markdown.macros import DEFINITION
 
 _GREEK = "Alpha Beta Epsilon Zeta Eta Iota Kappa Mu Nu Omicron Rho Tau Chi"
 # Logseq renders with KaTeX, which knows these names. MathJax does not.

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
 from urllib.parse import unquote
 
+from cards.extract.cloze import revealed
+from cards.markdown.spans import mask
 from cards.render.inline import InlineRenderer
 from cards.render.raw_html import sanitise
 from cards.render.tex import maths_html, standard_tex
-from cards.syntax.cloze import revealed
-from cards.syntax.spans import mask
 
 _LONGEST_CRUMB = 120
 _LONGEST_GIVEN_AWAY = 400

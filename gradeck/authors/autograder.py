@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from gradeck import terminal
-from gradeck.report import details_text
-from grader.course import Course, load_course
+from gradeck.student.report import details_text
+from grader.course.folder import Course, load_course
 from grader.engine import Grader
 from grader.errors import GraderError, SubmissionError
 from grader.results import Result, TaskResult
-from grader.submission import read_work
+from grader.submission.files import read_work
 
 
 def main(root: Path) -> int:

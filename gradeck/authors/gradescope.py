@@ -6,8 +6,8 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import gradeck
-from gradeck.workspace import files_below
-from grader.course import Course
+from gradeck.student.workspace import files_below
+from grader.course.folder import Course
 
 _SCRIPTS = Path(__file__).with_name("scripts")
 _PACKAGES = ("cards", "gradeck", "grader")

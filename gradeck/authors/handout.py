@@ -5,11 +5,11 @@ from pathlib import Path
 
 from gradeck.authors.parallel import for_each
 from gradeck.courses import HANDOUT_COURSE
-from gradeck.workspace import files_below, workspace_files
-from grader.course import Course
+from gradeck.student.workspace import files_below, workspace_files
+from grader.course.folder import Course
+from grader.course.keys.live import LiveKey
+from grader.course.keys.recording import recorded_files
 from grader.errors import CourseError
-from grader.keys.live import LiveKey
-from grader.keys.recording import recorded_files
 from grader.soundness.starters import starter_problems
 
 

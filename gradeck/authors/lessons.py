@@ -5,8 +5,8 @@ from pathlib import Path
 
 from gradeck.notes import lesson_cards, load_notes
 from grader.authoring import Mistake
-from grader.course import Course
-from grader.keys.live import LiveKey
+from grader.course.folder import Course
+from grader.course.keys.live import LiveKey
 
 
 def lesson_problems(key: LiveKey, exercises: tuple[str, ...]) -> Iterator[str]:

@@ -6,8 +6,8 @@ import secrets
 from pathlib import Path
 
 from gradeck.courses import builtin_root
-from gradeck.workspace import files_below
-from grader.course import load_course
+from gradeck.student.workspace import files_below
+from grader.course.folder import load_course
 
 _EXAMPLE = Path(__file__).with_name("example")
 _SETTINGS = """\

@@ -6,10 +6,10 @@ from functools import partial
 from gradeck import terminal
 from gradeck.authors.lessons import lesson_problems
 from gradeck.authors.parallel import for_each
-from grader.course import Course
+from grader.course.folder import Course
+from grader.course.keys.live import LiveKey
 from grader.engine import Grader
 from grader.errors import CourseError
-from grader.keys.live import LiveKey
 from grader.soundness.cases import case_problems
 from grader.soundness.mistakes import mistake_problems, recipe_problems, stray_problems
 from grader.soundness.references import gradient_problems, submission_problems

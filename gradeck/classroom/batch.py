@@ -10,11 +10,11 @@ from typing import Protocol
 from gradeck import __version__
 from gradeck.classroom.graded import GradedStudent
 from gradeck.classroom.judges import Job, Setup
+from gradeck.classroom.platforms.students import Student
 from gradeck.classroom.store import Store
 from grader.errors import SubmissionError
-from grader.intake.students import Student
 from grader.results import Result
-from grader.submission import Submission
+from grader.submission.files import Submission
 
 
 class Pool(Protocol):

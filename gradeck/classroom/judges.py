@@ -12,10 +12,10 @@ from pathlib import Path
 from queue import LifoQueue
 from typing import TYPE_CHECKING, Self
 
-from grader.course import Course
+from grader.course.folder import Course
 from grader.errors import GraderError, SubmissionError
 from grader.results import Result
-from grader.submission import Submission
+from grader.submission.files import Submission
 
 if TYPE_CHECKING:
     from grader.engine import Isolation

@@ -9,17 +9,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gradeck.classroom.batch import Assignment, Batch, Pool
-from gradeck.classroom.gradebook import Gradebook
 from gradeck.classroom.graded import GradedStudent
 from gradeck.classroom.judges import Judges, Setup, cores
-from gradeck.classroom.reports import refuse_foreign_files, write_reports
+from gradeck.classroom.platforms.download import open_download
+from gradeck.classroom.platforms.gradebook import Gradebook
+from gradeck.classroom.reports.folder import refuse_foreign_files, write_reports
 from gradeck.classroom.store import open_store
 from gradeck.errors import UserError
-from grader.course import Course
-from grader.intake.download import open_download
+from grader.course.folder import Course
 
 if TYPE_CHECKING:
-    from gradeck.classroom.pages import Pages
+    from gradeck.classroom.reports.pages import Pages
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ def grade_class(
 
 
 def _prepared_pages(course: Course) -> "Pages":
-    from gradeck.classroom.pages import Pages
+    from gradeck.classroom.reports.pages import Pages
 
     pages = Pages(course)
     pages.prepare()

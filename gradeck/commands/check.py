@@ -6,13 +6,13 @@ import sys
 from pathlib import Path
 
 from gradeck import terminal
-from gradeck.checking import Checker, default_path
 from gradeck.courses import add_course_option, add_exercise_option, find_course
 from gradeck.errors import UserError
-from gradeck.report import print_report
-from gradeck.workspace import find_workspace
+from gradeck.student.checking import Checker, default_path
+from gradeck.student.report import print_report
+from gradeck.student.workspace import find_workspace
 from grader.errors import GraderError
-from grader.submission import DATA_SUFFIXES, is_code, is_ignored
+from grader.submission.files import DATA_SUFFIXES, is_code, is_ignored
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

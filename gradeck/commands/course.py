@@ -8,7 +8,7 @@ from pathlib import Path
 from gradeck import terminal
 from gradeck.courses import add_course_option, add_exercise_option, authored_course
 from gradeck.errors import UserError
-from gradeck.workspace import write_new
+from gradeck.student.workspace import write_new
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -91,7 +91,7 @@ def _handout(args: argparse.Namespace) -> int:
 
 def _gradescope(args: argparse.Namespace) -> int:
     from gradeck.authors.gradescope import write_autograder
-    from grader.keys.live import LiveKey
+    from grader.course.keys.live import LiveKey
 
     course = authored_course(args.folder or args.course)
     exercises, key = course.select(args.exercises), LiveKey(course)

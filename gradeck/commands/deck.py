@@ -3,12 +3,12 @@
 import argparse
 from pathlib import Path
 
+from cards.anki.notetypes import ordinals, search_for
 from cards.build import deck_name, no_garbage_collection
 from cards.errors import CardsError
-from cards.folders import is_shared
-from cards.history.changes import Changes
-from cards.notetypes import ordinals, search_for
-from cards.sources import find_sources
+from cards.identity.changes import Changes
+from cards.vault.folders import is_shared
+from cards.vault.sources import find_sources
 from gradeck import terminal
 from gradeck.courses import find_course
 from gradeck.notes import add_notes_options, checked_output, default_output, load_notes, write_deck

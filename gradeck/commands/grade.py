@@ -6,11 +6,11 @@ from datetime import datetime
 from pathlib import Path
 from statistics import fmean, median
 
-from gradeck.classroom import reports
 from gradeck.classroom.batch import Assignment
-from gradeck.classroom.gradebook import Gradebook, read_gradebook
 from gradeck.classroom.graded import GradedStudent, points
 from gradeck.classroom.judges import Setup
+from gradeck.classroom.platforms.gradebook import Gradebook, read_gradebook
+from gradeck.classroom.reports import folder as reports
 from gradeck.classroom.run import GradedClass, grade_class
 from gradeck.courses import add_course_option, add_exercise_option, find_course
 from gradeck.errors import UserError

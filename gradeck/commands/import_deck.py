@@ -24,7 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from cards.importing.importer import import_package
+    from cards.anki.importing.importer import import_package
 
     imported = import_package(args.package, args.output)
     for loss, number, names in imported.losses.summary():

@@ -12,9 +12,9 @@ from pathlib import Path
 from gradeck import terminal
 from gradeck.courses import add_course_option, find_course
 from gradeck.errors import UserError
-from gradeck.plots.catalogue import PICTURES, Picture, Settings
-from grader.course import Course
-from grader.submission import Submission, read_work
+from gradeck.student.plots.catalogue import PICTURES, Picture, Settings
+from grader.course.folder import Course
+from grader.submission.files import Submission, read_work
 
 FORMATS = (".png", ".svg", ".pdf")
 CPU_SECONDS = 60
@@ -92,14 +92,16 @@ def run(args: argparse.Namespace) -> int:
     work = _reference(course, picture) if args.reference else read_work(args.path or Path())
     with (
         Grader(course, isolation="if-available") as grader,
-        grader.functions(work, round(CPU_SECONDS * settings.effort(picture.defaults))) as student,
+        grader.functions(
+            work, round(CPU_SECONDS * settings.effort(picture.defaults))
+        ) as student,
     ):
         import numpy as np
 
         function = student[picture.function]
         whose = "The reference" if args.reference else "Your"
         terminal.say((f"{whose} `{picture.function}` {picture.shows} ...", "dim"))
-        plot = import_module(f"gradeck.plots.{args.picture}")
+        plot = import_module(f"gradeck.student.plots.{args.picture}")
         # A diverging network overflows. The picture and the warnings say so in plainer words.
         with np.errstate(all="ignore"):
             result = plot.run(function, settings)

@@ -3,10 +3,10 @@
 import argparse
 from pathlib import Path
 
+from cards.anki.notetypes import ordinals
 from cards.build import no_garbage_collection
 from cards.files import replacing
-from cards.notetypes import ordinals
-from cards.preview.page import preview_page
+from cards.render.preview.page import preview_page
 from gradeck import terminal
 from gradeck.notes import add_notes_options, checked_output, default_output, load_notes
 

@@ -7,17 +7,17 @@ from contextlib import closing
 from pathlib import Path
 
 from gradeck.classroom.judges import Setup, cores
+from gradeck.classroom.server.app import create_app
+from gradeck.classroom.server.database import DATABASE_NAME, only_server, open_database
+from gradeck.classroom.server.desk import Desk
+from gradeck.classroom.server.listener import create_server, listen
+from gradeck.classroom.server.people import INSTRUCTOR, People
+from gradeck.classroom.server.roster import Enrolment, identity, read_roster
+from gradeck.classroom.server.times import shown
+from gradeck.classroom.server.tokens import hand_out
 from gradeck.courses import add_course_option, add_exercise_option, builtin_root, find_course
 from gradeck.errors import UserError
-from gradeck.handin.address import is_loopback, server_address
-from gradeck.server.app import create_app
-from gradeck.server.database import DATABASE_NAME, only_server, open_database
-from gradeck.server.desk import Desk
-from gradeck.server.listener import create_server, listen
-from gradeck.server.people import INSTRUCTOR, People
-from gradeck.server.roster import Enrolment, identity, read_roster
-from gradeck.server.times import shown
-from gradeck.server.tokens import hand_out
+from gradeck.student.handin.address import is_loopback, server_address
 from gradeck.terminal import count, say, warn
 
 USUAL_PORT = 8463

@@ -12,9 +12,9 @@ from waitress.server import create_server
 
 from cards.build import no_garbage_collection
 from gradeck import terminal
+from gradeck.classroom.server.listener import listen
 from gradeck.errors import UserError
 from gradeck.notes import add_notes_options
-from gradeck.server.listener import listen
 from gradeck.study.coursework import find_coursework
 from gradeck.study.database import Database, database_path, open_database
 from gradeck.study.live_notes import LiveNotes

@@ -6,18 +6,18 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from gradeck.checking import check_work, default_path
 from gradeck.courses import add_course_option, add_exercise_option, find_course
 from gradeck.errors import UserError
-from gradeck.handin.packing import Packed, pack
-from gradeck.handin.protocol import Account, Receipt
-from gradeck.report import report_lines
+from gradeck.student.checking import check_work, default_path
+from gradeck.student.handin.packing import Packed, pack
+from gradeck.student.handin.protocol import Account, Receipt
+from gradeck.student.report import report_lines
 from gradeck.terminal import count, say, warn
-from grader.course import Course
+from grader.course.folder import Course
 from grader.errors import GraderError
-from grader.intake.archives import is_zip, read_zip
 from grader.results import Result
-from grader.submission import read_work
+from grader.submission.archives import is_zip, read_zip
+from grader.submission.files import read_work
 
 USUAL_OUTPUT = Path("submission.zip")
 
@@ -59,8 +59,8 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _send(packed: Packed, course: Course, args: argparse.Namespace) -> None:
-    from gradeck.handin.address import server_address
-    from gradeck.handin.signin import agrees, on_terminal, sign_in
+    from gradeck.student.handin.address import server_address
+    from gradeck.student.handin.signin import agrees, on_terminal, sign_in
 
     client, account = sign_in(server_address(args.to))
     say("Signed in as ", (account.student, "bold"), f" for {account.title}.")

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
-from gradeck.workspace import find_workspace, write_new
-from grader.course import Course
-from grader.submission import Submission, read_work
+from gradeck.student.workspace import find_workspace, write_new
+from grader.course.folder import Course
+from grader.submission.files import Submission, read_work
 
 FOLDER = "drills"
 # Lies beside a drill until it has been rated.

@@ -5,7 +5,7 @@ from fsrs import Rating
 from gradeck.study.database import Database, Review
 from gradeck.study.journal import Journal
 from gradeck.study.schedule import EXERCISES
-from grader.course import Course
+from grader.course.folder import Course
 from grader.results import Result, TaskResult
 
 

@@ -8,8 +8,8 @@ from datetime import UTC, datetime
 from fsrs import State
 
 from cards import model
+from cards.anki.notetypes import ordinals
 from cards.build import deck_name, no_garbage_collection
-from cards.notetypes import ordinals
 from gradeck import terminal
 from gradeck.errors import UserError
 from gradeck.study.coursework import find_coursework

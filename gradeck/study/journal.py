@@ -12,7 +12,7 @@ from cards.files import replacing
 from gradeck import terminal
 from gradeck.courses import STATE_FOLDER
 from gradeck.errors import UserError
-from grader.course import Course
+from grader.course.folder import Course
 from grader.results import Result, TaskResult
 
 JOURNAL = Path(STATE_FOLDER, "journal.json")

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from cards.model import Note, Report
-from cards.vault import Vault
+from cards.vault.contents import Vault
 from gradeck import terminal
 from gradeck.notes import load_notes
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from cards.faces import cards_of
+from cards.anki.notetypes import ordinals
 from cards.model import Card, Note
-from cards.notetypes import ordinals
+from cards.render.faces import cards_of
 
 MEDIA_PREFIX = "/media/"
 # One side of a note gives away the other, so new siblings come this many notes apart.

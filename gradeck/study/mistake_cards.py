@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from cards.model import Note
 from gradeck.study.journal import Mistake
-from grader.course import Course
+from grader.course.folder import Course
 
 # Entities, because a backslash before a bracket would open maths.
 _ESCAPES = str.maketrans({mark: f"&#{ord(mark)};" for mark in string.punctuation})

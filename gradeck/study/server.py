@@ -8,7 +8,7 @@ from flask import Flask, Response, abort, render_template, request, send_file
 from fsrs import Rating
 from werkzeug.exceptions import HTTPException
 
-from cards.notetypes import CSS
+from cards.anki.notetypes import CSS
 from gradeck import terminal
 from gradeck.errors import UserError
 from gradeck.study.guard import guard

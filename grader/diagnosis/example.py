@@ -1,8 +1,8 @@
 """The failing case that a student is shown."""
 
-from grader.attempts import Attempt
 from grader.authoring import CACHE, Task
 from grader.display import show_arguments, show_result
+from grader.marking.attempts import Attempt
 from grader.results import Example
 
 

@@ -4,9 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from grader.attempts import Attempt
 from grader.authoring import Task
-from grader.compare import leaves
+from grader.course.keys.base import Key
 from grader.diagnosis import form, probes
 from grader.diagnosis.example import first_example
 from grader.diagnosis.faults import describe_fault
@@ -15,10 +14,11 @@ from grader.diagnosis.forward import cross_check
 from grader.diagnosis.known import closest
 from grader.diagnosis.rules import EXACT_RULES, PLACE_RULES, VALUE_RULES, first_finding
 from grader.display import Labels, listing
-from grader.keys.base import Key
-from grader.marks import changed_arguments
+from grader.marking.attempts import Attempt
+from grader.marking.compare import leaves
+from grader.marking.marks import changed_arguments
+from grader.marking.subjects import Student
 from grader.results import Example
-from grader.subjects import Student
 
 _READABLE_SIZE = 60
 

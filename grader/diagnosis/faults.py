@@ -3,7 +3,7 @@
 import re
 
 from grader.diagnosis.findings import Finding
-from grader.worker.messages import Fault
+from grader.sandbox.worker.messages import Fault
 
 _HINTS = {
     r"name 'np' is not defined": "Add `import numpy as np` at the top.",

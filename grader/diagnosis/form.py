@@ -4,9 +4,9 @@ from itertools import permutations
 
 import numpy as np
 
-from grader.compare import Misfit, Part, as_array, children, replaced
 from grader.diagnosis.findings import Evidence, Finding, Sample
 from grader.display import listing, show
+from grader.marking.compare import Misfit, Part, as_array, children, replaced
 
 NUMBERS_ARE_RIGHT = "the numbers themselves are right"
 NOTHING_RETURNED = Finding(

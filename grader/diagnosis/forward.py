@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from grader.attempts import Attempt, CallFailed
 from grader.authoring import Task
-from grader.compare import Part
+from grader.course.syllabus import Syllabus
 from grader.display import Labels, listing, show
 from grader.gradients.declared import forward_names, parameter, surface_of
 from grader.gradients.differences import SINGLE_RTOL
-from grader.subjects import Student
-from grader.syllabus import Syllabus
+from grader.marking.attempts import Attempt, CallFailed
+from grader.marking.compare import Part
+from grader.marking.subjects import Student
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import islice
 
-from grader.attempts import Attempt, holds
-from grader.compare import is_finite, same_values
-from grader.keys.base import Lookalike
+from grader.course.keys.base import Lookalike
+from grader.marking.attempts import Attempt, holds
+from grader.marking.compare import is_finite, same_values
 
 _ARITHMETIC_ERRORS = (
     "OverflowError",

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from grader.attempts import Attempt
 from grader.authoring import Task
-from grader.compare import Misfit, align, as_array, leaves, replaced, same_values
+from grader.course.keys.base import Key
 from grader.diagnosis.findings import Finding
 from grader.display import listing
-from grader.keys.base import Key
-from grader.subjects import Subject
-from grader.worker.messages import Call, Outcome
+from grader.marking.attempts import Attempt
+from grader.marking.compare import Misfit, align, as_array, leaves, replaced, same_values
+from grader.marking.subjects import Subject
+from grader.sandbox.worker.messages import Call, Outcome
 
 Change = Callable[[dict[str, Any]], dict[str, Any]]
 CONVENTIONS = ("samples-as-columns", "other-layout", "swapped-arguments")

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from grader.attempts import Caller, Trial
 from grader.authoring import CACHE, Gradient
-from grader.compare import Where
+from grader.course.syllabus import Signature, Syllabus
 from grader.gradients.surface import Surface
-from grader.subjects import Subject
-from grader.syllabus import Signature, Syllabus
+from grader.marking.attempts import Caller, Trial
+from grader.marking.compare import Where
+from grader.marking.subjects import Subject
 
 
 def forward_names(gradient: Gradient, trial: Trial) -> list[str]:

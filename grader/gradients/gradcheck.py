@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from grader.authoring import CACHE
-from grader.compare import children, leaves, replaced
 from grader.gradients import pairing
 from grader.gradients.surface import Surface, flattened
 from grader.gradients.verdict import Examination
-from grader.worker.plain import to_plain
+from grader.marking.compare import children, leaves, replaced
+from grader.sandbox.worker.plain import to_plain
 
 
 class GradientError(AssertionError):

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from grader.compare import Where, leaves, replaced
 from grader.gradients.differences import Slope, Terms, slope
+from grader.marking.compare import Where, leaves, replaced
 
 Entry = tuple[int, ...]
 _SAMPLED_ENTRIES = 8

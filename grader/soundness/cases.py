@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from grader.attempts import Trial
 from grader.authoring import Task
-from grader.compare import children, leaves
-from grader.keys.live import LiveKey
-from grader.syllabus import PUBLIC
-from grader.worker.plain import Opaque, encode, to_plain
+from grader.course.keys.live import LiveKey
+from grader.course.syllabus import PUBLIC
+from grader.marking.attempts import Trial
+from grader.marking.compare import children, leaves
+from grader.sandbox.worker.plain import Opaque, encode, to_plain
 
 
 def case_problems(key: LiveKey, task: Task) -> Iterator[str]:

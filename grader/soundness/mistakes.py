@@ -3,12 +3,12 @@
 from collections.abc import Container, Iterator, Sequence
 from functools import partial
 
-from grader.attempts import attempt
 from grader.authoring import Task
+from grader.course.keys.live import LiveKey
+from grader.course.syllabus import PUBLIC, Seed
 from grader.diagnosis.known import closest
-from grader.keys.live import LiveKey
-from grader.subjects import Subject
-from grader.syllabus import PUBLIC, Seed
+from grader.marking.attempts import attempt
+from grader.marking.subjects import Subject
 
 _TYPING_ERRORS = ("NameError", "ModuleNotFoundError")
 

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from grader.attempts import CallFailed, Trial
 from grader.authoring import Gradient, Task
+from grader.course.keys.live import LiveKey
 from grader.engine import Grader
 from grader.gradients.declared import surface_of
 from grader.gradients.verdict import Examination
-from grader.keys.live import LiveKey
-from grader.submission import Submission
+from grader.marking.attempts import CallFailed, Trial
+from grader.submission.files import Submission
 
 
 def submission_problems(grader: Grader, exercise: str, seeds: Iterable[int]) -> Iterator[str]:

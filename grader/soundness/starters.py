@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from grader.attempts import attempt
 from grader.authoring import Task
-from grader.course_code import CourseCode
-from grader.keys.live import LiveKey
-from grader.syllabus import PUBLIC, Signature
+from grader.course.code import CourseCode
+from grader.course.keys.live import LiveKey
+from grader.course.syllabus import PUBLIC, Signature
+from grader.marking.attempts import attempt
 
 
 def starter_problems(key: LiveKey, task: Task) -> Iterator[str]:

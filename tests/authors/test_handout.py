@@ -8,7 +8,7 @@ import pytest
 from gradeck.authors.handout import handout_files, write_handout
 from gradeck.courses import builtin_root, find_course
 from grader.engine import Grader
-from grader.submission import Submission
+from grader.submission.files import Submission
 from tests.authors.conftest import edit
 
 

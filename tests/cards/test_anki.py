@@ -3,7 +3,8 @@
 import time
 from datetime import UTC, datetime, timedelta
 
-from cards import limits, notetypes
+from cards import limits
+from cards.anki import notetypes
 from cards.model import Review, Schedule
 from cards.text import digest
 from gradeck.notes import write_deck

@@ -6,8 +6,8 @@ import random
 import pytest
 
 from cards import limits
-from cards.faces import cards_of
-from cards.notetypes import ordinals
+from cards.anki.notetypes import ordinals
+from cards.render.faces import cards_of
 
 GOOD = {"good.md": "Why? #card\nSo."}
 CHAIN = {f"e{n}.md": f"![[e{n + 1}]]" for n in range(limits.EMBED_DEPTH + 2)}

@@ -6,7 +6,7 @@ from base64 import b64decode
 
 import pytest
 
-from cards import package
+from cards.anki import package
 
 CARD = "Why? #card\nSo.\n\n"
 PIXEL = b64decode("R0lGODlhAQABAAAAACH5BAEKAAEALAAAAAABAAEAAAICTAEAOw==")

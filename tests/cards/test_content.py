@@ -2,8 +2,8 @@
 
 import pytest
 
-from cards.faces import cards_of
-from cards.mathml import formula_problem
+from cards.render.faces import cards_of
+from cards.render.mathml import formula_problem
 from cards.single import make_note
 from tests.cards.vaults import text
 

@@ -8,10 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.cohort.downloads import Link, zipped
+from gradeck.classroom.platforms.download import open_download
 from grader.errors import SubmissionError
-from grader.intake import archives
-from grader.intake.archives import read_zip
-from grader.intake.download import open_download
+from grader.submission import archives
+from grader.submission.archives import read_zip
 from tests.classroom.classes import RIGHT, write
 
 WORK = {"neuron.py": RIGHT}

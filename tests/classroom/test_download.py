@@ -6,9 +6,9 @@ from datetime import datetime
 import pytest
 
 from benchmarks.cohort.downloads import zipped
+from gradeck.classroom.platforms.download import open_download
 from grader.errors import GraderError
-from grader.intake.archives import SUBMISSION_COMMENT
-from grader.intake.download import open_download
+from grader.submission.archives import SUBMISSION_COMMENT
 from tests.classroom.classes import write
 
 

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from gradeck.classroom.gradebook import read_gradebook
 from gradeck.classroom.graded import GradedStudent
-from gradeck.classroom.sheets import read_sheet
-from gradeck.classroom.tables import grades_csv
+from gradeck.classroom.platforms.gradebook import read_gradebook
+from gradeck.classroom.platforms.sheets import read_sheet
+from gradeck.classroom.reports.tables import grades_csv
 from gradeck.errors import UserError
 from grader.results import Result, TaskResult
 

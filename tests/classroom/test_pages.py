@@ -2,14 +2,14 @@ import json
 
 import pytest
 
-from gradeck.classroom import overview
 from gradeck.classroom.batch import Assignment
 from gradeck.classroom.graded import GradedStudent
 from gradeck.classroom.judges import Setup
-from gradeck.classroom.pages import Pages
-from gradeck.classroom.reports import write_reports
+from gradeck.classroom.reports import overview
+from gradeck.classroom.reports.folder import write_reports
+from gradeck.classroom.reports.pages import Pages
 from gradeck.classroom.store import open_store
-from grader.course import load_course
+from grader.course.folder import load_course
 from grader.results import CheckResult, Example, Location, Result, TaskResult
 
 MARKUP = "<img src=x onerror=\"document.title='run'\">`<b id=b>`&amp;\ud800"

@@ -18,7 +18,7 @@ from pathlib import Path
 from textwrap import indent
 
 from gradeck.courses import find_course
-from grader.submission import Submission
+from grader.submission.files import Submission
 
 COURSE = find_course(None)
 

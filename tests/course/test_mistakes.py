@@ -3,8 +3,8 @@
 import pytest
 
 from gradeck.notes import lesson_cards
+from grader.course.syllabus import PUBLIC
 from grader.diagnosis.known import closest
-from grader.syllabus import PUBLIC
 from tests.course.students import COURSE, WRONG
 from tests.course.trusted import KEY, TASKS
 

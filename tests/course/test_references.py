@@ -3,7 +3,7 @@ import runpy
 
 import pytest
 
-from grader.submission import Submission, read_work
+from grader.submission.files import Submission, read_work
 from tests.course.students import COURSE, workspace
 from tests.course.trusted import KEY
 

@@ -5,8 +5,8 @@ from functools import cache
 
 import numpy as np
 
-from grader.attempts import attempt
-from grader.keys.live import LiveKey
+from grader.course.keys.live import LiveKey
+from grader.marking.attempts import attempt
 from tests.course.students import COURSE
 
 KEY = LiveKey(COURSE)

@@ -4,9 +4,9 @@ from textwrap import dedent
 import pytest
 
 from gradeck.courses import find_course
-from grader.course import Limits
+from grader.course.folder import Limits
 from grader.engine import Grader
-from grader.submission import Submission
+from grader.submission.files import Submission
 
 
 def submission(files):

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from gradeck.courses import builtin_root
-from grader.course import load_course
+from grader.course.folder import load_course
 from grader.engine import Grader
 
 

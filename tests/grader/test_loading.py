@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from grader.source.cells import read_source
-from grader.source.names import statements
-from grader.submission import Submission
+from grader.submission.cells import read_source
+from grader.submission.files import Submission
+from grader.submission.names import statements
 from tests.grader.conftest import submission
 
 RIGHT = "def neuron(X, w, b, phi):\n    return phi(X @ w + b)\n"

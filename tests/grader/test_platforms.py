@@ -1,7 +1,7 @@
 """Where there is no fork, workers are spawned."""
 
-from grader import launcher
 from grader.engine import Grader
+from grader.sandbox import launcher
 from tests.grader.conftest import submission
 
 

@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from grader.replies import read_outcome
-from grader.syllabus import PUBLIC
-from grader.worker.plain import decode, encode, to_plain
+from grader.course.syllabus import PUBLIC
+from grader.sandbox.replies import read_outcome
+from grader.sandbox.worker.plain import decode, encode, to_plain
 from tests.grader.conftest import submission
 
 

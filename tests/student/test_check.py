@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from gradeck.courses import builtin_root
-from grader.submission import read_work
+from grader.submission.files import read_work
 
 SOLUTIONS = builtin_root() / "solutions"
 

@@ -31,7 +31,7 @@ def test_elsewhere_it_loads_nothing_and_collects_nothing(tmp_path):
     (tmp_path / "test_it.py").write_text(
         "import sys\n"
         "def test_it():\n"
-        "    assert 'gradeck.pytest_plugin' in sys.modules\n"
-        "    assert not {'grader.engine', 'gradeck.pytest_items'} & sys.modules.keys()\n"
+        "    assert 'gradeck.student.pytest_plugin' in sys.modules\n"
+        "    assert not {'grader.engine', 'gradeck.student.pytest_items'} & sys.modules.keys()\n"
     )
     assert run_pytest(tmp_path).stdout.splitlines()[-1].startswith("1 passed")

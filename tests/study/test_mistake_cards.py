@@ -5,7 +5,7 @@ import nh3
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from cards.faces import cards_of
+from cards.render.faces import cards_of
 from gradeck.courses import find_course
 from gradeck.study.journal import Mistake
 from gradeck.study.mistake_cards import mistake_notes

@@ -1,0 +1,1 @@
+"""Anki's side: note types, packages and importing."""

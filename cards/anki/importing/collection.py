@@ -1,0 +1,142 @@
+"""The notes in a package's database, in Anki's legacy schema (11) or its current one (18)."""
+
+import json
+import sqlite3
+from collections import defaultdict
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from cards.anki.importing import limits, protobuf
+from cards.anki.importing.archive import Archive, reading
+from cards.errors import CardsError
+
+_SEPARATOR = "\x1f"
+_FIRST_SCHEMA_WITH_TABLES, _NEWEST_SCHEMA = 15, 18
+_CLOZE_KIND = 1
+_SUSPENDED_QUEUE = -1
+
+
+@dataclass(frozen=True)
+class Template:
+    name: str
+    front: str
+    back: str
+
+
+@dataclass(frozen=True, eq=False)
+class NoteType:
+    name: str
+    is_cloze: bool
+    fields: tuple[str, ...]
+    templates: tuple[Template, ...]
+    css: str
+
+
+@dataclass(frozen=True, slots=True)
+class Card:
+    ordinal: int
+    """Which template made it or, in a cloze note, which gap."""
+    deck: str
+    reviewed: bool
+    suspended: bool
+    flagged: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    type: NoteType | None
+    values: list[str]
+    tags: list[str]
+    cards: list[Card]
+
+
+def read_notes(archive: Archive) -> list[Note]:
+    with TemporaryDirectory() as scratch, reading(archive.path):
+        path = Path(scratch, "collection")
+        archive.copy_collection(path)
+        with closing(sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True)) as database:
+            database.text_factory = lambda raw: raw.decode(errors="replace")
+            # Anki's schema names this collation. Nothing here sorts by it.
+            database.create_collation("unicase", lambda a, b: (a > b) - (a < b))
+            return _notes(database, archive.path)
+
+
+def _notes(database: sqlite3.Connection, package: Path) -> list[Note]:
+    for table in ("notes", "cards"):
+        if _select(database, "count(*)", table).fetchone()[0] > limits.CARDS:
+            raise CardsError(
+                f"{package} holds more than {limits.CARDS:,} {table}. Export its decks one by one."
+            )
+    schema, models, decks = _select(database, "ver, models, decks", "col").fetchone()
+    if schema > _NEWEST_SCHEMA:
+        raise ValueError(f"its schema, {schema}, is newer than this gradeck reads")
+    if schema >= _FIRST_SCHEMA_WITH_TABLES:
+        types = _current_types(database)
+        names = dict(_select(database, "id, name", "decks"))
+    else:
+        types = {int(key): _legacy_type(model) for key, model in json.loads(models).items()}
+        names = {int(key): deck["name"] for key, deck in json.loads(decks).items()}
+    names = {key: _text(name).replace(_SEPARATOR, "::") for key, name in names.items()}
+
+    cards: dict[int, dict[int, Card]] = defaultdict(dict)
+    rows = _select(database, "nid, ord, did, odid, reps, queue, flags", "cards", "ORDER BY ord")
+    for note, ordinal, deck, home_deck, reviews, queue, flag in rows:
+        name = names.get(home_deck or deck, "Default")  # a filtered deck only borrows its cards
+        suspended = queue == _SUSPENDED_QUEUE
+        cards[note][ordinal] = Card(int(ordinal), name, reviews > 0, suspended, bool(flag))
+    rows = _select(database, "id, mid, flds, tags", "notes", "ORDER BY id")
+    return [
+        Note(types.get(kind), values.split(_SEPARATOR), _text(tags).split(), [*cards[key].values()])
+        for key, kind, values, tags in rows
+    ]
+
+
+def _select(database: sqlite3.Connection, what: str, table: str, order: str = "") -> sqlite3.Cursor:
+    """Read stored rows only: a view or a computed column would run the package's own SQL."""
+    stored = "SELECT 1 FROM sqlite_master WHERE name = ? AND type = 'table' AND rootpage > 0"
+    computed = "SELECT 1 FROM pragma_table_xinfo(?) WHERE hidden"
+    if (
+        not database.execute(stored, [table]).fetchone()
+        or database.execute(computed, [table]).fetchone()
+    ):
+        raise ValueError(f"it has no plain table of {table}")
+    return database.execute(f"SELECT {what} FROM {table} NOT INDEXED {order}")
+
+
+def _current_types(database: sqlite3.Connection) -> dict[int, NoteType]:
+    fields, templates = defaultdict(list), defaultdict(list)
+    for key, name in _select(database, "ntid, name", "fields", "ORDER BY ord"):
+        fields[key].append(_text(name))
+    for key, name, config in _select(database, "ntid, name, config", "templates", "ORDER BY ord"):
+        front, back = protobuf.text(config, 1), protobuf.text(config, 2)
+        templates[key].append(Template(_text(name), front, back))
+    return {
+        key: NoteType(
+            _text(name),
+            protobuf.number(config, 1) == _CLOZE_KIND,
+            tuple(fields[key]),
+            tuple(templates[key]),
+            protobuf.text(config, 3),
+        )
+        for key, name, config in _select(database, "id, name, config", "notetypes")
+    }
+
+
+def _legacy_type(model: dict[str, Any]) -> NoteType:
+    return NoteType(
+        _text(model["name"]),
+        model.get("type") == _CLOZE_KIND,
+        tuple(_text(field["name"]) for field in model["flds"]),
+        tuple(
+            Template(*(_text(t[key]) for key in ("name", "qfmt", "afmt"))) for t in model["tmpls"]
+        ),
+        _text(model.get("css", "")),
+    )
+
+
+def _text(value: str) -> str:
+    """Fails on what is no string, and mends the lone surrogates that JSON can spell."""
+    return value.encode(errors="replace").decode()

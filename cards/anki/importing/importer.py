@@ -1,0 +1,66 @@
+"""One package to one folder of notes."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+from cards.anki.importing import layout
+from cards.anki.importing.archive import open_archive
+from cards.anki.importing.collection import Note, read_notes
+from cards.anki.importing.drafts import Drafter
+from cards.anki.importing.folder import Folder, all_or_nothing, safe_stem
+from cards.anki.importing.losses import Loss, Losses
+from cards.anki.importing.markdown import Link
+from cards.anki.importing.media import MediaCopier
+from cards.anki.importing.survey import label
+from cards.anki.importing.templates import OversizedError
+from cards.errors import CardsError
+
+
+@dataclass(frozen=True)
+class Imported:
+    notes: int
+    decks: int
+    media: int
+    changed: bool
+    """False if the folder already held all of it."""
+    losses: Losses
+
+
+def import_package(package: Path, destination: Path) -> Imported:
+    if destination.exists() and not destination.is_dir():
+        raise CardsError(f"{destination} is a file. Name a folder for the notes.")
+    losses = Losses()
+    with open_archive(package) as archive, all_or_nothing(destination) as folder:
+        media = MediaCopier(archive, folder, losses)
+        decks = _convert(read_notes(archive), media.link, losses)
+        for deck, cards in sorted(decks.items()):
+            _write(folder, deck, cards)
+    for name in sorted(media.unused):
+        losses.add(Loss.UNUSED_MEDIA, name)
+    notes = sum(map(len, decks.values()))
+    return Imported(notes, len(decks), len(media.copies), bool(folder.created), losses)
+
+
+def _convert(notes: list[Note], link: Link, losses: Losses) -> dict[str, list[layout.Entry]]:
+    decks, drafter = defaultdict(list), Drafter(link, losses)
+    for note in notes:
+        try:
+            entries = [(draft.deck, layout.entry(draft, losses)) for draft in drafter.drafts(note)]
+        except (OversizedError, RecursionError):
+            losses.add(Loss.OVERSIZED, label(note))
+            continue
+        for deck, entry in entries:
+            decks[deck].append(entry)
+    return decks
+
+
+def _write(folder: Folder, deck: str, entries: list[layout.Entry]) -> None:
+    stem = safe_stem(deck.replace("::", " - "))
+    for text in layout.files(deck, entries):
+        name = folder.new_name(stem, ".md")
+        if not folder.add(name, text.encode()):
+            raise CardsError(
+                f"{folder.root / name} already exists with other content, so nothing was "
+                "imported. Move it away, or choose another folder with -o."
+            )

@@ -1,0 +1,89 @@
+"""Writes an `.apkg`.
+
+The notes go into genanki's collection in one batch, and not through genanki, because each needs
+its own time stamp and may carry a schedule.
+"""
+
+import json
+import sqlite3
+import time
+from collections.abc import Sequence
+from contextlib import closing
+from typing import BinaryIO
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
+
+from cards.anki.blank import blank_collection
+from cards.anki.notetypes import BASIC, CLOZE, ordinals, source_field
+from cards.anki.scheduling import NEW, Calendar
+from cards.model import Note, Progress
+from cards.text import digest
+
+
+def write_package(notes: Sequence[Note], file: BinaryIO, progress: Progress | None = None) -> None:
+    media = {media.name: media.path for note in notes for media in note.media}
+    with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
+        archive.writestr("collection.anki2", _collection(notes, progress or {}))
+        archive.writestr("media", json.dumps(dict(enumerate(media))))
+        for number, path in enumerate(media.values()):
+            archive.write(path, str(number), ZIP_STORED)
+
+
+def _collection(notes: Sequence[Note], progress: Progress) -> bytes:
+    decks = {deck: _deck_id(deck) for deck in dict.fromkeys(note.deck for note in notes)}
+    calendar = Calendar()
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.deserialize(blank_collection())
+        database.execute("PRAGMA journal_mode = OFF")
+        row = database.execute("SELECT conf, decks FROM col").fetchone()
+        settings, known = map(json.loads, row)
+        for name, deck_id in decks.items():
+            known.setdefault(str(deck_id), known["1"] | {"id": deck_id, "name": name})
+        database.execute(
+            "UPDATE col SET crt = ?, conf = ?, decks = ?",
+            (calendar.start, json.dumps(settings | calendar.settings), json.dumps(known)),
+        )
+        _insert(database, notes, decks, progress, calendar)
+        database.commit()
+        return database.serialize()
+
+
+def _deck_id(name: str) -> int:
+    """To Anki, names that differ in case are one deck, and every collection has "Default"."""
+    return 1 if name.lower() == "default" else int(digest(name.lower(), size=6), 16) + 2
+
+
+def _insert(
+    database: sqlite3.Connection,
+    notes: Sequence[Note],
+    decks: dict[str, int],
+    progress: Progress,
+    calendar: Calendar,
+) -> None:
+    cards = [(at, note, ordinal) for at, note in enumerate(notes) for ordinal in ordinals(note)]
+    first = int(time.time() * 1000) - len(cards)  # Anki reads an id as the time of creation
+    database.executemany(
+        "INSERT INTO notes VALUES (?, ?, ?, ?, -1, ?, ?, '', 0, 0, '')",
+        [_note_row(note_id, note) for note_id, note in enumerate(notes, first)],
+    )
+    rows = []
+    reviews: list[tuple[int, ...]] = []
+    for card_id, (at, note, ordinal) in enumerate(cards, first):
+        schedule = progress.get((note.guid, ordinal)) if progress else None
+        columns = calendar.columns(schedule, at + 1) if schedule else (at + 1, *NEW)
+        rows.append((card_id, first + at, decks[note.deck], ordinal, note.mod, *columns))
+        if schedule:
+            reviews += calendar.log(card_id, schedule)
+    database.executemany(
+        "INSERT INTO cards (id, nid, did, ord, mod, due, type, queue, ivl, factor, reps, lapses,"
+        " left, data, usn, odue, odid, flags) VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?, -1, 0, 0, 0)",
+        rows,
+    )
+    database.executemany("INSERT INTO revlog VALUES (?, ?, -1, ?, ?, ?, ?, ?, ?)", reviews)
+
+
+def _note_row(note_id: int, note: Note) -> tuple[int | str, ...]:
+    fields = [note.front, note.back, note.trail, source_field(note.path), note.guid, ""]
+    if note.kind != "cloze":
+        fields.append("y" if note.kind == "reversed" else "")
+    kind = CLOZE if note.kind == "cloze" else BASIC
+    return note_id, note.guid, kind.id, note.mod, " ".join(note.tags), "\x1f".join(fields)

@@ -1,0 +1,1 @@
+"""Finds where each card starts and ends in a parsed note file."""

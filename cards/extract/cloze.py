@@ -1,0 +1,125 @@
+"""Finds cloze gaps and puts signs in their place, which pass through Markdown and TeX unharmed."""
+
+import re
+from collections.abc import Sequence
+
+from cards import limits
+from cards.draft import Gap
+from cards.markdown.blocks import Block
+from cards.markdown.spans import mask
+
+# Punctuation, so that emphasis beside a sign works as it does beside a brace.
+OPEN, NUMBERED, HINT, CLOSE = "\u2e00\u2e01\u2e02\u2e03"
+HIGHLIGHT = re.compile(r"(?<!=)==(?![\s=])((?:[^=]++|=(?!=))++)(?<!\s)==")
+
+_BRACES = re.compile(r"\{\{(?:c(\d{1,9})(?:::| +)|cloze +)|\\.|[{}]|::")
+_SIGNS = re.compile(f"{OPEN}(\\d+){NUMBERED}|{HINT}|{CLOSE}")
+_LOOKS_LIKE_GAP = re.compile(r"\{(?=\{c\d)")
+_WORD = re.compile(r"(?<!\{)\b\w+")
+_HINTS = re.compile(f"{HINT}[^{CLOSE}]*")
+
+
+class GapFinder:
+    """Collects one card's gaps. Each sign holds its gap's place in `gaps`."""
+
+    def __init__(self, *, highlights: bool, in_code: bool) -> None:
+        self.gaps: list[Gap] = []
+        self._highlights = highlights
+        self._opaque = ("other",) if in_code else ("other", "code")
+
+    def mark(self, blocks: Sequence[Block]) -> list[Block]:
+        marked = []
+        for block in blocks:
+            if block.children:
+                block = block._replace(children=self.mark(block.children))
+            elif block.kind != "fence" or "code" not in self._opaque:
+                text = self._mark_braces(block) if "{{c" in block.text else block.text
+                if self._highlights and "==" in text and block.kind != "fence":
+                    text = self._mark_highlights(text)
+                block = block._replace(text=text)
+            marked.append(block)
+        return marked
+
+    def _opener(self, number: int, inside: str, text: str, start: int, end: int) -> str:
+        if number > limits.CLOZE_NUMBER or len(self.gaps) >= limits.CLOZE_NUMBER:
+            raise limits.Refused(f"Anki takes at most {limits.CLOZE_NUMBER} gaps in a note")
+        before, after = (
+            _WORD.findall(text[max(start - 60, 0) : start]),
+            _WORD.findall(text[end : end + 60]),
+        )
+        spot = " ".join([*before[-2:], "…", *after[:2]])
+        self.gaps.append(Gap(number, " ".join(without_signs(inside).split())[:200], spot))
+        return f"{OPEN}{len(self.gaps) - 1}{NUMBERED}"
+
+    def _mark_highlights(self, text: str) -> str:
+        edits = []
+        for found in HIGHLIGHT.finditer(mask(text)):
+            start, end = found.span(1)
+            opener = self._opener(0, text[start:end], text, start, end)
+            edits += [(start - 2, start, opener), (end, end + 2, CLOSE)]
+        return _edited(text, edits)
+
+    def _mark_braces(self, block: Block) -> str:
+        text = visible = prose = no_code = block.text
+        if block.kind != "fence":
+            visible, prose, no_code = mask(text, self._opaque), mask(text), mask(text, ("code",))
+        opened: list[tuple[re.Match[str], list[int]]] = []
+        edits = []
+        position = 0
+        while found := _BRACES.search(visible, position):
+            position = found.end()
+            if found[0][0] == "{":
+                opened.append((found, []))
+            elif found[0] == "::" and opened and _starts_hint(prose, no_code, opened[-1][0], found):
+                opened[-1][1].append(found.start())
+            elif found[0] == "}" and opened:
+                opener, colons = opened.pop()
+                if opener[0] != "{" and visible.startswith("}", position):
+                    position += 1
+                    inside = text[opener.end() : colons[0] if colons else found.start()]
+                    sign = self._opener(int(opener[1] or 0), inside, text, opener.start(), position)
+                    edits.append((*opener.span(), sign))
+                    edits += [(colon, colon + 2, HINT) for colon in colons[:1]]
+                    edits.append((found.start(), position, CLOSE))
+        return _edited(text, sorted(edits))
+
+
+def _starts_hint(prose: str, no_code: str, opener: re.Match[str], colons: re.Match[str]) -> bool:
+    """Not in `std::vector`, nor in a formula that the gap holds whole."""
+    opened_in_prose = prose[opener.start()] == "{"
+    return (prose if opened_in_prose else no_code)[colons.start()] == ":"
+
+
+def _edited(text: str, edits: list[tuple[int, int, str]]) -> str:
+    pieces, done = [], 0
+    for start, end, replacement in edits:
+        pieces += [text[done:start], replacement]
+        done = end
+    return "".join(pieces) + text[done:]
+
+
+def without_signs(text: str) -> str:
+    return _SIGNS.sub("", _HINTS.sub("", text)) if CLOSE in text else text
+
+
+def revealed(text: str) -> str:
+    """For gaps outside a question, which hide nothing."""
+    if OPEN in text:
+        return text
+    [block] = GapFinder(highlights=False, in_code=False).mark([Block("paragraph", 0, text)])
+    return without_signs(block.text)
+
+
+def inert(html: str) -> str:
+    """For a cloze note's other fields, since Anki makes a card of a gap in any of them."""
+    return _LOOKS_LIKE_GAP.sub("&#123;", without_signs(html))
+
+
+def to_anki(html: str) -> str:
+    """Anki's cloze markup, with each gap's place (from 1) as its number."""
+    html = _LOOKS_LIKE_GAP.sub("&#123;", html)
+    html = re.sub(r"\}(?=\})", "&#125;", html)
+    html = re.sub(f"::|:(?={HINT})", lambda found: "&#58;" * len(found[0]), html)
+    html = re.sub(f"{NUMBERED}:", f"{NUMBERED}&#58;", html).replace("}" + CLOSE, "} " + CLOSE)
+    signs = {HINT: "::", CLOSE: "}}"}
+    return _SIGNS.sub(lambda sign: signs.get(sign[0]) or f"{{{{c{int(sign[1]) + 1}::", html)

@@ -1,0 +1,1 @@
+"""Parses a note file with markdown-it-py."""

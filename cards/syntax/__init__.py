@@ -1,1 +1,0 @@
-"""Reads a note: its blocks, its tags, and where each card starts and ends."""

@@ -1,0 +1,1 @@
+"""Finds and reads note files, and caches what they gave."""

@@ -1,0 +1,145 @@
+"""A folder of notes: what is in it, and what a link in it points to."""
+
+import os
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+
+from cards import limits
+from cards.text import digest, nfc, plain
+from cards.vault import suffixes
+from cards.vault.folders import STATE_FOLDER, is_app_vault, is_shared, read_note
+
+_SKIPPED = ("/logseq/bak", "/logseq/version-files", "/node_modules", "/__MACOSX")
+_LOGSEQ_ID = re.compile(r"\bid:: ([0-9a-f-]{36})")
+
+Lookup = tuple[str, str, str]
+"""What a note asked its vault for: a kind (media, note or block), the asker and the target."""
+
+
+class Vault:
+    """Files are named by their POSIX path below `root`."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self._inner_ledgers: set[Path] = set()
+        self.inner_vaults: set[Path] = set()
+        self.unreadable: dict[str, str] = {}
+        self._states: dict[Lookup, str] = {}
+
+    def name_of(self, path: Path) -> str:
+        return "" if path == self.root else path.relative_to(self.root).as_posix()
+
+    def place(self, name: str) -> str:
+        """What the history calls a file: the same whichever folder is being built."""
+        return plain(f"{self.root.as_posix().rstrip('/')}/{name}")
+
+    def ledger_folders(self) -> set[Path]:
+        """The root, and the folders seen below it that were once built by themselves."""
+        return {self.root, *self._inner_ledgers}
+
+    def uses(self, path: Path) -> bool:
+        """Whether a change to this file or folder can change a card."""
+        if not path.is_relative_to(self.root) or "/." in f"/{self.name_of(path)}":
+            return False
+        return path.is_dir() or path.suffix.lower() in ("", *suffixes.NOTES, *suffixes.MEDIA)
+
+    def walk(self, folder: str = "") -> Iterator[str]:
+        def unreadable(error: OSError) -> None:
+            self.unreadable[self.name_of(Path(error.filename))] = error.strerror or ""
+
+        for place, folders, files in os.walk(self.root / folder, onerror=unreadable):
+            name = self.name_of(Path(place))
+            if (
+                name
+                and (".obsidian" in folders or "logseq" in folders)
+                and is_app_vault(Path(place))
+            ):
+                self.inner_vaults.add(Path(place))
+                folders.clear()
+                continue
+            if "pyvenv.cfg" in files:
+                folders.clear()
+                continue
+            if name and STATE_FOLDER in folders:
+                self._inner_ledgers.add(Path(place))
+            prefix = f"{name}/" if name else ""
+            folders[:] = sorted(
+                f for f in folders if f[0] != "." and not f"/{prefix}{f}".endswith(_SKIPPED)
+            )
+            yield from (prefix + file for file in sorted(files) if file[0] != ".")
+
+    def find(self, lookup: Lookup) -> str | None:
+        """The file that a link means, if it is inside the vault."""
+        kind, asker, target = lookup
+        if kind == "block":
+            return self._files_by_block.get(target)
+        if kind == "media":
+            return self._find_file(asker, target)
+        names = [f"{target}.md", f"{target}.markdown", f"{target.replace('/', '___')}.md"]
+        if target.lower().endswith((".md", ".markdown")):
+            names.insert(0, target)
+        return next(filter(None, (self._find_file(asker, name) for name in names)), None)
+
+    def state(self, lookup: Lookup) -> str:
+        """Changes whenever the answer to a lookup, or that file's content, may have."""
+        if lookup not in self._states:
+            found = self.find(lookup)
+            try:
+                if found and lookup[0] == "media":
+                    stat = (self.root / found).stat()
+                    found += f" {stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
+                elif found:
+                    found += digest(read_note(self.root / found))
+            except (OSError, limits.Refused):
+                found = None
+            self._states[lookup] = found or ""
+        return self._states[lookup]
+
+    def _find_file(self, asker: str, target: str) -> str | None:
+        """As Obsidian does: beside the note, from the root, then by name anywhere."""
+        target = target.replace("\\", "/")
+        folder = posixpath.dirname(asker)
+        for base in (folder, ""):
+            name = posixpath.normpath(posixpath.join(base, target)).lstrip("/")
+            if self._is_inside(name):
+                return name
+        wanted = re.sub(r"^(\.{0,2}/)+", "", nfc(target).casefold())
+        named = self._files_by_name.get(posixpath.basename(wanted), [])
+        fitting = [name for name in named if f"/{nfc(name).casefold()}".endswith(f"/{wanted}")]
+        if not fitting and len(named) == 1 and not target.startswith(("/", "..")):
+            fitting = named
+        nearest = sorted(
+            fitting, key=lambda n: (-len(posixpath.commonpath([n, folder])), n.count("/"), n)
+        )
+        return next(filter(self._is_inside, nearest), None)
+
+    def _is_inside(self, name: str) -> bool:
+        path = os.path.join(self.root, name)
+        return os.path.isfile(path) and Path(os.path.realpath(path)).is_relative_to(self.root)
+
+    @cached_property
+    def files(self) -> list[str]:
+        return sorted(os.listdir(self.root)) if is_shared(self.root) else list(self.walk())
+
+    @cached_property
+    def _files_by_name(self) -> dict[str, list[str]]:
+        files = defaultdict(list)
+        for name in self.files:
+            files[nfc(posixpath.basename(name)).casefold()].append(name)
+        return files
+
+    @cached_property
+    def _files_by_block(self) -> dict[str, str]:
+        files: dict[str, str] = {}
+        for name in self.files:
+            if name.lower().endswith((".md", ".markdown")) and self._is_inside(name):
+                try:
+                    for block_id in _LOGSEQ_ID.findall(read_note(self.root / name)):
+                        files.setdefault(block_id, name)
+                except limits.Refused:
+                    continue
+        return files

@@ -1,0 +1,69 @@
+"""The Flask application."""
+
+import sqlite3
+from pathlib import Path
+
+from flask import Flask, make_response, request, url_for
+from flask.typing import ResponseReturnValue
+from jinja2 import FileSystemLoader
+from werkzeug.exceptions import HTTPException, ServiceUnavailable
+
+from gradeck.classroom import reports
+from gradeck.classroom.graded import points
+from gradeck.classroom.server.context import render
+from gradeck.classroom.server.desk import Desk
+from gradeck.classroom.server.grading import log
+from gradeck.classroom.server.guard import guard
+from gradeck.classroom.server.rates import Rates
+from gradeck.classroom.server.times import local, shown
+from gradeck.classroom.server.views import account, api, attempt, instructor
+from gradeck.student.handin.protocol import MAX_UPLOAD_BYTES, TOO_LARGE
+from gradeck.terminal import count
+
+_FORM_ALLOWANCE = 2**20
+"""What a form's own headers may add to its files."""
+
+
+def create_app(desk: Desk, port: int) -> Flask:
+    app = Flask(__name__, static_folder=None)
+    app.config["MAX_CONTENT_LENGTH"] = MAX_UPLOAD_BYTES + _FORM_ALLOWANCE
+    # Cookies ignore ports, so two classes on one machine need two names.
+    app.config["SESSION_COOKIE_NAME"] = f"gradeck-{port}"
+    app.extensions.update(desk=desk, rates=Rates())
+    folders = [Path(module).with_name("templates") for module in (__file__, reports.__file__)]
+    app.jinja_loader = FileSystemLoader(folders)
+    app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
+    app.jinja_env.globals["max_upload_mb"] = MAX_UPLOAD_BYTES >> 20
+    app.jinja_env.filters.update(
+        points=points,
+        counted=count,
+        shown=lambda time: shown(time, desk.policy.timezone),
+        local=lambda time: local(time, desk.policy.timezone),
+    )
+    guard(app)
+    for views in (account, api, attempt, instructor):
+        app.register_blueprint(views.routes)
+    app.register_error_handler(HTTPException, _refusal)
+    app.register_error_handler(sqlite3.OperationalError, _disk_failure)
+    return app
+
+
+def _refusal(error: HTTPException) -> ResponseReturnValue:
+    message = TOO_LARGE if error.code == 413 else error.description
+    body: ResponseReturnValue
+    if request.path.startswith("/api/"):
+        body = {"error": message}
+    elif error.code == 401:
+        body = render("sign_in.html", message=message)
+    else:
+        title = "Not handed in" if request.endpoint == "account.upload" else error.name
+        links = {"Back": url_for("account.home")}
+        body = render("refusal.html", title=title, message=message, links=links)
+    response = make_response(body, error.code)
+    response.headers.extend(pair for pair in error.get_headers() if pair[0] != "Content-Type")
+    return response
+
+
+def _disk_failure(error: sqlite3.OperationalError) -> ResponseReturnValue:
+    log(f"the class's database cannot be written: {error}.")
+    return _refusal(ServiceUnavailable("The server could not save that. Tell your instructor."))

@@ -1,0 +1,70 @@
+"""What every view needs: the desk, who is asking, and pages."""
+
+import hashlib
+from dataclasses import dataclass
+from typing import Any
+
+from flask import abort, current_app, g, render_template, request
+from markupsafe import Markup
+
+from gradeck.classroom.server.attempts import Attempt
+from gradeck.classroom.server.desk import Desk
+from gradeck.classroom.server.listener import ARRIVAL
+from gradeck.classroom.server.marks import Marks
+from gradeck.classroom.server.people import Person
+from gradeck.classroom.server.rates import Rates
+
+
+@dataclass(frozen=True)
+class Visitor:
+    person: Person | None
+    session: str
+    """The browser's cookie, which exists before signing in so that that form is guarded too."""
+
+    @property
+    def form_key(self) -> str:
+        return hashlib.sha256(f"form {self.session}".encode(errors="replace")).hexdigest()
+
+
+def desk() -> Desk:
+    found: Desk = current_app.extensions["desk"]
+    return found
+
+
+def rates() -> Rates:
+    found: Rates = current_app.extensions["rates"]
+    return found
+
+
+def visitor() -> Visitor:
+    found: Visitor = g.get("visitor") or Visitor(None, "")
+    return found
+
+
+def arrival() -> int:
+    """When the request's last byte came in."""
+    return int(request.headers[ARRIVAL])
+
+
+def signed_in() -> Person:
+    return visitor().person or abort(401, "Sign in with your token.")
+
+
+def student() -> Person:
+    if (person := signed_in()).is_instructor:
+        abort(403, "Work is handed in with a student's token, not the instructor's.")
+    return person
+
+
+def visible_attempt(receipt: str) -> tuple[Attempt, Marks]:
+    """The only way to an attempt. Another student's looks like one that does not exist."""
+    person, attempt = signed_in(), desk().attempts.find(receipt)
+    owner = attempt and desk().people.numbered(attempt.person)
+    if not (attempt and owner and (person.is_instructor or owner.number == person.number)):
+        abort(404, "You have no attempt with that receipt.")
+    return attempt, desk().marks(owner)
+
+
+def render(template: str, **values: Any) -> Markup:
+    shared = {"desk": desk(), "course": desk().course, "visitor": visitor(), "now": arrival()}
+    return Markup(render_template(template, **shared, **values))

@@ -1,0 +1,57 @@
+"""From attempts to the rows that the class page, feedback pages and gradebook are made of."""
+
+from dataclasses import dataclass, replace
+
+from gradeck.classroom.graded import GradedStudent
+from gradeck.classroom.server.attempts import Attempt, Attempts, Cases
+from gradeck.classroom.server.standing import Standing
+from grader.results import Result
+
+WAITING = "It is waiting to be graded."
+FAILED = "The grader failed on it. The work is safe, and your instructor can grade it again."
+
+
+@dataclass(frozen=True)
+class Marks:
+    standing: Standing
+    store: Attempts
+
+    def counting(self) -> Attempt | None:
+        """The attempt that gives the mark. While that is unknown, the one that it waits for."""
+        scored = []
+        for attempt in (candidates := self.standing.candidates)[::-1]:
+            verdict = self.store.verdict(attempt, "secret")
+            if verdict is None or (verdict.score is None and attempt is candidates[-1]):
+                return attempt
+            if verdict.score is not None:
+                scored.append((self.after_penalty(attempt, verdict.score), attempt))
+        return max(scored, key=lambda pair: (pair[0], -pair[1].number))[1] if scored else None
+
+    def after_penalty(self, attempt: Attempt, score: float) -> float:
+        return score * (1 - self.standing.penalty(attempt.received))
+
+    def graded(self, attempt: Attempt, cases: Cases, *, for_student: bool) -> GradedStudent:
+        outcome = self.store.outcome(attempt, cases)
+        row = GradedStudent(
+            self.standing.student.name,
+            self.standing.student.id,
+            late=bool(self.standing.seconds_late(attempt.received)),
+            penalty=self.standing.penalty(attempt.received),
+            notes=tuple(attempt.notes),
+        )
+        if isinstance(outcome, Result):
+            return replace(row, result=outcome)
+        return replace(row, problem=(FAILED if for_student else outcome) if outcome else WAITING)
+
+    def final(self) -> GradedStudent:
+        """The student's row of the gradebook."""
+        student, attempt = self.standing.student, self.counting()
+        if attempt is None:
+            return GradedStudent(student.name, student.id, problem="Nothing was handed in.")
+        row = self.graded(attempt, "secret", for_student=False)
+        notes = [] if student.enrolled else ["No longer on the roster."]
+        for other in self.standing.candidates:
+            verdict = self.store.verdict(other, "secret")
+            if row.result and verdict and verdict.problem:
+                notes.append(f"Attempt {other.number} could not be graded: {verdict.problem}")
+        return replace(row, notes=(*row.notes, *notes))

@@ -1,0 +1,1 @@
+"""What a student runs: the workspace, checks, handing in and plots."""

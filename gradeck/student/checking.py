@@ -1,0 +1,81 @@
+"""A student's check of their own work, as the command, pytest, notebooks and `submit` do it."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from gradeck.courses import find_course
+from gradeck.errors import UserError
+from gradeck.student.workspace import find_workspace
+from gradeck.study.drills import read_with_workspace
+from grader.course.folder import Course
+from grader.engine import Grader
+from grader.results import Result
+from grader.submission.files import Submission
+
+
+@dataclass(frozen=True)
+class Checked:
+    course: Course
+    submission: Submission
+    result: Result
+
+
+class Checker:
+    """Checks the same work as often as it changes."""
+
+    def __init__(self, path: Path, course: Course, exercises: Sequence[str] | None) -> None:
+        self.path, self.course = path, course
+        named_after_one = path.is_file() and path.stem in course.exercises
+        self.exercises = course.select(exercises or ([path.stem] if named_after_one else None))
+        self._grader = Grader(course, "if-available")
+
+    @contextmanager
+    def running(self) -> Iterator["Checker"]:
+        with self._grader:
+            yield self
+
+    def functions_of(self, exercise: str) -> list[str]:
+        return [task.name for task in self._grader.key.syllabus.tasks(exercise)]
+
+    def check(self) -> Checked:
+        submission = _read(self.path)
+        result = self._grader.check(submission, self.exercises)
+        if submission.only and not any(task.file for task in result.tasks):
+            for reason in result.skipped:
+                if reason.startswith(submission.only):
+                    raise UserError(reason.replace(" was skipped:", " cannot be checked:", 1))
+        remember(self.path, self.course, result)
+        return Checked(self.course, submission, result)
+
+
+def remember(path: Path, course: Course, result: Result) -> None:
+    """In a workspace, mistakes become cards and solved exercises are scheduled."""
+    if workspace := find_workspace(path):
+        from gradeck.study import journal
+
+        journal.record(workspace, course, result)
+
+
+def default_path() -> Path:
+    return find_workspace(Path.cwd()) or Path.cwd()
+
+
+def check_work(path: Path, course_folder: Path | None, exercises: list[str] | None) -> Checked:
+    with Checker(path, find_course(course_folder, path), exercises).running() as checker:
+        return checker.check()
+
+
+def _read(path: Path) -> Submission:
+    if path.suffix.lower() == ".zip" and path.is_file():
+        from grader.submission.archives import read_zip
+
+        submission = read_zip(path)
+    else:
+        submission = read_with_workspace(path)
+    if not submission.code:
+        raise UserError(
+            f"There is no .py file or notebook in {path}. `gradeck init DIR` makes a workspace."
+        )
+    return submission

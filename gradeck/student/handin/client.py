@@ -1,0 +1,137 @@
+"""Talks to a class server. Every request is safe to repeat, so failures are tried again."""
+
+import io
+import json
+import ssl
+import time
+import urllib.request
+from collections.abc import Callable
+from dataclasses import fields
+from http.client import HTTPException
+from typing import Any, TypeVar
+from urllib.error import HTTPError
+from urllib.parse import quote
+
+from gradeck.errors import UserError
+from gradeck.student.handin.protocol import MAX_UPLOAD_BYTES, TOO_LARGE, Account, Receipt
+from gradeck.terminal import warn
+from grader.results import Result
+
+FIRST_CONTACT_SECONDS = 5
+RETRY_SECONDS = 90
+TIMEOUT_SECONDS = 30
+_MAX_REPLY_BYTES = 16 * 2**20
+_PASSING = (429, 502, 503, 504)
+
+T = TypeVar("T")
+Reply = TypeVar("Reply", Account, Receipt)
+
+
+class TokenRefusedError(UserError):
+    pass
+
+
+class _PassingError(UserError):
+    """A failure that may be gone in a moment."""
+
+
+class _NoRedirects(urllib.request.HTTPRedirectHandler):
+    def redirect_request(self, *_: Any, **__: Any) -> None:
+        """The token is for the address that the student gave, and for no other."""
+
+
+class Client:
+    def __init__(self, address: str, token: str) -> None:
+        """`address` is one that `server_address` has accepted."""
+        self.address, self._token = address, token
+        # A proxy would get plain HTTP, token and all. It only tunnels HTTPS.
+        proxies = urllib.request.ProxyHandler(None if address.startswith("https:") else {})
+        self._opener = urllib.request.build_opener(proxies, _NoRedirects)
+
+    def account(self) -> Account:
+        return self._ask("account", _reader(Account), FIRST_CONTACT_SECONDS)
+
+    def upload(self, archive: bytes) -> Receipt:
+        if len(archive) > MAX_UPLOAD_BYTES:
+            raise UserError(TOO_LARGE)
+        try:
+            return self._ask("attempts", _reader(Receipt), RETRY_SECONDS, archive)
+        except _PassingError as error:
+            raise UserError(
+                f"{error} You have no receipt. Submit again: the same work counts only once."
+            ) from None
+
+    def feedback(self, receipt: str, seconds: float) -> Result | str | None:
+        """The result, or why there is none, or None if it is not known in time."""
+        end, pause = time.monotonic() + seconds, 0.1
+        while (left := end - time.monotonic()) > 0:
+            time.sleep(min(pause, left))
+            if outcome := self._ask(f"attempts/{quote(receipt, safe='')}", _outcome, left):
+                return outcome
+            pause = min(1.4 * pause, 10)  # asking takes time from the grading
+        return None
+
+    def _ask(
+        self, path: str, read: Callable[[Any], T], patience: float, body: bytes | None = None
+    ) -> T:
+        end, pause = time.monotonic() + patience, 0.25
+        while True:
+            try:
+                return read(json.loads(self._exchange(path, body)))
+            except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+                raise UserError(f"{self.address} does not answer as a class server.") from None
+            except _PassingError as error:
+                if time.monotonic() + pause > end:
+                    raise
+                if pause == 1:
+                    warn(f"{error} Trying again.")
+            time.sleep(pause)
+            pause = min(2 * pause, 4)
+
+    def _exchange(self, path: str, body: bytes | None) -> bytes:
+        headers = {"Authorization": f"Bearer {self._token}"}
+        if body:
+            headers |= {"Content-Type": "application/zip", "Content-Length": str(len(body))}
+        # As a stream, so that the timeout is for each piece and not for all of a slow upload.
+        stream = io.BytesIO(body) if body else None
+        request = urllib.request.Request(f"{self.address}/api/{path}", stream, headers)
+        try:
+            with self._opener.open(request, timeout=TIMEOUT_SECONDS) as response:
+                content: bytes = response.read(_MAX_REPLY_BYTES)
+                if response.length and len(content) < _MAX_REPLY_BYTES:
+                    raise ConnectionError("the answer broke off")
+                return content
+        except HTTPError as refusal:
+            with refusal:
+                raise self._explained(refusal) from None
+        except (OSError, HTTPException) as error:
+            cause = getattr(error, "reason", error)
+            if isinstance(cause, ssl.SSLCertVerificationError):
+                raise UserError(
+                    f"The certificate of {self.address} is not trusted: {cause.verify_message}."
+                ) from None
+            reason = getattr(cause, "strerror", None) or cause
+            raise _PassingError(f"{self.address} cannot be reached: {reason}.") from None
+
+    def _explained(self, refusal: HTTPError) -> UserError:
+        if 300 <= refusal.code < 400:
+            return UserError(
+                f"{self.address} redirects to {refusal.headers['Location']}, and your token was "
+                "not sent there. Ask your instructor for the class server's address."
+            )
+        try:
+            message = str(json.loads(refusal.read(_MAX_REPLY_BYTES))["error"])
+        except (ValueError, KeyError, TypeError, OSError, HTTPException):
+            message = f"{self.address} answered {refusal.code} {refusal.reason}."
+        if refusal.code == 401:
+            return TokenRefusedError(message)
+        return (_PassingError if refusal.code in _PASSING else UserError)(message)
+
+
+def _reader(kind: type[Reply]) -> Callable[[Any], Reply]:
+    """Ignores the keys that a newer server may add."""
+    return lambda reply: kind(**{field.name: reply[field.name] for field in fields(kind)})
+
+
+def _outcome(reply: dict[str, Any]) -> Result | str | None:
+    return Result.from_json(reply["result"]) if reply["result"] else reply["problem"] or None

@@ -1,0 +1,137 @@
+"""A result for the terminal: progress through the course, the first thing to fix, what is next."""
+
+import shutil
+import textwrap
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+
+from gradeck.terminal import Span, Style, say, unstyled
+from grader.course.folder import Course
+from grader.results import Result, Status, TaskResult
+
+Line = tuple[Span, ...]
+MARKS: dict[Status, tuple[str, Style]] = {
+    "passed": ("✓", "green"),
+    "failed": ("✗", "red"),
+    "error": ("✗", "red"),
+    "timeout": ("✗", "red"),
+    "todo": ("·", "dim"),
+}
+_BAR = 30
+
+
+def print_report(result: Result, course: Course) -> None:
+    for line in report_lines(result, course):
+        say(*line)
+
+
+def report_lines(result: Result, course: Course) -> list[Line]:
+    width = min(max(shutil.get_terminal_size().columns, 50), 100)
+    filled = int(_BAR * result.score / result.max_score)
+    bar: Line = ("█" * filled, "green"), ("░" * (_BAR - filled), "dim")
+    lines: list[Line] = [
+        ((course.title, "bold"),),
+        (*bar, f"  {result.score:g} / {result.max_score:g}"),
+        (),
+        *_progress(result, width),
+        *((("  " + reason, "yellow"),) for reason in result.skipped),
+        (),
+    ]
+    if first := first_to_fix(result):
+        lines += [(("Fix first: ", "bold"), first.name, (f"  in {first.file}", "dim"))]
+        lines += [("  ", *line) if line else () for line in details(first, course, width - 2)]
+        lines += [()]
+    return [*lines, _next_step(result, course, first)]
+
+
+def first_to_fix(result: Result) -> TaskResult | None:
+    """The first failure that does not go back to another on the list."""
+    failing = [task for task in result.tasks if task.status not in ("passed", "todo")]
+    names = {task.name for task in failing}
+    return next((task for task in failing if task.helper not in names), next(iter(failing), None))
+
+
+def details(task: TaskResult, course: Course, width: int) -> Iterator[Line]:
+    yield from ((line,) for line in textwrap.wrap(task.message, width))
+    if task.location:
+        yield (f"{task.location}: ", "cyan"), task.location.text
+    if example := task.example:
+        yield ()
+        yield from _block("Input", example.inputs)
+        yield from _block("Expected", example.expected)
+        yield from _block("Yours", example.actual)
+        yield from _block("Printed", "\n".join(example.printed.splitlines()[:12]))
+    if task.hint or task.card:
+        yield ()
+        yield from _block("Hint", textwrap.fill(task.hint, width - 10))
+        yield from _block("Card", textwrap.fill(lesson_pointer(task, course), width - 10))
+
+
+def lesson_pointer(task: TaskResult, course: Course) -> str:
+    if not task.card:
+        return ""
+    from gradeck.notes import lesson_cards
+
+    card = lesson_cards(course).get(task.card)
+    return f"{card.question} ({card.path.name}, line {card.line})" if card else ""
+
+
+def details_text(task: TaskResult, course: Course) -> str:
+    """The same without colours, and with the list of checks."""
+    checks = [(f"{'✓' if check.passed else '✗'} {check.name}",) for check in task.checks]
+    return plain_text([*details(task, course, 88), (), *checks]).strip()
+
+
+def plain_text(lines: Iterable[Line]) -> str:
+    return "\n".join(unstyled(*line).rstrip() for line in lines)
+
+
+def _block(title: str, text: str) -> Iterator[Line]:
+    for number, line in enumerate(text.splitlines()):
+        yield (f"{'' if number else title:10}", "bold"), line
+
+
+def _progress(result: Result, width: int) -> Iterator[Line]:
+    groups = [Result(tuple(tasks)) for _, tasks in groupby(result.tasks, lambda t: t.exercise)]
+    column = max(max(len(task.exercise), len(task.name) + 2) for task in result.tasks)
+    for group in groups:
+        statuses = {task.status for task in group.tasks}
+        unfinished: Status = "failed" if statuses - {"passed", "todo"} else "todo"
+        mark = MARKS["passed" if group.passed else unfinished]
+        name = f" {group.tasks[0].exercise:{column}}{_points(group.score, group.max_score)}"
+        files = ", ".join(dict.fromkeys(task.file for task in group.tasks if task.file))
+        elsewhere = f"  {files}" if files not in ("", f"{group.tasks[0].exercise}.py") else ""
+        yield "  ", mark, (name, "dim") if statuses == {"todo"} else name, (elsewhere, "dim")
+        is_plain = statuses in ({"passed"}, {"todo"}) and not any(t.helper for t in group.tasks)
+        for task in group.tasks if len(groups) == 1 or not is_plain else ():
+            row = f" {task.name:{column - 2}}{_points(task.score, task.max_score)}  "
+            room = max(width - len(row) - 5, 30)
+            note = f"Credited: only your {task.helper} is wrong." if _is_credited(task) else ""
+            note = textwrap.shorten(note or task.message, room, placeholder=" …")
+            yield "    ", MARKS[task.status], row, (note, "dim")
+
+
+def _is_credited(task: TaskResult) -> bool:
+    return task.status == "passed" and bool(task.helper)
+
+
+def _points(score: float, max_score: float) -> str:
+    return f"{score:6g} / {max_score:<3g}"
+
+
+def _next_step(result: Result, course: Course, first: TaskResult | None) -> Line:
+    title: Span = ("Next: ", "bold")
+    if first:
+        return title, f"fix {first.helper or first.name}, then check again."
+    if todo := next((task for task in result.tasks if task.status == "todo"), None):
+        file = todo.file or f"{todo.exercise}.py"
+        lesson = f" The lesson is {todo.exercise}.md." * course.lesson(todo.exercise).is_file()
+        return title, f"write {todo.name} in {file}.{lesson}"
+    following = course.exercises[course.exercises.index(result.tasks[-1].exercise) + 1 :]
+    if following:
+        return ("All right. ", "green"), title, f"{following[0]}."
+    return (
+        ("All right. ", "green"),
+        title,
+        "`gradeck submit` hands it in; `gradeck study` keeps it fresh.",
+    )

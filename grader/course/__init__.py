@@ -1,0 +1,1 @@
+"""A course: its settings, its tasks and cases, and its answer key."""

@@ -1,0 +1,1 @@
+"""Runs a submission's tasks, compares the results and gives the points."""

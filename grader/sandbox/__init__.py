@@ -1,0 +1,1 @@
+"""Both ends of the pipe between the judge and a worker."""

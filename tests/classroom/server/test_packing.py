@@ -1,0 +1,116 @@
+"""What `gradeck submit` puts into a zip."""
+
+import zipfile
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gradeck.samples import notebook
+from gradeck.student.handin.packing import pack
+from gradeck.student.handin.protocol import new_token
+from gradeck.student.handin.redaction import redacted
+from grader.submission.archives import read_zip
+from grader.submission.files import Submission, read_work
+from tests.classroom.classes import scores, write
+from tests.classroom.server.running import PARTLY, RIGHT, work, write_course
+
+PRIVATE_KEY = (
+    f"-----BEGIN PRIVATE KEY-----\n{'Ab1/' * 16}\n{'Ab1/' * 16}\n-----END PRIVATE KEY-----"
+)
+
+
+def test_only_the_work_is_packed_and_grade_takes_it(gradeck, tmp_path):
+    write_course(tmp_path / "course")
+    wanted = {
+        "twice.py": f"import json\ntwo = json.load(open('two.json'))\n{work('two * x')}",
+        "two.json": "2",
+        "notes/übung.ipynb": notebook("open('kaggle.json'), open('my_token.txt')"),
+    }
+    clutter = [".env", ".git/hook.py", ".gradeck/journal.json", "__pycache__/a.py", "twice.md"]
+    clutter += ["env/pyvenv.cfg", "env/bin/a.py", "drills/a/twice.py", "unused.csv", "old.zip"]
+    clutter += [".ipynb_checkpoints/a.ipynb", "kaggle.json", "my_token.txt", "secrets.py"]
+    folder = write(tmp_path / "work", {**wanted, **dict.fromkeys(clutter, "private")})
+    (folder / "link.py").symlink_to(tmp_path / "course/solutions/twice.py")
+
+    shown = gradeck("submit", "work", "-o", "class/ada.zip", "--course", "course").stdout
+    assert sorted(zipfile.ZipFile(tmp_path / "class/ada.zip").namelist()) == sorted(wanted)
+    assert all(text in shown for text in ("12 / 12", *wanted, "kaggle.json was left out"))
+
+    write(tmp_path / "unfinished", {"hw.py": PARTLY + "def broken(:\n", "util.py": ""})
+    shown = gradeck("submit", "--course", "../course", cwd=tmp_path / "unfinished").stdout
+    assert "8 / 12" in shown
+    gradeck("grade", "unfinished/submission.zip", "-o", "alone", "--course", "course", "-j", "1")
+    assert scores(tmp_path / "alone") == {"submission": 8}
+    (tmp_path / "unfinished/submission.zip").rename(tmp_path / "class/bo.zip")
+    gradeck("grade", "class", "-o", "out", "--course", "course", "-j", "1")
+    assert scores(tmp_path / "out") == {"ada": 12, "bo": 8}
+
+
+def test_refusals_leave_the_work_alone(gradeck, tmp_path):
+    assert "no .py file" in gradeck("submit", status=2).stderr
+    assert "does not exist" in gradeck("submit", "gone", status=2).stderr
+    (tmp_path / "twice.py").write_text(RIGHT)
+    assert "ends in .zip" in gradeck("submit", "-o", "twice.py", status=2).stderr
+    assert (tmp_path / "twice.py").read_text() == RIGHT
+
+
+def test_one_file_comes_with_what_it_imports_and_no_more(tmp_path):
+    files = {
+        "hw.ipynb": notebook("!pip install x\nfrom a import f\n%run c.py\ndef broken(:"),
+        "a.py": "import numpy as np, b, lib\n",
+        "c.py": "",
+        "lib/__init__.py": "",
+        "b.py": "import a\nopen('b.csv')",
+        "b.csv": "",
+        "diary.py": "open('diary.txt')",
+        "diary.txt": "",
+    }
+    packed = pack(read_work(write(tmp_path, files) / "hw.ipynb"))
+    assert set(packed.submission.files) == set(files) - {"diary.py", "diary.txt"}
+
+
+@pytest.mark.parametrize(
+    ("line", "secret"),
+    [
+        ("%env GRADECK_TOKEN={}", new_token()),
+        ("login('{}')", "hf_" + "aB3" * 12),
+        ("Client('{}')", "sk-proj-" + "aB3_" * 12),
+        ("!git clone https://{}@example.org/a", "ghp_" + "aB3" * 12),
+        ('PASSWORD = "{}"', "hunter22"),
+        ('os.environ["WANDB_API_KEY"] = "{}"', "0a1b2c3d4e"),
+        ('key = """' + PRIVATE_KEY + '"""', "Ab1/" * 16),
+    ],
+    ids=range(7),
+)
+def test_secrets_in_code_are_blanked(line, secret):
+    source = f"{line.format(secret)}\n{RIGHT}"
+    packed = pack(Submission({"a.py": source.encode(), "b.ipynb": notebook(source).encode()}))
+    expected = source.replace(secret, "x" * len(secret))
+    assert packed.submission.files["a.py"].decode() == expected
+    assert packed.submission.files["b.ipynb"].decode() == notebook(expected)
+    assert len(packed.notes) == 2
+
+
+def test_work_that_only_sounds_secret_is_untouched():
+    files = {
+        "next_token.py": b'pad_token = "<pad>"\ndef f(password): open("token_ids.npy")',
+        "tokenizer.py": b'secret = "cat"; open("tokens.txt"), open("kaggle_train.csv")',
+        "token_ids.npy": b"\x93NUMPY",
+        "tokens.txt": b"",
+        "kaggle_train.csv": b"",
+    }
+    assert pack(Submission(files)).submission.files == files
+
+
+@given(
+    st.dictionaries(
+        st.from_regex(r"([a-cé ]{1,3}/){0,2}[a-cé ]{1,4}\.(py|ipynb)", fullmatch=True),
+        st.binary(),
+        min_size=1,
+    )
+)
+def test_packing_loses_nothing_and_twice_changes_nothing(files):
+    packed = pack(Submission(files))
+    assert read_zip(packed.archive).files == {path: redacted(data) for path, data in files.items()}
+    assert pack(read_zip(packed.archive)) == packed
