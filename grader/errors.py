@@ -8,3 +8,7 @@ class CourseError(GraderError):
 
 class SubmissionError(GraderError):
     """One submission cannot be read. The rest of a class is still graded."""
+
+
+class MachineError(SubmissionError):
+    """The grading machine cannot run this submission, so it gets no mark. Names the remedy."""

@@ -11,6 +11,7 @@ from grader.errors import SubmissionError
 
 CODE_SUFFIXES = (".py", ".ipynb")
 DATA_SUFFIXES = (".csv", ".json", ".npy", ".npz", ".tsv", ".txt")
+DOCUMENT_SUFFIXES = (".doc", ".docx", ".htm", ".html", ".odt", ".pages", ".pdf", ".rtf")
 IGNORED_FOLDERS = {"__macosx", "__pycache__", "drills", "node_modules", "site-packages", "venv"}
 ENVIRONMENT_MARKERS = {"pyvenv.cfg", "conda-meta"}
 MAX_CODE_FILES = 500
@@ -35,13 +36,15 @@ class Submission:
     """Code, and the small data files that the code names, by relative path."""
     only: str | None = None
     """The one file to grade; the others are there for it to import."""
+    unread: tuple[str, ...] = ()
+    """Documents that were handed in. They may hold the work, but cannot be run."""
 
     @property
     def code(self) -> dict[str, bytes]:
         return {path: content for path, content in self.files.items() if is_code(path)}
 
     def fingerprint(self) -> str:
-        digest = hashlib.sha256(repr(self.only).encode())
+        digest = hashlib.sha256(repr((self.only, self.unread)).encode())
         for path, content in sorted(self.files.items()):
             digest.update(repr((path, len(content))).encode() + content)
         return digest.hexdigest()
@@ -76,7 +79,8 @@ def collect(entries: Iterable[Entry], only: str | None = None) -> Submission:
             f"{MAX_CODE_BYTES >> 20} MB together. Name the folder that holds just the work."
         )
     files = {entry.path: entry.read() for entry in code}
-    return Submission({**files, **_named_data(kept, list(files.values()))}, only)
+    unread = tuple(entry.path for entry in kept if entry.path.lower().endswith(DOCUMENT_SUFFIXES))
+    return Submission({**files, **_named_data(kept, list(files.values()))}, only, unread)
 
 
 def _named_data(entries: list[Entry], code: list[bytes]) -> dict[str, bytes]:
@@ -127,5 +131,5 @@ def beside(folder: Path, name: str, content: bytes) -> Submission:
             found = [e for e in _entries(others.pop(other), "", depth=5) if is_code(e.path)]
             entries += found
             code += [e.read() for e in found[:MAX_CODE_FILES] if e.size <= MAX_CODE_BYTES]
-    data = [e for e in folder_entries(folder, depth=0) if not is_code(e.path)]
+    data = [e for e in folder_entries(folder, depth=0) if e.path.endswith(DATA_SUFFIXES)]
     return collect([*entries, *data], only=name)
