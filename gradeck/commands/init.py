@@ -7,7 +7,7 @@ from pathlib import Path
 from gradeck import terminal
 from gradeck.courses import add_course_option, builtin_root, find_course
 from gradeck.errors import UserError
-from gradeck.student.workspace import workspace_files, write_new
+from gradeck.workspace import workspace_files, write_new
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -8,9 +8,9 @@ from pathlib import Path
 from cards.model import Note
 from gradeck.courses import find_course
 from gradeck.notes import load_notes
-from gradeck.student.workspace import find_workspace
 from gradeck.study import journal
 from gradeck.study.mistake_cards import mistake_notes
+from gradeck.workspace import find_workspace
 from grader.course.folder import Course
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
-from gradeck.student.workspace import find_workspace, write_new
+from gradeck.workspace import find_workspace, write_new
 from grader.course.folder import Course
 from grader.submission.files import Submission, read_work
 
