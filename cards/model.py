@@ -37,13 +37,16 @@ class Note:
     """The lines on which the question starts, the answer starts and the card ends."""
 
 
-class Card(NamedTuple):
-    """One thing to review. Both sides are whole HTML fragments that need no network."""
+class Faces(NamedTuple):
+    """One direction or gap of a card. Both sides are whole HTML fragments that need no network."""
 
     guid: str
     ordinal: int
     front: str
     back: str
+
+
+Card = Faces
 
 
 class Report(NamedTuple):
