@@ -13,9 +13,9 @@ from gradeck.errors import UserError
 from gradeck.student.report import details, first_to_fix
 from gradeck.study import journal
 from gradeck.study.database import Database, Review, open_database
-from gradeck.study.days import day_start, describe_due
 from gradeck.study.drills import Drill, open_drills, read_with_workspace, start_drill
 from gradeck.study.exercises import exercise_reviews, is_unfinished, rate_exercise, rating_of
+from gradeck.study.schedule import day_start, describe_due
 from gradeck.workspace import find_workspace
 from grader.course.folder import Course
 from grader.results import Result

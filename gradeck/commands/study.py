@@ -15,9 +15,9 @@ from gradeck import terminal
 from gradeck.classroom.server.listener import listen
 from gradeck.errors import UserError
 from gradeck.notes import add_notes_options
-from gradeck.study.coursework import find_coursework
 from gradeck.study.database import Database, database_path, open_database
-from gradeck.study.live_notes import LiveNotes
+from gradeck.study.material import LiveNotes
+from gradeck.study.mistakes import find_coursework
 from gradeck.study.server import create_app
 from gradeck.study.session import Session
 

@@ -60,7 +60,7 @@ def run(args: argparse.Namespace) -> int:
 
 def _send(packed: Packed, course: Course, args: argparse.Namespace) -> None:
     from gradeck.student.handin.address import server_address
-    from gradeck.student.handin.signin import agrees, on_terminal, sign_in
+    from gradeck.student.handin.client import agrees, on_terminal, sign_in
 
     client, account = sign_in(server_address(args.to))
     say("Signed in as ", (account.student, "bold"), f" for {account.title}.")

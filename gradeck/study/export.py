@@ -12,9 +12,9 @@ from cards.anki.notetypes import ordinals
 from cards.build import deck_name, no_garbage_collection
 from gradeck import terminal
 from gradeck.errors import UserError
-from gradeck.study.coursework import find_coursework
 from gradeck.study.database import Review, open_database
 from gradeck.study.material import card_key
+from gradeck.study.mistakes import find_coursework
 
 _STATES: dict[State | None, model.State] = {
     None: "new",

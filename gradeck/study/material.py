@@ -1,10 +1,16 @@
-"""The cards that are being studied: those of some notes, and those for mistakes."""
+"""The cards that are being studied, and the note files that they are read from."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
 
 from cards.anki.notetypes import ordinals
-from cards.model import Card, Note
+from cards.model import Card, Note, Report
 from cards.render.faces import cards_of
+from cards.vault.contents import Vault
+from gradeck import terminal
+from gradeck.notes import load_notes
 
 MEDIA_PREFIX = "/media/"
 # One side of a note gives away the other, so new siblings come this many notes apart.
@@ -41,3 +47,37 @@ class Material:
     def card(self, key: str) -> Card:
         note, ordinal = self._cards[key]
         return next(card for card in cards_of(note, MEDIA_PREFIX) if card.ordinal == ordinal)
+
+
+class LiveNotes:
+    def __init__(self, paths: Sequence[Path], tag: str | None, course: Path | None) -> None:
+        self._paths, self._tag, self._course = paths, tag, course
+        self._reported: set[Report] = set()
+        self._stamps = set(self._file_stamps())
+        self.notes = self._load()
+
+    def reread(self) -> bool:
+        """Whether there was an edit. If the notes cannot be read, the cards stay as they were."""
+        stamps = set(self._file_stamps())
+        if stamps == self._stamps:
+            return False
+        self.notes = self._load()
+        self._stamps = stamps
+        return True
+
+    def _load(self) -> Sequence[Note]:
+        # A course without cards still has mistakes and drills.
+        build = load_notes(self._paths, self._tag, self._course, may_be_empty=not self._paths)
+        for report in build.reports:
+            if report not in self._reported:
+                terminal.warn(str(report))
+        self._reported = set(build.reports)
+        return build.notes
+
+    def _file_stamps(self) -> Iterator[tuple[str, int, int]]:
+        for path in self._paths:
+            inside = [os.path.join(path, name) for name in Vault(path).walk()]
+            for file in inside or [str(path)]:
+                with suppress(OSError):
+                    stat = os.stat(file)
+                    yield file, stat.st_size, stat.st_mtime_ns

@@ -9,10 +9,9 @@ from datetime import date, timedelta
 from fsrs import Rating, State
 
 from gradeck.study.database import Review
-from gradeck.study.days import day_of, describe_due, start_of
 from gradeck.study.journal import Journal
 from gradeck.study.queue import Queue
-from gradeck.study.schedule import Schedule, recall
+from gradeck.study.schedule import Schedule, day_of, describe_due, recall, start_of
 
 FORECAST_DAYS = 30
 CALENDAR_WEEKS = 52

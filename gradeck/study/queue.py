@@ -7,8 +7,7 @@ from typing import Literal, get_args
 from fsrs import Rating, State
 
 from gradeck.study.database import Database, Review
-from gradeck.study.days import day_start
-from gradeck.study.schedule import CARDS
+from gradeck.study.schedule import CARDS, day_start
 
 Kind = Literal["mistake", "learning", "review", "new"]
 KINDS: tuple[Kind, ...] = get_args(Kind)

@@ -5,16 +5,14 @@ from typing import Any
 
 from cards.errors import CardsError
 from gradeck.errors import UserError
-from gradeck.study.coursework import Coursework
 from gradeck.study.database import Database, Review
-from gradeck.study.days import day_start, describe_due
 from gradeck.study.exercises import exercise_reviews
 from gradeck.study.journal import Journal
-from gradeck.study.live_notes import LiveNotes
-from gradeck.study.material import Material
+from gradeck.study.material import LiveNotes, Material
+from gradeck.study.mistakes import Coursework
 from gradeck.study.progress import Mastery, exercise_mastery
 from gradeck.study.queue import Queue, Turn, in_deck
-from gradeck.study.schedule import CARDS, outcomes
+from gradeck.study.schedule import CARDS, day_start, describe_due, outcomes
 
 
 class Session:

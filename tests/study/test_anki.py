@@ -9,9 +9,8 @@ from fsrs import Rating
 
 from gradeck.notes import load_notes
 from gradeck.study.database import open_database
-from gradeck.study.days import days_between
 from gradeck.study.material import Material
-from gradeck.study.schedule import CARDS
+from gradeck.study.schedule import CARDS, days_between
 
 
 @pytest.fixture

@@ -6,8 +6,7 @@ from fsrs import Rating, State
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gradeck.study.days import day_of, day_start, describe_days
-from gradeck.study.schedule import CARDS, EXERCISES, outcomes
+from gradeck.study.schedule import CARDS, EXERCISES, day_of, day_start, describe_days, outcomes
 
 
 def at(*clock):

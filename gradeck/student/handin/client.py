@@ -1,20 +1,28 @@
-"""Talks to a class server. Every request is safe to repeat, so failures are tried again."""
+"""Signs in to a class server and talks to it. Requests are safe to repeat, so they are retried."""
 
+import getpass
+import hashlib
 import io
 import json
+import os
 import ssl
+import sys
 import time
 import urllib.request
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import fields
 from http.client import HTTPException
+from pathlib import Path
 from typing import Any, TypeVar
 from urllib.error import HTTPError
 from urllib.parse import quote
 
+from platformdirs import user_config_path
+
 from gradeck.errors import UserError
-from gradeck.student.handin.protocol import MAX_UPLOAD_BYTES, TOO_LARGE, Account, Receipt
-from gradeck.terminal import warn
+from gradeck.student.handin.protocol import MAX_UPLOAD_BYTES, TOKEN, TOO_LARGE, Account, Receipt
+from gradeck.terminal import say, warn
 from grader.results import Result
 
 FIRST_CONTACT_SECONDS = 5
@@ -135,3 +143,54 @@ def _reader(kind: type[Reply]) -> Callable[[Any], Reply]:
 
 def _outcome(reply: dict[str, Any]) -> Result | str | None:
     return Result.from_json(reply["result"]) if reply["result"] else reply["problem"] or None
+
+
+VARIABLE = "GRADECK_TOKEN"
+
+
+def sign_in(address: str) -> tuple[Client, Account]:
+    if token := os.environ.get(VARIABLE):
+        return _connect(address, token)
+    saved = _token_file(address)
+    if saved.is_file():
+        try:
+            return _connect(address, saved.read_text("ascii", "replace"))
+        except TokenRefusedError:
+            warn(f"the token in {saved} is no longer valid.")
+    if not on_terminal():
+        raise UserError(f"Set {VARIABLE} to the token that your instructor gave you.")
+    token = ""
+    with suppress(EOFError):
+        token = getpass.getpass(f"Your token for {address} (it stays hidden): ")
+    connection = _connect(address, token)
+    if agrees("Remember it on this computer?", default=False):
+        saved.parent.mkdir(parents=True, exist_ok=True)
+        saved.touch(mode=0o600)
+        saved.write_text(token.strip(), "ascii")
+        say((f"It is in {saved}", "dim"))
+    return connection
+
+
+def on_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def agrees(question: str, default: bool) -> bool:
+    try:
+        answer = input(f"{question} [{'Y/n' if default else 'y/N'}] ").strip().lower()
+    except EOFError:
+        return False
+    return answer in ("y", "yes") if answer else default
+
+
+def _connect(address: str, token: str) -> tuple[Client, Account]:
+    if not TOKEN.fullmatch(token.strip()):
+        raise TokenRefusedError("That is not a whole token: gradeck_ and 32 digits and letters.")
+    client = Client(address, token.strip())
+    return client, client.account()
+
+
+def _token_file(address: str) -> Path:
+    """One for each server, and outside every folder that is handed in."""
+    name = hashlib.sha256(address.encode()).hexdigest()[:32]
+    return user_config_path("gradeck", appauthor=False) / "tokens" / name

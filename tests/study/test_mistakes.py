@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from cards.render.faces import cards_of
 from gradeck.courses import find_course
 from gradeck.study.journal import Mistake
-from gradeck.study.mistake_cards import mistake_notes
+from gradeck.study.mistakes import mistake_notes
 
 COURSE = find_course(None)
 MISTAKE = Mistake("neuron", "neuron", "sign", "Flipped.", "", None, "x = 1", "1", "-1", 1, 1)
