@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import gradeck
-from gradeck.student.workspace import files_below
+from gradeck.workspace import files_below
 from grader.course.folder import Course
 
 _SCRIPTS = Path(__file__).with_name("scripts")

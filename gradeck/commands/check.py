@@ -10,7 +10,7 @@ from gradeck.courses import add_course_option, add_exercise_option, find_course
 from gradeck.errors import UserError
 from gradeck.student.checking import Checker, default_path
 from gradeck.student.report import print_report
-from gradeck.student.workspace import find_workspace
+from gradeck.workspace import find_workspace
 from grader.errors import GraderError
 from grader.submission.files import DATA_SUFFIXES, is_code, is_ignored
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from gradeck.courses import find_course
 from gradeck.errors import UserError
-from gradeck.student.workspace import find_workspace
 from gradeck.study.drills import read_with_workspace
+from gradeck.workspace import find_workspace
 from grader.course.folder import Course
 from grader.engine import Grader
 from grader.results import Result

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from gradeck.student.workspace import find_workspace
+from gradeck.workspace import find_workspace
 
 
 def pytest_configure(config: pytest.Config) -> None:

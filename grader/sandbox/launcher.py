@@ -11,22 +11,30 @@ import tempfile
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from importlib.machinery import PathFinder
 from importlib.util import find_spec
 from pathlib import Path
 from typing import IO, Any, Literal
 
-from grader.errors import GraderError
+from grader.errors import CourseError, GraderError
 
 Isolation = Literal["required", "if-available", "other-user", "none"]
 """With "other-user", root's workers run as `nobody` where the sandbox is not whole."""
 
-_ONE_THREAD = (
-    "OMP_NUM_THREADS",
-    "OPENBLAS_NUM_THREADS",
-    "MKL_NUM_THREADS",
-    "VECLIB_MAXIMUM_THREADS",
-)
-_NEEDED_TO_START = ("SYSTEMROOT", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE")
+_ENVIRONMENT = {
+    "PYTHONHASHSEED": "0",
+    # One core each: submissions are graded side by side, and idle pools spend CPU time.
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "MKL_NUM_THREADS": "1",
+    "VECLIB_MAXIMUM_THREADS": "1",
+    "JOBLIB_MULTIPROCESSING": "0",  # `n_jobs` then needs no processes
+    "MALLOC_ARENA_MAX": "1",  # glibc would reserve 64 MB for each thread
+    "MPLBACKEND": "Agg",
+    "USER": "student",  # for getpass.getuser(), as the list of users cannot be read
+}
+_OUR_ROOT = str(Path(__file__).parents[2])
+_NEEDED_TO_START = ("SYSTEMROOT", "WINDIR", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE")
 
 
 @dataclass(frozen=True)
@@ -34,36 +42,29 @@ class Process:
     pid: int
     requests: IO[bytes]
     replies: IO[bytes]
+    send_signal: Callable[[int], None]
     wait: Callable[[], int]
     """Gives the exit status. Until it is called, `pid` cannot pass to another process."""
-
-    def clocks(self) -> tuple[float, float]:
-        """Seconds spent running, and waiting for a free core. Both are 0 where Linux cannot say."""
-        try:
-            running, queued, _ = Path(f"/proc/{self.pid}/schedstat").read_bytes().split()
-        except (OSError, ValueError):
-            return 0, 0
-        return int(running) / 1e9, int(queued) / 1e9
 
     def ask_for_stack(self) -> None:
         """Ends the process as its own CPU timer would."""
         if sys.platform != "win32":
-            with suppress(OSError):
-                os.kill(self.pid, signal.SIGPROF)
+            self.send_signal(signal.SIGPROF)
 
     def kill(self) -> None:
-        with suppress(OSError):
-            os.kill(self.pid, getattr(signal, "SIGKILL", signal.SIGTERM))
-        if sys.platform != "win32":
-            with suppress(OSError):
-                os.killpg(self.pid, signal.SIGKILL)
+        self.send_signal(signal.SIGTERM if sys.platform == "win32" else signal.SIGKILL)
 
 
 class Spawner:
-    def __init__(self, isolation: Isolation, hidden: Iterable[Path]) -> None:
+    """Starts a new interpreter for each worker."""
+
+    def __init__(
+        self, isolation: Isolation, hidden: Iterable[Path], libraries: Iterable[str] = ()
+    ) -> None:
+        preloaded = [name for name in libraries if _needs_loading(name)]
         self.scratch_root = tempfile.mkdtemp(prefix="gradeck-")
         closed = [str(path.resolve()) for path in hidden]
-        self._settings = isolation, closed, self.scratch_root, _search_path()
+        self._settings = isolation, closed, preloaded, self.scratch_root
 
     def missing(self) -> str:
         """Why workers would not be isolated, or nothing if they would."""
@@ -72,35 +73,32 @@ class Spawner:
     def start(self, last_words: IO[bytes]) -> Process:
         child = self._python("worker", subprocess.PIPE, subprocess.PIPE, last_words)
         assert child.stdin and child.stdout
-        return Process(child.pid, child.stdin, child.stdout, child.wait)
+
+        def send_signal(number: int) -> None:
+            with suppress(OSError):
+                (os.kill if sys.platform == "win32" else os.killpg)(child.pid, number)
+
+        return Process(child.pid, child.stdin, child.stdout, send_signal, child.wait)
 
     def close(self) -> None:
         shutil.rmtree(self.scratch_root, ignore_errors=True)
 
     def _python(self, role: str, stdin: Any, stdout: Any, stderr: Any) -> "subprocess.Popen[bytes]":
-        search_path = [*self._settings[-1], str(Path(__file__).parents[2])]
-        program = (
-            f"import gc, sys; gc.disable(); sys.path[:] = {search_path!r}; "
-            f"from grader.sandbox.worker.start import main; main{(role, *self._settings)!r}"
-        )
-        environment = {name: os.environ[name] for name in _NEEDED_TO_START if name in os.environ}
-        return subprocess.Popen(
-            [sys.executable, "-S", "-P", "-X", "utf8", "-c", program],
-            stdin=stdin,
-            stdout=stdout,
-            stderr=stderr,
-            env={**environment, **dict.fromkeys(_ONE_THREAD, "1"), "PYTHONHASHSEED": "0"},
-            cwd=Path(sys.executable).anchor,
-            start_new_session=True,
-        )
+        arguments = role, *self._settings
+        return start_python("grader.sandbox.worker.start", arguments, stdin, stdout, stderr)
 
 
 class Forker(Spawner):
-    def __init__(self, isolation: Isolation, hidden: Iterable[Path]) -> None:
-        super().__init__(isolation, hidden)
+    """Forks each worker from one process, the launcher, which has the libraries loaded."""
+
+    def __init__(
+        self, isolation: Isolation, hidden: Iterable[Path], libraries: Iterable[str] = ()
+    ) -> None:
+        super().__init__(isolation, hidden, libraries)
         self._socket, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+        self._errors = tempfile.TemporaryFile()  # noqa: SIM115
         with theirs:
-            self._parent = self._python("parent", theirs, subprocess.DEVNULL, subprocess.PIPE)
+            self._launcher = self._python("launcher", theirs, subprocess.DEVNULL, self._errors)
         self._greeting: bytes | None = None
 
     def missing(self) -> str:
@@ -113,31 +111,76 @@ class Forker(Spawner):
         socket.send_fds(self._socket, [b"fork"], [their_input, their_output, last_words.fileno()])
         os.close(their_input)
         os.close(their_output)
-        pid = self._answer()
+        pid = int(self._answer())
+
+        def send_signal(number: int) -> None:
+            with suppress(OSError):
+                self._socket.send(b"signal %d %d" % (pid, number))
 
         def wait() -> int:
-            self._socket.send(pid)
+            self._socket.send(b"wait %d" % pid)
             return int(self._answer())
 
-        return Process(int(pid), os.fdopen(requests, "wb"), os.fdopen(replies, "rb"), wait)
+        return Process(pid, os.fdopen(requests, "wb"), os.fdopen(replies, "rb"), send_signal, wait)
 
     def close(self) -> None:
-        self._parent.kill()
+        self._launcher.kill()
+        self._launcher.wait()
         self._socket.close()
-        self._parent.communicate()
+        self._errors.close()
         super().close()
 
     def _answer(self) -> bytes:
         if answer := self._socket.recv(4096):
             return answer
-        assert self._parent.stderr
-        reason = self._parent.stderr.read().decode(errors="replace").strip().rpartition("\n")[2]
+        self._errors.seek(0)
+        reason = self._errors.read().decode(errors="replace").strip().rpartition("\n")[2]
         raise GraderError(f"The process that starts workers has stopped. {reason}")
 
 
-def open_launcher(isolation: Isolation, hidden: Iterable[Path]) -> Spawner:
+def open_launcher(
+    isolation: Isolation, hidden: Iterable[Path], libraries: Iterable[str] = ()
+) -> Spawner:
+    """Workers find `libraries` loaded, at no cost to their limits. Raises if one is missing."""
     # Forking a process that has loaded Apple's BLAS is not safe.
-    return (Forker if sys.platform == "linux" else Spawner)(isolation, hidden)
+    return (Forker if sys.platform == "linux" else Spawner)(isolation, hidden, libraries)
+
+
+def start_python(
+    module: str, arguments: tuple[object, ...], stdin: Any, stdout: Any, stderr: Any
+) -> "subprocess.Popen[bytes]":
+    """Calls `module.main(*arguments, search_path)` in an interpreter that inherits nothing."""
+    search_path = _search_path()
+    program = (
+        f"import gc, sys; gc.disable(); sys.path[:] = {[*search_path, _OUR_ROOT]!r}; "
+        f"from {module} import main; main{(*arguments, search_path)!r}"
+    )
+    # On Windows, DLLs are found along PATH.
+    needed = (*_NEEDED_TO_START, "PATH") if sys.platform == "win32" else _NEEDED_TO_START
+    return subprocess.Popen(
+        [sys.executable, "-S", "-P", "-X", "utf8", "-c", program],
+        stdin=stdin,
+        stdout=stdout,
+        stderr=stderr,
+        env={name: os.environ[name] for name in needed if name in os.environ} | _ENVIRONMENT,
+        cwd=Path(sys.executable).anchor,
+        start_new_session=True,
+    )
+
+
+def _needs_loading(library: str) -> bool:
+    """Whether it is an installed package's module, and not Python's own."""
+    parts = library.split(".")
+    if not all(part.isidentifier() and part[0] != "_" for part in parts):
+        raise CourseError(f'libraries: write {library!r} as it is imported, such as "sklearn".')
+    if parts[0] in sys.stdlib_module_names:
+        return False
+    if not PathFinder.find_spec(parts[0], _search_path()):
+        raise GraderError(
+            f"The course needs {parts[0]}, which is not installed beside gradeck. "
+            f"Install its package, as in: {sys.executable} -m pip install {parts[0]}"
+        )
+    return True
 
 
 def _search_path() -> list[str]:

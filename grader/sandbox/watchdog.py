@@ -1,17 +1,22 @@
 """Ends a worker that outruns its limits, also one that has switched off its own timer."""
 
+import mmap
+import os
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from grader.course.folder import Limits
 from grader.sandbox.launcher import Process
 from grader.sandbox.scratch import MAX_ENTRIES, Scratch
+from grader.sandbox.worker.limits import MAX_THREADS
 from grader.sandbox.worker.messages import Fault
 
 _INTERVAL = 0.05
+# The worker's own limits give a better message, so they get to act first.
 _CPU_GRACE = 0.5
+_MEMORY_GRACE_MB = 64
 
 
 def out_of_cpu(seconds: float) -> Fault:
@@ -24,6 +29,8 @@ class Watchdog:
         self.verdict: Fault | None = None
         """Why the worker was ended."""
         self._deadline: float | None = None
+        self._usage = _Usage(process.pid)
+        self._memory_at_start = self._usage.memory_mb()
         self.renew()
         self._done = threading.Event()
         self._thread = threading.Thread(target=self._watch, daemon=True)
@@ -31,7 +38,7 @@ class Watchdog:
 
     def renew(self) -> None:
         """Starts one function's allowance."""
-        self._clocks_at_start = self._process.clocks()
+        self._cpu_at_start, self._queued_at_start = self._usage.cpu_seconds(), self._usage.queued
         self._wall_seconds_left = 2 * self._limits.cpu_seconds + 1
 
     @contextmanager
@@ -53,18 +60,68 @@ class Watchdog:
 
     def _watch(self) -> None:
         while not self._done.wait(_INTERVAL):
-            if verdict := self.scratch_fault() or self._time_fault():
+            if verdict := self.scratch_fault() or self._size_fault() or self._time_fault():
                 self.verdict = verdict
                 self._process.ask_for_stack()
                 self._done.wait(0.25)
                 self._process.kill()
                 return
 
+    def _size_fault(self) -> Fault | None:
+        """The kernel's own limits miss root's threads, and memory that was made read-only."""
+        if len(self._usage.threads()) > MAX_THREADS:
+            return Fault("crash", f"ran more than {MAX_THREADS} threads at once")
+        allowed = self._memory_at_start + self._limits.memory_mb + _MEMORY_GRACE_MB
+        if self._usage.memory_mb() > allowed:
+            return Fault("crash", f"used more than {self._limits.memory_mb:g} MB of memory")
+        return None
+
     def _time_fault(self) -> Fault | None:
-        deadline, start, now = self._deadline, self._clocks_at_start, self._process.clocks()
-        if now[0] - start[0] > self._limits.cpu_seconds + _CPU_GRACE:
+        deadline, cpu_at_start = self._deadline, self._cpu_at_start
+        if self._usage.cpu_seconds() - cpu_at_start > self._limits.cpu_seconds + _CPU_GRACE:
             return out_of_cpu(self._limits.cpu_seconds)
         # Time that a busy machine withheld is not the student's.
-        if deadline and time.monotonic() - (now[1] - start[1]) > deadline:
+        self._usage.update_queued()
+        if deadline and time.monotonic() - (self._usage.queued - self._queued_at_start) > deadline:
             return Fault("timeout", "was still waiting when its time ran out")
         return None
+
+
+class _Usage:
+    """What a process uses, over all of its threads. Without Linux's /proc, everything is 0."""
+
+    def __init__(self, pid: int) -> None:
+        self._folder = f"/proc/{pid}"
+        self._queued_by_thread: dict[str, int] = {}
+        self.queued = 0.0
+        """Seconds spent waiting for a free core."""
+
+    def threads(self) -> list[str]:
+        with suppress(OSError):
+            return os.listdir(f"{self._folder}/task")
+        return []
+
+    def cpu_seconds(self) -> float:
+        ticks = sum(map(int, self._fields("stat")[11:13]))  # in user mode, and in the kernel
+        return ticks / os.sysconf("SC_CLK_TCK") if ticks else 0
+
+    def memory_mb(self) -> float:
+        """Resident memory, without files. Any thread can tell, but the first may have ended."""
+        for thread in self.threads():
+            if (pages := self._fields(f"task/{thread}/statm")) and int(pages[1]):
+                return (int(pages[1]) - int(pages[2])) * mmap.PAGESIZE / 2**20
+        return 0
+
+    def update_queued(self) -> None:
+        """Threads wait side by side, so only the longest wait since the last look is added."""
+        before, now = self._queued_by_thread, {}
+        for thread in self.threads():
+            if nanoseconds := self._fields(f"task/{thread}/schedstat"):
+                now[thread] = int(nanoseconds[1])
+        self.queued += max((now[t] - before.get(t, 0) for t in now), default=0) / 1e9
+        self._queued_by_thread = now
+
+    def _fields(self, name: str) -> list[bytes]:
+        with suppress(OSError), open(f"{self._folder}/{name}", "rb", buffering=0) as file:
+            return file.read(4096).rpartition(b")")[2].split()  # after the name, if there is one
+        return []

@@ -14,7 +14,7 @@ import pytest
 
 from gradeck.courses import find_course
 from grader.engine import Grader
-from grader.sandbox.worker.readable import readable_paths
+from grader.sandbox.worker.confinement import readable_paths
 from tests.grader.conftest import submission
 from tests.kernels import without_landlock
 
