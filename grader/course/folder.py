@@ -7,19 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from grader.errors import CourseError, GraderError
+from grader.limits import Limits as Limits
 
 RECORDED = Path("solutions", "recorded")
 """Where a handout keeps the results of the private code that it lacks."""
-
-
-@dataclass(frozen=True)
-class Limits:
-    """What one of a student's functions may use, over all of its checks."""
-
-    cpu_seconds: float = 5
-    memory_mb: float = 1024
-    scratch_mb: float = 16
-    result_mb: float = 32
 
 
 @dataclass(frozen=True)
