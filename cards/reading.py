@@ -58,7 +58,7 @@ def _draft_all(
 ) -> list[tuple[str, bytes]]:
     if not texts:
         return []
-    from cards.drafting import draft_files
+    from cards.render.note_file import draft_files
 
     work = partial(draft_files, vault, tag, check_maths)
     size = sum(len(text) for _, text in texts)

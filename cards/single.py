@@ -10,7 +10,7 @@ from cards.identity.guids import published_guid
 from cards.markdown.document import parse
 from cards.model import Note
 from cards.render.card import CardRenderer
-from cards.render.links import Library
+from cards.render.embeds import Library
 from cards.vault.contents import Lookup, Vault
 
 

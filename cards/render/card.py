@@ -16,8 +16,8 @@ from cards.model import Media
 from cards.render import media, raw_html, tex
 from cards.render.blocks import blocks_html
 from cards.render.code import code_html
-from cards.render.inline import InlineRenderer
-from cards.render.links import Library
+from cards.render.embeds import Library
+from cards.render.markup import InlineRenderer
 from cards.vault import suffixes
 
 _ANKI_COMMAND = re.compile(r"\[(?=sound:(?![\w-]+-[0-9a-f]{12}\.)|latex\]|\$\$?\]|anki:)")

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from cards.extract.cloze import revealed
 from cards.markdown.spans import mask
-from cards.render.inline import InlineRenderer
+from cards.render.markup import InlineRenderer
 from cards.render.raw_html import sanitise
 from cards.render.tex import maths_html, standard_tex
 

@@ -8,14 +8,14 @@ from functools import partial
 from cards import limits
 from cards.draft import Draft, Drafted
 from cards.extract import cloze
-from cards.extract.cut import Cut, Cutter
-from cards.extract.sides import Sides, sides_of
+from cards.extract.boundaries import Cut, Cutter
+from cards.extract.card import Sides, sides_of
 from cards.extract.tags import tag_pattern
 from cards.markdown.document import Document, parse
 from cards.markdown.front_matter import read_front_matter
 from cards.model import Media
 from cards.render.card import CardRenderer
-from cards.render.links import Library
+from cards.render.embeds import Library
 from cards.render.trail import Trails, note_title
 from cards.text import digest, nfc, plain
 from cards.vault.contents import Vault

@@ -11,7 +11,7 @@ from markdown_it.token import Token
 from cards import limits
 from cards.markdown.inline_rules import SPECIAL, inline_tokens
 from cards.render import raw_html
-from cards.render.links import link_label, split_link
+from cards.render.embeds import link_label, split_link
 
 _LINE_END = re.compile(r"(?<! ) *+\n\s*")
 _ON_ITS_OWN_LINE = ("display_maths", "block_embed")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from cards.draft import Gap
 from cards.extract import cloze
-from cards.extract.cut import Cut
+from cards.extract.boundaries import Cut
 from cards.markdown.blocks import Block, walk
 from cards.model import Kind
 
