@@ -3,7 +3,7 @@
 NumPy is imported late here: the process that workers fork from loads it at the same time.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -28,11 +28,17 @@ class Grader:
 
     Entering raises GraderError where the isolation asked for cannot be had. `hidden` names
     further folders that no worker may read, even where they lie inside the Python installation.
+    `before_course` gets the workers' scratch folder, before any of the course's code has run.
     """
 
     def __init__(
-        self, course: Course, isolation: Isolation = "required", hidden: Iterable[Path] = ()
+        self,
+        course: Course,
+        isolation: Isolation = "required",
+        hidden: Iterable[Path] = (),
+        before_course: Callable[[Path], None] | None = None,
     ) -> None:
+        self._before_course = before_course
         self._course, self._isolation = course, isolation
         self._hidden = [course.root / "solutions", *hidden]
         self._last_checked: dict[str, tuple[object, list[str], list[TaskResult]]] = {}
@@ -40,6 +46,8 @@ class Grader:
     def __enter__(self) -> Self:
         self._launcher = open_launcher(self._isolation, self._hidden)
         try:
+            if self._before_course:
+                self._before_course(Path(self._launcher.scratch_root))
             self.key = _open_key(self._course)
             if self._isolation in ("required", "other-user") and (why := self._launcher.missing()):
                 raise GraderError(

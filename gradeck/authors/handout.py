@@ -5,7 +5,7 @@ from pathlib import Path
 
 from gradeck.authors.parallel import for_each
 from gradeck.courses import HANDOUT_COURSE
-from gradeck.student.workspace import files_below, workspace_files
+from gradeck.workspace import files_below, workspace_files
 from grader.course.folder import Course
 from grader.course.keys.live import LiveKey
 from grader.course.keys.recording import recorded_files

@@ -6,7 +6,7 @@ import secrets
 from pathlib import Path
 
 from gradeck.courses import builtin_root
-from gradeck.student.workspace import files_below
+from gradeck.workspace import files_below
 from grader.course.folder import load_course
 
 _EXAMPLE = Path(__file__).with_name("example")

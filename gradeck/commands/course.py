@@ -8,7 +8,7 @@ from pathlib import Path
 from gradeck import terminal
 from gradeck.courses import add_course_option, add_exercise_option, authored_course
 from gradeck.errors import UserError
-from gradeck.student.workspace import write_new
+from gradeck.workspace import write_new
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -17,7 +17,7 @@ ENVIRONMENT_MARKERS = {"pyvenv.cfg", "conda-meta"}
 MAX_CODE_FILES = 500
 MAX_CODE_BYTES = 100 * 2**20
 MAX_DATA_BYTES = 8 * 2**20
-_MAY_IMPORT = re.compile(rb"import|%run|sys\.path")
+_MAY_IMPORT = re.compile(rb"^[^#]*(\bimport|%run|sys\.path)(\b|_)")
 
 
 @dataclass(frozen=True)
