@@ -16,7 +16,7 @@ from cards.identity.identity import History
 from cards.identity.ledger import Entry, Ledger
 from cards.model import Note, Report
 from cards.reading import draft_notes
-from cards.text import plain
+from cards.text import deck_name as deck_name
 from cards.vault.sources import Source
 
 
@@ -81,10 +81,6 @@ def build(sources: Sequence[Source], options: Options, ledger: Ledger | None = N
     entries, changes = history.identify([deck for _, _, deck in placed], fixed, options.refresh)
     notes = [_note(d, path, entry) for (d, path, _), entry in zip(placed, entries, strict=True)]
     return Build(notes, reports, changes, history)
-
-
-def deck_name(name: str) -> str:
-    return "::".join(filter(None, (part.strip(" :") for part in plain(name).split("::"))))
 
 
 def _deck(root: Path, name: str, file: Drafted, options: Options) -> str:

@@ -81,6 +81,10 @@ class Schedule(NamedTuple):
     stability: float | None = None
     difficulty: float | None = None
     suspended: bool = False
+    steps_left: int = 0
+    """The learning steps that are still to pass."""
+    decay: float | None = None
+    """Of the FSRS forgetting curve."""
 
 
 Progress = Mapping[tuple[str, int], Schedule]

@@ -28,3 +28,8 @@ def is_wide(character: str) -> bool:
 def plain(name: str) -> str:
     """A name that fits on one line of a ledger or in one field of a note."""
     return _CONTROL.sub(" ", nfc(name))
+
+
+def deck_name(name: str) -> str:
+    """As Anki spells it: no empty levels, and no spaces around `::`."""
+    return "::".join(filter(None, (part.strip(" :") for part in plain(name).split("::"))))

@@ -1,7 +1,7 @@
 """The notes that a command works on: the user's own, or a course's lessons."""
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -85,11 +85,11 @@ def write_deck(
     progress: "Progress | None" = None,
 ) -> None:
     """Packages the build, or `notes` in its place. No package appears without its ledger."""
-    from cards.anki.package import write_package
+    from cards.anki.package import is_own_package, write_package
     from cards.build import no_garbage_collection
     from cards.files import replacing
 
-    with no_garbage_collection(), replacing(checked_output(output)) as file:
+    with no_garbage_collection(), replacing(checked_output(output, is_own_package)) as file:
         write_package(build.notes if notes is None else notes, file, progress)
         build.history.save(packaged=notes is None or notes is build.notes)
 
@@ -102,13 +102,19 @@ def build_deck(notes: str | Path | Sequence[str | Path], output: str | Path) -> 
     return build
 
 
-def checked_output(output: Path) -> Path:
+def checked_output(output: Path, is_own: Callable[[Path], bool]) -> Path:
+    """Refuses to replace a file, unless it is empty or `is_own` knows it as an earlier output."""
     from cards.vault.folders import is_note
 
     if output.is_dir():
         raise CardsError(f"{output} is a folder. Give -o the name of a file.")
     if is_note(output.name) or is_note(output.resolve().name):
         raise CardsError(f"{output} is named like a note, and notes are never written to.")
+    if output.exists() and not (output.is_file() and (not output.stat().st_size or is_own(output))):
+        raise CardsError(
+            f"{output} is already there, and is not an earlier output of this command. "
+            "Move it, or choose another name with -o."
+        )
     return output
 
 

@@ -7,32 +7,84 @@ its own time stamp and may carry a schedule.
 import json
 import sqlite3
 import time
+import zlib
 from collections.abc import Sequence
 from contextlib import closing
+from pathlib import Path
 from typing import BinaryIO
-from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
-from cards.anki.blank import blank_collection
-from cards.anki.notetypes import BASIC, CLOZE, ordinals, source_field
+from cards.anki.notetypes import BASIC, CLOZE, CSS, DESIGNED, ordinals, source_field
 from cards.anki.scheduling import NEW, Calendar
 from cards.model import Note, Progress
 from cards.text import digest
+from cards.vault.cache import Cache
+
+_COLLECTION = "collection.anki2"
+_SIGNATURE = b"Written by gradeck"
+_LARGEST_COLLECTION = 10**9
+_GENANKI_SAVED = 1425279151694
+"""When every collection that genanki makes claims to have been saved."""
 
 
 def write_package(notes: Sequence[Note], file: BinaryIO, progress: Progress | None = None) -> None:
     media = {media.name: media.path for note in notes for media in note.media}
     with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
-        archive.writestr("collection.anki2", _collection(notes, progress or {}))
-        archive.writestr("media", json.dumps(dict(enumerate(media))))
+        archive.comment = _SIGNATURE
+        # A ZipInfo has a fixed date. The clock's may be one that a zip cannot hold.
+        archive.writestr(ZipInfo(_COLLECTION), _collection(notes, progress or {}), ZIP_DEFLATED, 1)
+        archive.writestr(ZipInfo("media"), json.dumps(dict(enumerate(media))))
         for number, path in enumerate(media.values()):
             archive.write(path, str(number), ZIP_STORED)
+
+
+def is_own_package(path: Path) -> bool:
+    """Whether gradeck wrote this file. Anki's export of a gradeck deck is the user's own."""
+    try:
+        with ZipFile(path) as archive, closing(sqlite3.connect(":memory:")) as database:
+            if archive.comment == _SIGNATURE:
+                return True
+            # Version 0.1 did not sign its packages. They hold our note types and no others,
+            # in a collection that Anki has never saved.
+            names = [name for name in archive.namelist() if not name.isdigit()]
+            size = archive.getinfo(_COLLECTION).file_size
+            if names != [_COLLECTION, "media"] or not 0 < size < _LARGEST_COLLECTION:
+                return False
+            database.deserialize(archive.read(_COLLECTION))
+            [(types, changed)] = database.execute("SELECT models, mod FROM col")
+            is_ours = set(json.loads(types)) == {str(BASIC.id), str(CLOZE.id)}
+            return is_ours and changed == _GENANKI_SAVED
+    except (BadZipFile, zlib.error, sqlite3.Error, KeyError, ValueError, TypeError, RuntimeError):
+        return False
+
+
+def _blank_collection() -> bytes:
+    """A collection with the note types. Cached, as importing genanki slows a small build a lot."""
+    cache = Cache(Path(__file__).parent, "blank")
+    if blank := cache.get("card.css", CSS):
+        return blank
+    import genanki
+
+    deck = genanki.Deck(1, "Default")
+    for kind in (BASIC, CLOZE):
+        fields = [{"name": name} for name in kind.fields]
+        templates = [{"name": n, "qfmt": q, "afmt": a} for n, (q, a) in kind.templates.items()]
+        model_type = genanki.Model.CLOZE if kind.is_cloze else genanki.Model.FRONT_BACK
+        deck.add_model(genanki.Model(kind.id, kind.name, fields, templates, CSS, model_type))
+    with closing(sqlite3.connect(":memory:")) as database:
+        genanki.Package(deck).write_to_db(database.cursor(), DESIGNED, None)
+        database.commit()
+        blank = database.serialize()
+    cache.put("card.css", CSS, blank)
+    cache.save()
+    return blank
 
 
 def _collection(notes: Sequence[Note], progress: Progress) -> bytes:
     decks = {deck: _deck_id(deck) for deck in dict.fromkeys(note.deck for note in notes)}
     calendar = Calendar()
     with closing(sqlite3.connect(":memory:")) as database:
-        database.deserialize(blank_collection())
+        database.deserialize(_blank_collection())
         database.execute("PRAGMA journal_mode = OFF")
         row = database.execute("SELECT conf, decks FROM col").fetchone()
         settings, known = map(json.loads, row)
@@ -60,7 +112,7 @@ def _insert(
     calendar: Calendar,
 ) -> None:
     cards = [(at, note, ordinal) for at, note in enumerate(notes) for ordinal in ordinals(note)]
-    first = int(time.time() * 1000) - len(cards)  # Anki reads an id as the time of creation
+    first = max(1, int(time.time() * 1000) - len(cards))  # to Anki, an id is a time of creation
     database.executemany(
         "INSERT INTO notes VALUES (?, ?, ?, ?, -1, ?, ?, '', 0, 0, '')",
         [_note_row(note_id, note) for note_id, note in enumerate(notes, first)],

@@ -4,9 +4,11 @@ import argparse
 from pathlib import Path
 
 from cards.anki.notetypes import ordinals, search_for
-from cards.build import deck_name, no_garbage_collection
+from cards.anki.package import is_own_package
+from cards.build import no_garbage_collection
 from cards.errors import CardsError
 from cards.identity.changes import Changes
+from cards.text import deck_name
 from cards.vault.folders import is_shared
 from cards.vault.sources import find_sources
 from gradeck import terminal
@@ -38,7 +40,7 @@ def run(args: argparse.Namespace) -> int:
     if args.deck is not None and not deck_name(args.deck):
         raise CardsError("--deck needs a name.")
     named = Path("mistakes.apkg") if args.mistakes else default_output(args.notes, ".apkg")
-    output = checked_output(args.output or named)
+    output = checked_output(args.output or named, is_own_package)
     return _watch(args, output) if args.watch else _build(args, output)
 
 

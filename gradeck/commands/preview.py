@@ -21,7 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 @no_garbage_collection()
 def run(args: argparse.Namespace) -> int:
     named = default_output(args.notes, ".html")
-    output = checked_output(args.output or named)
+    output = checked_output(args.output or named, _is_preview)
     build = load_notes(args.notes, args.tag, args.course, remember=False, check_maths=True)
     for report in build.reports:
         terminal.warn(str(report))
@@ -31,3 +31,11 @@ def run(args: argparse.Namespace) -> int:
     cards = terminal.count(sum(len(ordinals(note)) for note in build.notes), "card")
     terminal.say("Wrote ", (str(output), "bold"), f": {cards}. Open it in a browser.")
     return 0
+
+
+def _is_preview(path: Path) -> bool:
+    """Whether the file starts as every page that this command has written does."""
+    with path.open("rb") as file:
+        head = file.read(4096).decode(errors="replace")
+    signs = ("media-src data:", " · gradeck</title>")
+    return head.startswith("<!doctype html>") and all(sign in head for sign in signs)
