@@ -1,55 +1,43 @@
-"""Cuts the cards out of a note."""
+"""Where each `#card` starts and ends, for each place that its tag can stand in."""
 
 import re
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice, takewhile
 
-from cards.extract import answers
+from cards.extract.card import ParsedCard
 from cards.extract.questions import (
-    TEXT_KINDS,
     Piece,
     Question,
-    may_hold_card,
-    split,
+    find_marks,
+    holds_card,
     split_one_line,
+    split_questions,
 )
-from cards.extract.tags import Mark, find_marks
-from cards.markdown.blocks import Block, text_block
-from cards.markdown.document import Document
-from cards.markdown.spans import mask
+from cards.markdown.document import TEXT_KINDS, Block, Document, mentions, section, text_block
+from cards.markdown.parser import mask
+
+_ANSWER_CALLOUTS = {"answer", "solution", "proof", "success", "check", "done"}
+# The line between question and answer in notes for Obsidian's Spaced Repetition plugin.
+_SEPARATOR = re.compile(r"\?\??[ \t]*(?=\n|$)")
+_FIGURE = re.compile(r"\$\$|\\\[|\\begin\{|!\[|<img|<table|\$[^$]+\$[.,]?$")
 
 Trail = tuple[Block, ...]
 
 
-class Cut(NamedTuple):
-    question: Sequence[Block]
-    answer: Sequence[Block]
-    trail: Trail
-    mark: Mark
-    line: int
-    block_id: str
-
-    def extent(self) -> tuple[int, int, int]:
-        last = (self.answer or self.question)[-1]
-        while last.children:
-            last = last.children[-1]
-        end = max(last.line + last.text.count("\n") + (last.kind == "fence"), self.line)
-        return self.question[0].line, self.answer[0].line if self.answer else end + 1, end
-
-
-class Cutter:
+class CardFinder:
     def __init__(self, document: Document, tag: re.Pattern[str]) -> None:
-        self.table_lines: list[int] = []
-        """Where tags stand in tables, which hold no cards."""
+        self.problems = [
+            (line, "no cards below: this code block never closes") for line in document.open_fences
+        ]
         self._document = document
         self._tag = tag
 
-    def cuts(self) -> Iterator[Cut]:
+    def cards(self) -> Iterator[ParsedCard]:
         return self._within(Block("note", 1, children=self._document.blocks), (), "")
 
-    def _within(self, parent: Block, trail: Trail, closing_id: str) -> Iterator[Cut]:
-        """`closing_id` is that of the id line below `parent`, which its last card takes."""
-        pieces = split(parent.children, self._tag)
+    def _within(self, parent: Block, trail: Trail, id_below: str) -> Iterator[ParsedCard]:
+        """`id_below` is from an id line below `parent`. The last card in `parent` takes it."""
+        pieces = split_questions(parent.children, self._tag)
         questions = [index for index, piece in enumerate(pieces) if isinstance(piece, Question)]
         crumbs: list[Block] = []
         for index, piece in enumerate(pieces):
@@ -58,68 +46,83 @@ class Cutter:
                 while crumbs and crumbs[-1].kind == "heading" and crumbs[-1].info >= crumb.info:
                     crumbs.pop()
             if isinstance(piece, Question):
-                cut = self._cut(parent, pieces, index, questions, (*trail, *crumbs))
-                yield (
-                    cut._replace(block_id=closing_id)
-                    if closing_id and (index == questions[-1] and not cut.block_id)
-                    else cut
-                )
-            elif piece.children:
+                card = self._card(parent, pieces, index, questions[0], (*trail, *crumbs))
+                takes_id = id_below and index == questions[-1] and not card.block_id
+                yield card._replace(block_id=id_below) if takes_id else card
+            elif piece.children and mentions(self._tag, piece.children):
                 below = pieces[index + 1] if index + 1 < len(pieces) else None
                 next_id = below.text if isinstance(below, Block) and below.kind == "id" else ""
-                if may_hold_card(piece, self._tag):
-                    inherited = closing_id if below is None and parent.kind == "list" else ""
-                    yield from self._within(piece, (*trail, *crumbs), next_id or inherited)
+                inherited = id_below if below is None and parent.kind == "list" else ""
+                yield from self._within(piece, (*trail, *crumbs), next_id or inherited)
             elif piece.kind == "table":
-                rows = enumerate(piece.text.split("\n"), piece.line)
-                self.table_lines += [line for line, row in rows if find_marks(row, self._tag)]
+                for line, row in enumerate(piece.text.split("\n"), piece.line):
+                    if find_marks(row, self._tag):
+                        self.problems.append((line, "no card: the tag is in a table"))
             names_item = index == 0 and parent.kind == "item"
             is_text = crumb and crumb.text and crumb.kind in TEXT_KINDS
             if crumb and is_text and (crumb.kind != "paragraph" or names_item):
                 crumbs.append(crumb)
 
-    def _cut(
-        self, parent: Block, pieces: list[Piece], index: int, questions: list[int], trail: Trail
-    ) -> Cut:
+    def _card(
+        self, parent: Block, pieces: list[Piece], index: int, first: int, trail: Trail
+    ) -> ParsedCard:
+        """The card of the question at `index`. The parent's first question is at `first`."""
         question = pieces[index]
         assert isinstance(question, Question)
-        following = (pieces[later] for later in range(index + 1, len(pieces)))
+        following = _until_next_question(pieces, index + 1)
         front, rest = question.blocks, question.rest
         if parent.kind == "item":
-            body = list(answers.until_next_question(following))
-            if index == questions[0]:
+            body = list(following)
+            if index == first:
                 front, rest, body = self._item_sides(pieces[:index], question, body)
         elif parent.kind == "quote":
-            front = _in_callout(parent, pieces, index, questions[0])
-            body = [] if question.one_line else list(answers.until_next_card(following, self._tag))
+            front = _in_callout(parent, pieces, index, first)
+            body = [] if question.one_line else list(self._until_next_card(following))
         else:
-            body = list(self._below(question, answers.until_next_card(following, self._tag)))
-        answer, closing_id = answers.close(rest, body)
-        if not answer and front and (sides := _tight_sides(question)):
+            body = list(self._answer_below(question, self._until_next_card(following)))
+        answer, closing_id = _trimmed_answer(rest, body)
+        # `Question::answer` is a card only where nothing else answers: it could be `std::vector`.
+        is_alone = not answer and len(question.blocks) == 1
+        if is_alone and (sides := split_one_line(question.blocks[0], tight=True)):
             front, answer = [sides[0]], [sides[1]]
         if not front and trail and parent.kind == "item":
             front, trail = [trail[-1]], trail[:-1]
         # What is on the front as setup needs no place in the trail.
-        trail = tuple(crumb for crumb in trail if not front or crumb.line < front[0].line)
-        last_id = answer[-1].id if answer else ""
-        return Cut(
-            front, answer, trail, question.mark, question.line, question.id or closing_id or last_id
-        )
+        crumbs = [crumb.text for crumb in trail if not front or crumb.line < front[0].line]
+        block_id = question.id or closing_id or (answer[-1].id if answer else "")
+        mark = question.mark
+        return ParsedCard(front, answer, question.line, crumbs, mark.modes, mark.tags, block_id)
 
-    def _below(self, question: Question, following: Iterator[Block]) -> Iterator[Block]:
-        if heading := question.heading:
-            return answers.section(heading, following)
+    def _until_next_card(self, following: Iterable[Block]) -> Iterator[Block]:
+        for block in following:
+            if holds_card(block, self._tag):
+                is_list = block.kind in ("list", "item")
+                if is_list and (above := list(self._until_next_card(block.children))):
+                    yield block._replace(children=above)
+                return
+            yield block
+
+    def _answer_below(self, question: Question, following: Iterator[Block]) -> Iterable[Block]:
+        if question.blocks and question.blocks[0].kind == "heading":
+            return section(question.blocks[0], following)
         if question.one_line:
-            below = next(following, None)
-            return iter([below] if below and below.kind == "id" else [])
-        if question.rest and not answers.is_separator(question.rest[0]):
-            return answers.attached(self._document, following)
-        return answers.passage(following)
+            return [below for below in islice(following, 1) if below.kind == "id"]
+        if question.rest and not _SEPARATOR.fullmatch(question.rest[0].text):
+            return takewhile(self._is_attached, following)
+        return _passage(following)
+
+    def _is_attached(self, block: Block) -> bool:
+        """Whether it belongs to the paragraph above, as lists, maths, code and pictures do."""
+        if block.kind == "paragraph":
+            return self._document.follows_directly(block) or bool(_FIGURE.match(block.text))
+        if block.kind == "quote":
+            return self._document.follows_directly(block) and not block.info
+        return block.kind in ("list", "code", "table", "id")
 
     def _item_sides(
         self, before: list[Piece], question: Question, body: list[Block]
     ) -> tuple[list[Block], list[Block], list[Block]]:
-        """An item asks its own text, and its children answer."""
+        """An item asks its own text, and its children answer. Gives front, rest and body."""
         lead = [piece for piece in before if isinstance(piece, Block)]
         front = [*([] if any(b.kind == "list" for b in lead) else lead), *question.blocks]
         children = next((at for at, block in enumerate(body) if block.kind == "list"), None)
@@ -133,11 +136,6 @@ class Cutter:
         return [*front, *question.rest, *body[:own]], [], body[own:]
 
 
-def _tight_sides(question: Question) -> tuple[Block, Block] | None:
-    """`Question::answer` is a card only where nothing else answers: it could be `std::vector`."""
-    return split_one_line(question.blocks[0], tight=True) if len(question.blocks) == 1 else None
-
-
 def _in_callout(callout: Block, pieces: list[Piece], index: int, first: int) -> list[Block]:
     """The question under its callout's title and setup, but without the cards before it."""
     question, opening = pieces[index], pieces[first]
@@ -149,3 +147,44 @@ def _in_callout(callout: Block, pieces: list[Piece], index: int, first: int) -> 
             setup.append(text_block("paragraph", lead.line, lead.text[:cut]))
     children = [*setup, *question.blocks]
     return [callout._replace(children=children)] if children or callout.info else []
+
+
+def _until_next_question(pieces: Sequence[Piece], start: int) -> Iterator[Block]:
+    for index in range(start, len(pieces)):
+        if isinstance(piece := pieces[index], Question):
+            return
+        yield piece
+
+
+def _passage(following: Iterable[Block]) -> Iterator[Block]:
+    """Everything up to the next heading, rule or callout, unless that callout is the answer."""
+    for index, block in enumerate(following):
+        if block.kind in ("heading", "hr"):
+            return
+        if block.kind == "quote" and block.info:
+            if index == 0 and (block.text == "-" or block.info.lower() in _ANSWER_CALLOUTS):
+                yield block
+            return
+        yield block
+
+
+def _trimmed_answer(rest: Iterable[Block], following: Iterable[Block]) -> tuple[list[Block], str]:
+    """The answer up to a block id, and that id."""
+    answer, block_id = list(rest), ""
+    for block in following:
+        if block.kind != "id":
+            answer.append(block)
+            continue
+        block_id = block_id or block.text
+        if answer:
+            break
+    while answer and answer[-1].kind in ("hr", "heading"):  # these lead in to what comes next
+        answer.pop()
+    while answer and answer[0].kind == "hr":
+        answer.pop(0)
+    if answer and answer[0].kind == "paragraph" and (mark := _SEPARATOR.match(answer[0].text)):
+        first = text_block(
+            "paragraph", answer[0].line, answer[0].text[mark.end() :], "", answer[0].id
+        )
+        answer[:1] = [first] if first.text else []
+    return answer, block_id

@@ -1,63 +1,77 @@
-"""What kind of card a cut makes, and what goes on each of its sides."""
+"""A card as it stands in its note file, whichever syntax marks it."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from cards.draft import Gap
 from cards.extract import cloze
-from cards.extract.boundaries import Cut
-from cards.markdown.blocks import Block, walk
+from cards.markdown.document import Block, walk
 from cards.model import Kind
 
 
-class Sides(NamedTuple):
-    kind: Kind
-    front: Sequence[Block]
-    back: Sequence[Block]
-    gaps: list[Gap]
-    question: str
-    answer: str
-    """With `question`: the source text. A cloze note's answer is its gaps."""
+class ParsedCard(NamedTuple):
+    question: Sequence[Block]
+    answer: Sequence[Block]
+    line: int
+    trail: Sequence[str] = ()
+    """The Markdown of the headings and list items that it stands under."""
+    modes: frozenset[str] = frozenset()
+    """Any of reverse, cloze and spaced."""
+    tags: tuple[str, ...] = ()
+    block_id: str = ""
+    gaps: tuple[Gap, ...] = ()
+    """Filled in by `with_gaps`."""
 
+    @property
+    def kind(self) -> Kind:
+        if self.gaps:
+            return "cloze"
+        return "reversed" if "reverse" in self.modes and self.answer else "basic"
 
-def sides_of(cut: Cut) -> tuple[Sides | None, str]:
-    """The sides, if there is a card, and what its author should know."""
-    if not cut.question:
-        return None, "no card: the tag has no question"
-    modes, question = cut.mark.modes, _source_text(cut.question)
-    front, back, gaps = _find_gaps(cut, question)
-    if "spaced" in modes:
-        back = []
-    elif not back and not gaps:
-        return None, "no card: the question has no answer"
-    if len(front) == 1 and front[0].kind == "heading":
-        front = [Block("paragraph", front[0].line, front[0].text)]
-    answer, problem = _source_text(back), ""
-    if "cloze" in modes and not gaps:
-        problem = "the cloze card has no ==gap==, so it is a plain card"
-    elif answer.rstrip("*_").endswith((":", "：")):
-        problem = "the answer ends in a colon: is a picture missing?"
-    kind: Kind = "reversed" if "reverse" in modes and back else "basic"
-    if gaps:
-        kind, question = "cloze", cloze.without_signs(_source_text(front))
-        answer = " | ".join(gap.text for gap in gaps)
-    return Sides(kind, front, back, gaps, question, answer), problem
+    def source_texts(self) -> tuple[str, str]:
+        """The question and the answer as they were typed. A cloze card's answer is its gaps."""
+        question = _source_text(self.question)
+        if self.gaps:
+            return cloze.without_signs(question), " | ".join(gap.text for gap in self.gaps)
+        return question, _source_text(self.answer)
+
+    def extent(self) -> tuple[int, int, int]:
+        """The lines on which the question starts, the answer starts and the card ends."""
+        last = (self.answer or self.question)[-1]
+        while last.children:
+            last = last.children[-1]
+        end = max(last.line + last.text.count("\n") + (last.kind == "code"), self.line)
+        return self.question[0].line, self.answer[0].line if self.answer else end + 1, end
+
+    def with_gaps(self) -> "ParsedCard":
+        """The card as it is asked: with signs around its gaps, and no answer if it is a prompt."""
+        is_cloze, is_prompt = "cloze" in self.modes, "spaced" in self.modes
+        highlights = is_cloze or not (self.answer or is_prompt)
+        finder = cloze.GapFinder(highlights=highlights, in_code=is_cloze)
+        question, answer = finder.mark(self.question), self.answer
+        if is_cloze and not finder.gaps:
+            # The tag may be on a title, with the gaps in the text below it.
+            below = finder.mark(answer)
+            if finder.gaps:
+                question, answer = [*question, *below], []
+        if not (finder.gaps or is_prompt):
+            return self
+        gaps = tuple(finder.gaps)
+        return self._replace(question=question, answer=[] if is_prompt else answer, gaps=gaps)
+
+    def why_no_card(self) -> str:
+        if not self.question:
+            return "the tag has no question"
+        is_complete = self.answer or self.gaps or "spaced" in self.modes
+        return "" if is_complete else "the question has no answer"
+
+    def warning(self) -> str:
+        if "cloze" in self.modes and not self.gaps:
+            return "the cloze card has no ==gap==, so it is a plain card"
+        if _source_text(self.answer).rstrip("*_").endswith((":", "：")):
+            return "the answer ends in a colon: is a picture missing?"
+        return ""
 
 
 def _source_text(blocks: Sequence[Block]) -> str:
     return "\n".join([b.text for b in walk(blocks) if b.kind not in ("id", "quote") and b.text])
-
-
-def _find_gaps(cut: Cut, text: str) -> tuple[Sequence[Block], Sequence[Block], list[Gap]]:
-    wanted = "cloze" in cut.mark.modes
-    if not wanted and "{{c" not in text and "==" not in text:
-        return cut.question, cut.answer, []
-    highlights = wanted or not (cut.answer or "spaced" in cut.mark.modes)
-    finder = cloze.GapFinder(highlights=highlights, in_code=wanted)
-    front = finder.mark(cut.question)
-    if wanted and not finder.gaps:
-        # The tag is on a title, and the gaps are in the text below it.
-        below = finder.mark(cut.answer)
-        if finder.gaps:
-            return [*front, *below], [], finder.gaps
-    return front, cut.answer, finder.gaps

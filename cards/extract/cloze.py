@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 from cards import limits
 from cards.draft import Gap
-from cards.markdown.blocks import Block
-from cards.markdown.spans import mask
+from cards.markdown.document import Block
+from cards.markdown.inline_rules import HIGHLIGHT
+from cards.markdown.parser import edited, mask
 
 # Punctuation, so that emphasis beside a sign works as it does beside a brace.
 OPEN, NUMBERED, HINT, CLOSE = "\u2e00\u2e01\u2e02\u2e03"
-HIGHLIGHT = re.compile(r"(?<!=)==(?![\s=])((?:[^=]++|=(?!=))++)(?<!\s)==")
 
 _BRACES = re.compile(r"\{\{(?:c(\d{1,9})(?:::| +)|cloze +)|\\.|[{}]|::")
 _SIGNS = re.compile(f"{OPEN}(\\d+){NUMBERED}|{HINT}|{CLOSE}")
@@ -25,22 +25,24 @@ class GapFinder:
     def __init__(self, *, highlights: bool, in_code: bool) -> None:
         self.gaps: list[Gap] = []
         self._highlights = highlights
-        self._opaque = ("other",) if in_code else ("other", "code")
+        self._skipped = ("other",) if in_code else ("other", "code")
 
     def mark(self, blocks: Sequence[Block]) -> list[Block]:
         marked = []
         for block in blocks:
             if block.children:
                 block = block._replace(children=self.mark(block.children))
-            elif block.kind != "fence" or "code" not in self._opaque:
+            elif block.kind != "code" or "code" not in self._skipped:
                 text = self._mark_braces(block) if "{{c" in block.text else block.text
-                if self._highlights and "==" in text and block.kind != "fence":
+                if self._highlights and "==" in text and block.kind != "code":
                     text = self._mark_highlights(text)
-                block = block._replace(text=text)
+                if text != block.text:
+                    block = block._replace(text=text)
             marked.append(block)
         return marked
 
-    def _opener(self, number: int, inside: str, text: str, start: int, end: int) -> str:
+    def _add_gap(self, number: int, inside: str, text: str, start: int, end: int) -> str:
+        """Records the gap at `text[start:end]`, and returns the signs that open it."""
         if number > limits.CLOZE_NUMBER or len(self.gaps) >= limits.CLOZE_NUMBER:
             raise limits.Refused(f"Anki takes at most {limits.CLOZE_NUMBER} gaps in a note")
         before, after = (
@@ -55,14 +57,15 @@ class GapFinder:
         edits = []
         for found in HIGHLIGHT.finditer(mask(text)):
             start, end = found.span(1)
-            opener = self._opener(0, text[start:end], text, start, end)
+            opener = self._add_gap(0, text[start:end], text, start, end)
             edits += [(start - 2, start, opener), (end, end + 2, CLOSE)]
-        return _edited(text, edits)
+        return edited(text, edits)
 
     def _mark_braces(self, block: Block) -> str:
+        """All braces are paired, so that those of TeX or code do not end a gap early."""
         text = visible = prose = no_code = block.text
-        if block.kind != "fence":
-            visible, prose, no_code = mask(text, self._opaque), mask(text), mask(text, ("code",))
+        if block.kind != "code":
+            visible, prose, no_code = mask(text, self._skipped), mask(text), mask(text, ("code",))
         opened: list[tuple[re.Match[str], list[int]]] = []
         edits = []
         position = 0
@@ -77,11 +80,13 @@ class GapFinder:
                 if opener[0] != "{" and visible.startswith("}", position):
                     position += 1
                     inside = text[opener.end() : colons[0] if colons else found.start()]
-                    sign = self._opener(int(opener[1] or 0), inside, text, opener.start(), position)
+                    sign = self._add_gap(
+                        int(opener[1] or 0), inside, text, opener.start(), position
+                    )
                     edits.append((*opener.span(), sign))
                     edits += [(colon, colon + 2, HINT) for colon in colons[:1]]
                     edits.append((found.start(), position, CLOSE))
-        return _edited(text, sorted(edits))
+        return edited(text, sorted(edits))
 
 
 def _starts_hint(prose: str, no_code: str, opener: re.Match[str], colons: re.Match[str]) -> bool:
@@ -90,27 +95,19 @@ def _starts_hint(prose: str, no_code: str, opener: re.Match[str], colons: re.Mat
     return (prose if opened_in_prose else no_code)[colons.start()] == ":"
 
 
-def _edited(text: str, edits: list[tuple[int, int, str]]) -> str:
-    pieces, done = [], 0
-    for start, end, replacement in edits:
-        pieces += [text[done:start], replacement]
-        done = end
-    return "".join(pieces) + text[done:]
-
-
 def without_signs(text: str) -> str:
     return _SIGNS.sub("", _HINTS.sub("", text)) if CLOSE in text else text
 
 
 def revealed(text: str) -> str:
-    """For gaps outside a question, which hide nothing."""
+    """The text with its gaps filled in. Outside a question they hide nothing."""
     if OPEN in text:
         return text
     [block] = GapFinder(highlights=False, in_code=False).mark([Block("paragraph", 0, text)])
     return without_signs(block.text)
 
 
-def inert(html: str) -> str:
+def without_gaps(html: str) -> str:
     """For a cloze note's other fields, since Anki makes a card of a gap in any of them."""
     return _LOOKS_LIKE_GAP.sub("&#123;", without_signs(html))
 

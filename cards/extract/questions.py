@@ -1,53 +1,105 @@
-"""Splits tagged paragraphs and headings into questions and what follows them."""
+"""Finds the card tags in paragraphs and headings, and splits the questions off there."""
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
-from cards.extract.tags import Mark, find_marks
-from cards.markdown.blocks import Block, text_block
-from cards.markdown.spans import mask
+from cards.extract.tags import HASHTAG, anki_tag
+from cards.markdown.document import TEXT_KINDS, Block, text_block
+from cards.markdown.parser import mask
 
-TEXT_KINDS = ("paragraph", "heading", "title")
+_HASHTAGS = re.compile(HASHTAG)
+_AFTER = re.compile(
+    rf"(?P<tags>(?:[ \t,]*+{HASHTAG})*+)(?P<closers>[*_=~?!.)？！。）]*+)(?::(?!:)|[：，])?"
+    r"(?:[ \t]+\^(?P<id>[\w-]+)(?=[ \t]*(?:\n|$)))?[ \t]*"
+)
+_TAGS_BEFORE = re.compile(rf"(?<!\S)(?:{HASHTAG}[ \t,]*+)++$")
+_LOOK_BACK = 400
 _SEPARATOR = re.compile(r"(?<!\S):::?(?!\S)")
 _TIGHT_SEPARATOR = re.compile(":::?|：：")
 _CLOZE = re.compile(r"\{\{c(?:\d|loze)")
 
 
+class Mark(NamedTuple):
+    """A card tag with the tags beside it."""
+
+    start: int
+    end: int
+    modes: frozenset[str]
+    """Any of reverse, cloze and spaced."""
+    tags: tuple[str, ...]
+    closers: str
+    """What closes the question after the tag, as in `**Why #card**`."""
+    block_id: str
+
+
 @dataclass(slots=True)
 class Question:
+    """The text that a tag marks. It takes the place of its paragraph among the blocks."""
+
     blocks: list[Block]
     mark: Mark
     line: int
     """Where the tag is."""
     rest: list[Block]
-    """What is left of its paragraph."""
+    """What is left of its paragraph, which starts the answer."""
     one_line: bool
+    """Whether it is written as `Question :: answer`."""
     id: str
-
-    @property
-    def heading(self) -> Block | None:
-        return self.blocks[0] if self.blocks and self.blocks[0].kind == "heading" else None
 
 
 Piece = Block | Question
 
 
-def may_hold_card(block: Block, tag: re.Pattern[str]) -> bool:
-    for child in block.children:
-        if may_hold_card(child, tag) if child.children else tag.search(child.text):
-            return True
-    return False
+def find_marks(text: str, pattern: re.Pattern[str]) -> list[Mark]:
+    marks: list[Mark] = []
+    visible = None
+    done = 0
+    while found := pattern.search(text, done):
+        visible = visible or mask(text)
+        start, floor, done = found.start(), marks[-1].end if marks else 0, found.end()
+        if visible[start] == "\0":
+            continue
+        after = _AFTER.match(text, done)
+        assert after
+        beside = after["tags"]
+        floor = max(floor, start - _LOOK_BACK)
+        if text.find("#", floor, start) >= 0 and (
+            before := _TAGS_BEFORE.search(text, floor, start)
+        ):
+            start = before.start() if visible[before.start()] == "#" else start
+            beside = f"{text[start : found.start()]} {beside}"
+        modes, tags = set(), []
+        for tag in (found[0], *_HASHTAGS.findall(beside)):
+            if not (card_tag := pattern.fullmatch(tag)):
+                tags.append(anki_tag(tag[1:].strip("[]")))
+            elif card_tag[1]:
+                modes.add(card_tag[1].lower())
+        done = after.end()
+        marks.append(
+            Mark(start, done, frozenset(modes), tuple(tags), after["closers"], after["id"] or "")
+        )
+    return marks
+
+
+def without_marks(text: str, pattern: re.Pattern[str]) -> str:
+    pieces, done = [], 0
+    for mark in find_marks(text, pattern):
+        pieces.append(text[done : mark.start].rstrip(" \t") + mark.closers + " ")
+        done = mark.end
+    return "".join(pieces) + text[done:]
 
 
 def holds_card(block: Block, tag: re.Pattern[str]) -> bool:
     if block.kind in TEXT_KINDS:
         return bool(find_marks(block.text, tag))
-    return may_hold_card(block, tag) and any(holds_card(child, tag) for child in block.children)
+    return any(holds_card(child, tag) for child in block.children)
 
 
-def split(blocks: Sequence[Block], tag: re.Pattern[str]) -> list[Piece]:
+def split_questions(blocks: Sequence[Block], tag: re.Pattern[str]) -> list[Piece]:
+    """The blocks, with each tagged one replaced by its questions and the text around them."""
     pieces: list[Piece] = []
     for block in blocks:
         marks = find_marks(block.text, tag) if block.kind in TEXT_KINDS else None
@@ -89,6 +141,7 @@ def _take_question(pieces: list[Piece], tag: re.Pattern[str]) -> list[Block]:
 
 
 def _split_text(block: Block, marks: list[Mark]) -> Iterator[Piece]:
+    """Each tagged line of a paragraph starts a question. A second tag on a line does not."""
     text = block.text
     visible = mask(text) if "\n" in text else text
     marks = [marks[0], *(b for a, b in pairwise(marks) if "\n" in visible[a.start : b.start])]
@@ -112,8 +165,9 @@ def _split_text(block: Block, marks: list[Mark]) -> Iterator[Piece]:
         rest = text_block("paragraph", tag_line, after.removeprefix("::"))
         block_id = mark.block_id or (block.id if end == len(text) else "") or asked.id or rest.id
         remainder = [rest] if rest.text else []
-        sides = _one_line(asked, bool(remainder))
-        if not sides:
+        is_answered_below = remainder and asked.text.endswith("?")
+        may_be_one_line = "::" in asked.text and "\n" not in asked.text and not is_answered_below
+        if not (may_be_one_line and (sides := split_one_line(asked))):
             yield Question(
                 [asked] if asked.text else [], mark, tag_line, remainder, False, block_id
             )
@@ -123,13 +177,8 @@ def _split_text(block: Block, marks: list[Mark]) -> Iterator[Piece]:
             yield from remainder[len(on_line) :]
 
 
-def _one_line(asked: Block, has_answer: bool) -> tuple[Block, Block] | None:
-    if "::" not in asked.text or "\n" in asked.text or (has_answer and asked.text.endswith("?")):
-        return None
-    return split_one_line(asked)
-
-
 def _question_start(block: Block, visible: str, marks: list[Mark], index: int) -> int:
+    """The first question takes all the lines above it. A later one takes only one line."""
     mark = marks[index]
     start = visible.rfind("\n", 0, mark.start) + 1
     if not start:

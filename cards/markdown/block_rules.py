@@ -1,76 +1,69 @@
-"""markdown-it's block parser, with the rules that notes need."""
+"""The block rules in which notes differ from CommonMark. `state.env["tag"]` finds card tags."""
 
 import re
 from collections.abc import Callable
-from functools import cache
 
-from markdown_it import MarkdownIt, rules_block
+from markdown_it import rules_block
 from markdown_it.rules_block import StateBlock
+from markdown_it.token import Token
 
 from cards import limits
-from cards.markdown.paragraph import ID_LINE, LIST_ITEM, ends_quote, line_text, paragraph
-from cards.markdown.table import starts_table, table
+from cards.markdown.inline_rules import CLOSERS, literal_spans
 
 Rule = Callable[[StateBlock, int, int, bool], bool]
 
+_LIST_ITEM = re.compile(r"(?:[-+*]|\d{1,3}[.)])(?:[ \t]|$)")
+_TEXT_BREAK = re.compile(rf"{_LIST_ITEM.pattern}|\[!\w|\[\^[^\]\s]+\]:|={{3,}}[ \t]*$")
+_BLOCK_ID = re.compile(r"\^([\w-]+)[ \t]*$")
 _ORG_BEGIN = re.compile(r"#\+begin_(\w+)[ \t]*(.*)", re.I)
-_HEADING = re.compile(r"(#{1,6})(?:[ \t]+(.*))?")
+_TABLE_RULER = re.compile(r"\|? *+:?-++:? *+(?:\| *+:?-++:? *+)*+\|?\s*")
+_UNDERLINE = re.compile(r"(?:={3,}|-{3,})[ \t]*")
+_ENDS_FORMULA = re.compile(r"#{1,6}(?:[ \t]|$)|```[^`]*$|~~~|\\\[")
+_ONE_FORMULA = re.compile(r"\$\$[^$`]*[^$`\\]\$\$")
+_OPENER = re.compile("|".join(map(re.escape, CLOSERS)))
 
 
-def _leaf(state: StateBlock, kind: str, start: int, end: int, content: str, tag: str = "") -> bool:
-    token = state.push(kind, tag, 0)
+def _text(state: StateBlock, line: int) -> str:
+    return state.src[state.bMarks[line] + state.tShift[line] : state.eMarks[line]]
+
+
+def _push(state: StateBlock, kind: str, start: int, end: int, content: str) -> Token:
+    token = state.push(kind, "", 0)
     token.content, token.map = content, [start, end]
     state.line = end
-    return True
+    return token
 
 
-def heading(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    found = _HEADING.fullmatch(line_text(state, start))
-    if not found:
-        return False
-    text = (found[2] or "").rstrip()
-    text = bare if (bare := text.rstrip("#")).endswith(" ") else text
-    return _leaf(state, "heading", start, start + 1, text, f"h{len(found[1])}")
-
-
-def fence(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    """Notes where one that is never closed swallows cards."""
-    if not rules_block.fence(state, start, end, silent):
-        return False
-    token = state.tokens[-1]
-    is_closed = state.line > start + 1 and line_text(state, state.line - 1).startswith(token.markup)
-    if not is_closed and state.env["tag"].search(token.content):
-        state.env["open_fences"].append(start + 1)
-    return True
-
-
-def block_id(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    found = ID_LINE.match(line_text(state, start))
-    return bool(found and _leaf(state, "id", start, start + 1, found[1]))
+def nesting_limit(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """markdown-it would drop what is nested too deep, without a word."""
+    if state.level > 2 * limits.NESTING:  # a list and its item are a level each
+        raise limits.Refused(f"lists and quotes nest more than {limits.NESTING} deep", start + 1)
+    return False
 
 
 def indented_code(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     """Only at the top level and after a blank line: elsewhere people indent to show structure."""
-    text = line_text(state, start)
-    if state.level or (start and not state.isEmpty(start - 1)):
+    if state.sCount[start] < 4 or state.level or (start and not state.isEmpty(start - 1)):
         return False
-    if LIST_ITEM.match(text) or text.startswith(("$", "\\[", "```", ">", "![")):
+    text = _text(state, start)
+    if _LIST_ITEM.match(text) or text.startswith(("$", "\\[", "```", ">", "![")):
         return False
     last = line = start
     while line < end and (state.isEmpty(line) or state.sCount[line] >= 4):
         last = last if state.isEmpty(line) else line
         line += 1
-    return _leaf(state, "fence", start, last + 1, state.getLines(start, last + 1, 4, True))
+    _push(state, "code_block", start, last + 1, state.getLines(start, last + 1, 4, True))
+    return True
 
 
 def org_block(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    """Logseq's `#+BEGIN_TIP` ... `#+END_TIP`."""
-    found = _ORG_BEGIN.match(line_text(state, start))
-    if not found:
-        return False
+    """Logseq's `#+BEGIN_TIP` ... `#+END_TIP`, as a callout, a quote or code."""
+    found = _ORG_BEGIN.match(_text(state, start))
+    if silent or not found:
+        return bool(found)
     kind = found[1].lower()
     for last in range(start + 1, end):
-        text = line_text(state, last).lower()
+        text = _text(state, last).lower()
         if text.startswith(("#+end_", "#+begin_")):
             break
     else:
@@ -78,64 +71,144 @@ def org_block(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     if not text.startswith(f"#+end_{kind}"):
         return False
     if kind in ("src", "example", "export"):
-        _leaf(state, "fence", start, last, state.getLines(start + 1, last, state.blkIndent, True))
-        state.tokens[-1].info = found[2]
+        code = state.getLines(start + 1, last, state.blkIndent, True)
+        _push(state, "code_block", start, last, code).info = found[2]
     elif kind not in ("query", "comment"):
-        token = state.push("blockquote_open", "", 1)
+        token = state.push("blockquote_open", "blockquote", 1)
         token.info, token.map = "" if kind == "quote" else kind, [start, last]
         state.md.block.tokenize(state, start + 1, last)
-        state.push("blockquote_close", "", -1)
+        state.push("blockquote_close", "blockquote", -1)
     state.line = last + 1
     return True
 
 
+def block_id(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """A line that holds only `^an-id`."""
+    found = _BLOCK_ID.match(_text(state, start))
+    if found and not silent:
+        _push(state, "id", start, start + 1, found[1])
+    return bool(found)
+
+
 def reference(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    text = line_text(state, start)
+    """A link's definition on one line, unless that line opens a callout or is a question."""
+    text = _text(state, start)
     if "]:" not in text or text.startswith(("[^", "[!")) or state.env["tag"].search(text):
         return False
     return rules_block.reference(state, start, start + 1, silent)
 
 
-def rule(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    """Most lines that start like a rule are list items, as their last character shows."""
-    return state.src[state.eMarks[start] - 1] in "-*_ \t" and rules_block.hr(
-        state, start, end, silent
-    )
+def table(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """One token of whole rows. markdown-it's rule would split cells at a `|` in maths or code."""
+    if start + 1 >= end or "|" not in _text(state, start):
+        return False
+    ruler = _text(state, start + 1)
+    if "|" not in ruler or not _TABLE_RULER.fullmatch(ruler):
+        return False
+    if not silent:
+        line = start + 2
+        while line < end and "|" in _text(state, line) and state.sCount[line] >= state.blkIndent:
+            line += 1
+        _push(state, "table", start, line, "\n".join(_text(state, n) for n in range(start, line)))
+    return True
 
 
-def any_block(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    """Tries only the rules that can start with the line's first character."""
-    if state.level > 2 * limits.NESTING:
-        raise limits.Refused(f"lists and quotes nest more than {limits.NESTING} deep", start + 1)
-    if state.sCount[start] >= 4 and indented_code(state, start, end, silent):
-        return True
-    for candidate in _RULES.get(state.src[state.bMarks[start] + state.tShift[start]], ()):
-        if candidate(state, start, end, silent):
-            return True
-    if starts_table(state, start, end) and table(state, start, end):
-        return True
-    return paragraph(state, start, end)
+def text_break(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """Makes no block, but ends the text above: at any list item, and at an outdented question."""
+    text = _text(state, line)
+    is_outdented = state.sCount[line] < state.blkIndent or state.parentType == "blockquote"
+    return bool(_TEXT_BREAK.match(text) or (is_outdented and state.env["tag"].search(text)))
 
 
-_RULES: dict[str, tuple[Rule, ...]] = {
-    "#": (heading, org_block),
-    "`": (fence,),
-    "~": (fence,),
-    ">": (rules_block.blockquote,),
-    "^": (block_id,),
-    "[": (reference,),
-    "_": (rules_block.hr,),
-    **dict.fromkeys("-*", (rule, rules_block.list_block)),
-    **dict.fromkeys("+0123456789", (rules_block.list_block,)),
-}
+def paragraph(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """Keeps a formula or a comment in one piece. One underlined line is a heading."""
+    enders = state.md.block.ruler.getRules("paragraph")
+    parent, state.parentType = state.parentType, "paragraph"
+    line = _last_joined(state, start, end) + 1
+    while line < end and not state.isEmpty(line):
+        if any(rule(state, line, end, True) for rule in enders):
+            break
+        line = _last_joined(state, line, end) + 1
+    state.parentType = parent
+    content = "\n".join([_text(state, n) for n in range(start, line)])
+    level = line == start + 1 and line < end and _underlined(state, start)
+    kind, tag = ("heading", f"h{level}") if level else ("paragraph", "p")
+    line += bool(level)
+    state.push(f"{kind}_open", tag, 1).map = [start, line]
+    _push(state, "inline", start, line, content)
+    state.push(f"{kind}_close", tag, -1)
+    return True
 
 
-@cache
-def block_parser() -> MarkdownIt:
-    parser = MarkdownIt("zero", {"maxNesting": 4 * limits.NESTING})
-    ruler = parser.block.ruler
-    ruler.enableOnly([])
-    ruler.push("any_block", any_block)
-    ruler.push("ends_quote", ends_quote, {"alt": ["blockquote"]})
-    ruler.push("ends_list", rule, {"alt": ["list"]})
-    return parser
+def _underlined(state: StateBlock, line: int) -> int:
+    """The level of the heading that this line makes with the next one, or 0."""
+    under = _UNDERLINE.fullmatch(_text(state, line + 1))
+    if not under or state.sCount[line + 1] < state.blkIndent:
+        return 0
+    if under[0][0] == "=":
+        return 1
+    text = _text(state, line)
+    if state.env["tag"].search(text):
+        return 2
+    # People also put a rule right below an answer, which must not turn into a heading.
+    above = line - 1
+    while above > 0 and state.isEmpty(above):
+        above -= 1
+    is_answer = above >= 0 and state.env["tag"].search(_text(state, above))
+    return 0 if is_answer or text.rstrip().endswith((".", "!", ":", ";", "$")) else 2
+
+
+def _last_joined(state: StateBlock, line: int, end: int) -> int:
+    """The line by which every formula and comment that this line opens has closed."""
+    text = _text(state, line)
+    while _OPENER.search(text) and not _ONE_FORMULA.fullmatch(text):
+        opener = next((s for s in literal_spans(state.md, text) if s.kind == "unclosed"), None)
+        if not opener:
+            break
+        closer = CLOSERS[text[opener.start : opener.end]]
+        if closer in ("$$", "\\]"):
+            before, after = text[: opener.start].strip(), text[opener.end :].strip()
+            is_surely_maths = not before or not after or "\\" in after
+            closing = _formula_end(state, line, end, closer, is_surely_maths)
+        else:
+            closing = _comment_end(state, line, end, closer)
+        if closing is None:
+            break
+        line, text = closing, _text(state, closing).partition(closer)[2]
+    return line
+
+
+def _formula_end(
+    state: StateBlock, start: int, end: int, closer: str, past_blank_lines: bool
+) -> int | None:
+    for line in range(start + 1, min(end, start + limits.FORMULA_LINES)):
+        text = _text(state, line)
+        if (
+            not (text or past_blank_lines)
+            or _starts_outer_item(state, line)
+            or _ENDS_FORMULA.match(text)
+            or state.env["tag"].search(text.partition(closer)[0])
+        ):
+            return None
+        if closer in text:
+            return line if text.count(closer) % 2 else None
+    return None
+
+
+def _comment_end(state: StateBlock, start: int, end: int, closer: str) -> int | None:
+    # Remembering how far a search has failed keeps many unclosed comments from taking long.
+    searched = state.env.setdefault("searched", {})
+    if searched.get(closer, 0) > start:
+        return None
+    for line in range(start + 1, end):
+        searched[closer] = line
+        text = _text(state, line)
+        if _starts_outer_item(state, line) and not text.endswith(closer):
+            break
+        if closer in text:
+            return line
+    return None
+
+
+def _starts_outer_item(state: StateBlock, line: int) -> bool:
+    return state.sCount[line] < state.blkIndent and bool(_LIST_ITEM.match(_text(state, line)))

@@ -1,53 +1,135 @@
-"""markdown-it's inline parser, with the rules that notes need."""
+"""The inline rules that notes add to CommonMark.
+
+Each pattern stops at the next opener of its kind, so that unmatched openers take linear time.
+"""
 
 import re
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from markdown_it import MarkdownIt, rules_inline
 from markdown_it.rules_inline import StateInline
-from markdown_it.token import Token
 
-from cards.extract.cloze import HIGHLIGHT
-from cards.markdown.spans import HTML_TAG, URL, WIKILINK, formula_at
-from cards.markdown.states import InlineState
-from cards.render.raw_html import is_markup
+from cards.markdown.html_tags import HTML_TAG, is_markup
+from cards.text import is_wide
 
-Rule = Callable[[InlineState, bool], bool]
+Rule = Callable[[StateInline, bool], bool]
 
+RULE_START = re.compile(r"[\n$\\`*_\[\]<&]|!\[|~~|==|%%|\^[\[^]|\(\(|\{[{:]|https?://")
+"""Wherever a rule other than `text` may apply."""
+URL = re.compile(r"https?://[^\s<>`]*[^\s<>`.,;:!?'\")\]*_~=}]")
+HIGHLIGHT = re.compile(r"(?<!=)==(?![\s=])((?:[^=]++|=(?!=))++)(?<!\s)==")
+_COMMENTS = {"%%": "%%", "<!--": "-->", "<script": "</script>", "<style": "</style>"}
+CLOSERS = {"$$": "$$", "\\[": "\\]", **_COMMENTS}
+"""Of all that may run over several lines."""
+
+_WIKILINK = r"\[\[([^\[\]\n]+)\]\]"
 _UUID = r"\(\(([0-9a-f]{8}-[0-9a-f-]{27})\)\)"
-SPECIAL = re.compile(r"[\n$\\`*_\[\]<&]|!\[|~~|==|\^\[|\^\^|\(\(|\{\{|\{:|https?://")
+_COMMENT = re.compile(r"%%|<!--|<(?:script|style)\b|\{\{(?:cards|query|renderer)\b[^{}]*+\}\}")
+_UNCLOSED_BRACKET = re.compile(r"[!^]?\[(?!(?:[^\[\]]++|\[(?:[^\[\]]++|\[[^\[\]]*+\])*+\])*+\])")
+_ENVIRONMENT = (
+    r"(?:equation|align(?:ed)?(?:at)?|gather(?:ed)?|multline|(?:eqn)?array|split|[dr]?cases"
+    r"|[pbvBV]?matrix)\*?"
+)
+_FORMULA = re.compile(
+    r"\$\$(?P<dollars>(?:[^$\\]++|\\.|\$(?!\$))++)\$\$"
+    r"|\$(?P<dollar>(?:\\text\w*\{[^{}]*+\}|[^$\\`]++|\\.)++)\$"
+    r"|\\\[(?P<brackets>(?:[^\\]++|\\[^\[\]])++)\\\]"
+    r"|\\\((?P<parentheses>(?:[^\\]++|\\[^()])++)\\\)"
+    rf"|(?P<bare>\\begin(?P<name>\{{{_ENVIRONMENT}\}})"
+    r"(?:[^\\]++|(?!\\(?:begin|end)(?P=name))\\)*+\\end(?P=name))",
+    re.S,
+)
+_CERTAINLY_TEX = re.compile(r"\\[a-zA-Z{|]|[\^_]\{|\w\^\w")
+_SPACED_TEX = re.compile(r" (?:\S+|[^\n]*[=<>^_+][^\n]*) ")
+_SHELL_VARIABLE = re.compile(r"(?:[A-Z_]{2,}|\{\w+\})[/:;,.-][\w/.:-]*")
 
 
-def _token_rule(kind: str, pattern: str) -> Rule:
-    """A rule that makes one token of what the pattern's group holds."""
+def _take(state: StateInline, silent: bool, end: int, kind: str, content: str) -> bool:
+    if not silent:
+        state.push(kind, "", 0).content = content
+    state.pos = end
+    return True
+
+
+def _take_text(state: StateInline, silent: bool, end: int) -> bool:
+    if not silent:
+        state.append_pending(state.src[state.pos : end])
+    state.pos = end
+    return True
+
+
+def _pattern_rule(kind: str, pattern: str) -> Rule:
+    """A rule whose token holds the pattern's group, or the whole match if it has none."""
     match = re.compile(pattern).match
 
-    def rule(state: InlineState, silent: bool) -> bool:
-        found = match(state.src, state.pos, state.posMax)
-        if not found:
-            return False
-        if not silent:
-            state.leaf(kind, found[found.lastindex or 0])
-        state.pos = found.end()
-        return True
+    def rule(state: StateInline, silent: bool) -> bool:
+        if found := match(state.src, state.pos, state.posMax):
+            return _take(state, silent, found.end(), kind, found[found.lastindex or 0])
+        return False
 
     return rule
 
 
-def maths(state: InlineState, silent: bool) -> bool:
-    formula = formula_at(state.src, state.pos)
-    if not formula or formula.end > state.posMax:
-        if not state.src.startswith("$$", state.pos, state.posMax):
-            return False
-        return _as_text(state, silent, state.pos + 2)
-    if not silent:
-        state.leaf("display_maths" if formula.display else "maths", formula.tex)
-    state.pos = formula.end
+wikilink = _pattern_rule("wikilink", _WIKILINK + r"(?!\(\w+://)")
+embed = _pattern_rule("embed", rf"!{_WIKILINK}|\{{\{{embed +{_WIKILINK} *\}}\}}")
+url = _pattern_rule("url", URL.pattern + r"|\{\{(?:video|youtube|tweet) +(https?://[^\s{}]+) *\}\}")
+logseq_link = _pattern_rule("logseq_link", r"\[([^\[\]]+)\]\(\[\[[^\[\]]+\]\]\)")
+logseq_highlight = _pattern_rule("logseq_highlight", r"\^\^(?!\s)([^^]++)\^\^")
+block_reference = _pattern_rule("block_reference", _UUID)
+block_embed = _pattern_rule("block_embed", rf"\{{\{{embed +{_UUID} *\}}\}}")
+image_size = _pattern_rule("image_size", r"(?<=\))\{(:(?:height|width) [^{}]*)\}")
+image_with_spaces = _pattern_rule("embed", r"!\[[^\[\]]*\]\(([^()\n]+\.\w{3,4})\)")
+
+
+def text(state: StateInline, silent: bool) -> bool:
+    """Stops less often than markdown-it's rule, and also before a URL."""
+    found = RULE_START.search(state.src, state.pos, state.posMax)
+    end = found.start() if found else state.posMax
+    return end > state.pos and _take_text(state, silent, end)
+
+
+def maths(state: StateInline, silent: bool) -> bool:
+    found = _FORMULA.match(state.src, state.pos, state.posMax)
+    if not found:
+        is_unclosed = state.src.startswith("$$", state.pos, state.posMax)
+        return is_unclosed and _take_text(state, silent, state.pos + 2)
+    form, end = found.lastgroup or "", found.end()
+    if form == "dollar" and _is_money(found[form], state.src[end : end + 1]):
+        return False
+    kind = "maths" if form in ("dollar", "parentheses") else "display_maths"
+    return _take(state, silent, end, kind, found[form])
+
+
+def _is_money(inside: str, after: str) -> bool:
+    """Whether two dollar signs are those of prices or shell variables, as in `$3 and $5`."""
+    if inside[0].isspace() or inside[-1].isspace() or "\n" in inside:
+        if after.isalnum() and inside[-1].isspace():
+            return True
+        return not (_CERTAINLY_TEX.search(inside) or _SPACED_TEX.fullmatch(inside))
+    if after.isdigit():
+        return inside[0].isdigit() and not _CERTAINLY_TEX.search(inside)
+    return (after.isalpha() or after == "{") and bool(_SHELL_VARIABLE.fullmatch(inside))
+
+
+def emphasis(state: StateInline, silent: bool) -> bool:
+    """CommonMark's rule, corrected for arithmetic and for scripts that use no spaces."""
+    start = state.pos
+    if not rules_inline.emphasis.tokenize(state, silent):
+        return False
+    length = state.pos - start
+    before, after = state.src[start - 1 : start], state.src[state.pos : state.pos + 1]
+    if state.src[start] == "*" and before.strip() and after.strip():
+        for star in state.delimiters[-length:]:
+            if before.isascii() and before.isalnum() and after.isdigit():  # 2*3*4, x**2
+                star.open = False
+            else:  # **词（注）**是, **Note:**text
+                star.open |= is_wide(before)
+                star.close |= is_wide(after) or (before == ":" and length == 2)
     return True
 
 
-def highlight(state: InlineState, silent: bool) -> bool:
+def highlight(state: StateInline, silent: bool) -> bool:
     found = HIGHLIGHT.match(state.src, state.pos, state.posMax)
     if not found or silent or found[1].count("`") % 2:
         return False
@@ -60,95 +142,66 @@ def highlight(state: InlineState, silent: bool) -> bool:
     return True
 
 
-def html_tag(state: InlineState, silent: bool) -> bool:
+def comment(state: StateInline, silent: bool) -> bool:
+    """What no reader sees: comments, scripts, style sheets and Logseq's queries."""
+    found = _COMMENT.match(state.src, state.pos, state.posMax)
+    if not found:
+        return False
+    closer = _COMMENTS.get(found[0], "")
+    if state.html_terminator_last(closer) < found.end():
+        return False
+    end = state.src.find(closer, found.end(), state.posMax)
+    return end >= 0 and _take(state, silent, end + len(closer), "comment", "")
+
+
+def unclosed_bracket(state: StateInline, silent: bool) -> bool:
+    """Is text. The rules for links and footnotes would search far for the end of each one."""
+    found = _UNCLOSED_BRACKET.match(state.src, state.pos)
+    return found is not None and _take_text(state, silent, state.pos + 1)
+
+
+def html_inline(state: StateInline, silent: bool) -> bool:
     found = HTML_TAG.match(state.src, state.pos, state.posMax)
     if not found or not is_markup(found):
         return False
+    _take(state, silent, found.end(), "html_inline", found[0])
     if not silent:
-        state.leaf("html", found[0], found[2].lower())
-    state.pos = found.end()
+        state.tokens[-1].tag = found[2].lower()
     return True
 
 
-def _if_closed(rule: Rule) -> Rule:
-    """markdown-it searches far for the end of a link, so it only gets those that have one."""
-    label = re.compile(r"!?\[(?:[^\[\]]++|\[(?:[^\[\]]++|\[[^\[\]]*+\])*+\])*+\]").match
-    return lambda state, silent: bool(label(state.src, state.pos)) and rule(state, silent)
+class Span(NamedTuple):
+    kind: str
+    """code, maths, comment or other. An opener from `CLOSERS` that stays open is "unclosed"."""
+    start: int
+    end: int
 
 
-def _as_text(state: InlineState, silent: bool, end: int) -> bool:
-    if not silent:
-        state.leaf("text", state.src[state.pos : end])
-    state.pos = end
-    return True
+_LITERAL_START = re.compile(
+    r"\$\$?|\\[\[(]|\\begin|``*|%%|<!--|<script\b|<style\b|<[a-z]|\[\[|https?://"
+    r"|\{\{(?=cards|query|renderer)"
+    # No rule takes these alone: an escape, a link's target, and an address with no scheme.
+    r"|\\([^\w\s])|\](\((?:[^()\n]++|\([^()\n]*+\))*+\))|www(\.[\w-]+\.[\w./#-]*\w)"
+)
+_LITERAL_KINDS = {"$": "maths", "\\": "maths", "`": "code", "{": "comment"}
 
 
-_RULES: dict[str, tuple[Rule, ...]] = {
-    "\n": (_token_rule("softbreak", r"\n"),),
-    "$": (maths,),
-    "\\": (maths, rules_inline.escape),
-    "`": (rules_inline.backtick,),
-    "*": (rules_inline.emphasis.tokenize,),
-    "_": (rules_inline.emphasis.tokenize,),
-    "~": (rules_inline.strikethrough.tokenize,),
-    "=": (highlight,),
-    "&": (rules_inline.entity,),
-    "<": (rules_inline.autolink, html_tag),
-    "h": (_token_rule("url", URL.pattern),),
-    "^": (
-        _token_rule("logseq_highlight", r"\^\^(?!\s)([^^]++)\^\^"),
-        _token_rule("inline_footnote", r"\^\[((?:[^\[\]]++|\[\[[^\[\]]*+\]\])++)\]"),
-    ),
-    "(": (_token_rule("block_reference", _UUID),),
-    "[": (
-        _token_rule("wikilink", WIKILINK.pattern + r"(?!\(\w+://)"),
-        _token_rule("footnote", r"\[\^([^\[\]\s]+)\]"),
-        _token_rule("label", r"\[([^\[\]]+)\]\(\[\[[^\[\]]+\]\]\)"),
-        _if_closed(rules_inline.link),
-    ),
-    "!": (
-        _token_rule("embed", "!" + WIKILINK.pattern),
-        _if_closed(rules_inline.image),
-        _token_rule("embed", r"!\[[^\[\]]*\]\(([^()\n]+\.\w{3,4})\)"),  # spaces in the path
-    ),
-    "{": (
-        _token_rule("block_embed", rf"\{{\{{embed +{_UUID} *\}}\}}"),
-        _token_rule("embed", rf"\{{\{{embed +{WIKILINK.pattern} *\}}\}}"),
-        _token_rule("url", r"\{\{(?:video|youtube|tweet) +(https?://[^\s{}]+) *\}\}"),
-        _token_rule("size", r"(?<=\))\{(:(?:height|width) [^{}]*)\}"),
-    ),
-}
+def literal_spans(parser: MarkdownIt, source: str) -> Iterator[Span]:
+    """Where card syntax is plain text: in code, maths, comments, URLs, wikilinks and HTML tags.
 
-
-def any_inline(state: InlineState, silent: bool) -> bool:
-    """Takes plain text up to the next special character, and tries that character's rules."""
-    special = SPECIAL.search(state.src, state.pos, state.posMax)
-    start = special.start() if special else state.posMax
-    if start > state.pos:
-        _as_text(state, silent, start)
-        if silent or not special:
-            return True
-    for rule in _RULES.get(state.src[start], ()):
-        if rule(state, silent):
-            return True
-    return _as_text(state, silent, start + 1)
-
-
-def inline_tokens(text: str, env: dict[str, Any]) -> list[Token]:
-    state = InlineState(text, _PARSER, env, [])
-    while state.pos < state.posMax:
-        any_inline(state, False)
-    if state.delimiters or state.tokens_meta:
-        rules_inline.link_pairs(state)
-        rules_inline.strikethrough.postProcess(state)
-        rules_inline.emphasis.postProcess(state)
-    return state.tokens
-
-
-def _nested(state: StateInline, silent: bool) -> bool:
-    """Of a picture's description only the source is used, and it comes in a plain state."""
-    return isinstance(state, InlineState) and any_inline(state, silent)
-
-
-_PARSER = MarkdownIt("zero")
-_PARSER.inline.ruler.at("text", _nested)
+    Inline tokens carry no positions, so this asks the parser how far each such token reaches.
+    """
+    state = StateInline(source, parser, {}, [])
+    position = 0
+    while found := _LITERAL_START.search(source, position):
+        opener, (start, position) = found[0], found.span()
+        if found.lastindex:
+            yield Span("other", start, position)
+            continue
+        state.pos = start
+        parser.inline.skipToken(state)
+        if state.pos > position:
+            kind = "comment" if opener in _COMMENTS else _LITERAL_KINDS.get(opener[0], "other")
+            yield Span(kind, start, position := state.pos)
+        elif opener in CLOSERS:
+            yield Span("unclosed", start, position)

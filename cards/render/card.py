@@ -1,156 +1,188 @@
-"""Renders one card, and gathers its media, its footnotes and its faults on the way."""
+"""Renders one card, and gathers its media, its footnotes and its problems on the way."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from html import escape
 from pathlib import PurePosixPath
 
 from cards import limits
 from cards.extract import cloze
-from cards.extract.questions import TEXT_KINDS
-from cards.extract.tags import without_marks
-from cards.markdown.blocks import Block
-from cards.markdown.document import Document
-from cards.markdown.macros import with_macros
+from cards.extract.card import ParsedCard
+from cards.extract.questions import without_marks
+from cards.markdown.document import TEXT_KINDS, Block
+from cards.markdown.html_tags import sanitise
 from cards.model import Media
-from cards.render import media, raw_html, tex
-from cards.render.blocks import blocks_html
-from cards.render.code import code_html
-from cards.render.embeds import Library
-from cards.render.markup import InlineRenderer
+from cards.render import tex
+from cards.render.embeds import Embeds, NoteFile
+from cards.render.markup import WEB_IMAGE, Renderer
 from cards.vault import suffixes
 
+# What Anki would act on if a note's text held it. Only the sounds that are embedded here may play.
 _ANKI_COMMAND = re.compile(r"\[(?=sound:(?![\w-]+-[0-9a-f]{12}\.)|latex\]|\$\$?\]|anki:)")
 _NOT_NOTES = (".pdf", ".excalidraw", ".canvas", ".txt", ".html", ".base", ".drawio")
+_SIZE = re.compile(r"(?:^|\|)\s*(\d{1,4})(?:x\d+)?\s*$")
 
 
-class CardRenderer(InlineRenderer):
-    def __init__(self, library: Library, name: str, document: Document, check_maths: bool) -> None:
+class CardRenderer(Renderer):
+    def __init__(self, embeds: Embeds, file: NoteFile, check_maths: bool = False) -> None:
         self.media: dict[str, Media] = {}
         self.problems: list[tuple[int, str]] = []
-        self.is_cloze = False
-        self._library = library
-        self._check_maths = check_maths
-        self._open: list[tuple[str, str, Document]] = [(name, "", document)]
-        """The note being rendered and those that embed it, each with the part shown."""
-        self._footnotes: dict[tuple[str, str], str] = {}
-        self._embeds = 0
+        self.sources: list[str] = []
+        """All the Markdown rendered. Unlike the HTML, it changes only if the author edits it."""
         self.size = 0
+        self._embeds, self._check_maths, self._is_cloze = embeds, check_maths, False
+        self._file = file
+        """The card's own note file, or the embedded one that is being rendered."""
+        self._open = [(file.name, "")]
+        """The files and parts that have led to it."""
+        self._embed_count = 0
+        self._footnotes: dict[tuple[str, str], str] = {}
         self._text, self._line = "", 0
+        """The card's own text that is being rendered, by which a problem finds its line."""
+
+    def sides(self, card: ParsedCard) -> tuple[str, str]:
+        """The front and the back, as Anki's fields hold them."""
+        self._is_cloze = bool(card.gaps)
+        asked = card.question
+        if len(asked) == 1 and asked[0].kind == "heading":
+            asked = [Block("paragraph", asked[0].line, asked[0].text)]
+        front, back = self.side(asked), self.side(card.answer, footnotes=True)
+        if not card.gaps:
+            return front, back
+        if cloze.CLOSE not in front:
+            raise limits.Refused("its gaps are in a footnote or a link, which cannot hide them")
+        return cloze.to_anki(front), cloze.without_gaps(back)
 
     def side(self, blocks: Sequence[Block], footnotes: bool = False) -> str:
-        html = blocks_html(blocks, self)
+        html = self.blocks(blocks)
         if footnotes and self._footnotes:
             notes = "".join(f"<li>{note}</li>" for note in self._footnotes.values())
             html += f'<ol class="footnotes">{notes}</ol>'
-        return self.finish(html)
+        return _ANKI_COMMAND.sub("&#91;", sanitise(html) if self.typed_tags else html)
 
-    def finish(self, html: str) -> str:
-        if self.html_tags:
-            html = raw_html.sanitise(html)
-        return _ANKI_COMMAND.sub("&#91;", html)
+    def blocks(self, blocks: Sequence[Block]) -> str:
+        self.sources.append(" ".join([b.kind + b.info for b in blocks if b.kind != "id"]))
+        return super().blocks(blocks)
 
-    def code(self, text: str, info: str) -> str:
-        self._count(text)
-        return code_html(text, info)
+    def link(self, href: str) -> str:
+        self.sources.append(href)  # it may be defined elsewhere in the file
+        return super().link(href)
 
-    def inline(self, text: str, line: int) -> str:
-        self._count(text)
+    def code(self, source: str, language: str) -> str:
+        self._record(source)
+        return super().code(source, language)
+
+    def text(self, source: str, line: int) -> str:
         if len(self._open) == 1:
-            self._text, self._line = text, line
-        if self._library.tag.search(text):
-            text = without_marks(text, self._library.tag).strip()
-        if "{{c" in text:
-            text = cloze.revealed(text)
-        return self.phrase(text, {"references": self._open[-1][2].references})
+            self._text, self._line = source, line
+        if self._embeds.tag.search(source):
+            source = without_marks(source, self._embeds.tag).strip()
+        self._record(source)
+        if "{{c" in source:
+            source = cloze.revealed(source)
+        return self.inline(source, {"references": self._file.document.references})
 
     def formula(self, source: str, display: bool) -> str:
-        document = self._open[-1][2]
-        whole = source
-        if document.macros:
-            self._count(whole := with_macros(source, document.macros))
+        whole = tex.with_macros(source, self._file.macros) if self._file.macros else source
+        if whole != source:
+            self._record(whole)
         standard = tex.standard_tex(whole)
-        if display and document.flattened and tex.QUOTE_MARK.search(source):
+        if display and self._file.document.is_copied and tex.QUOTE_MARK.search(source):
             self._report(source, "this formula holds `>` quote marks, left over from copying")
         if self._check_maths:
             from cards.render.mathml import formula_problem
 
             if problem := formula_problem(cloze.without_signs(standard), display):
                 self._report(source, f"this formula does not parse: {problem}")
-        if self.is_cloze:
+        if self._is_cloze:  # Anki would take `}}` for the end of a gap
             standard = re.sub(r"\}(?=\})", "} ", standard)
         return tex.maths_html(standard, display)
 
     def embed(self, target: str, part: str, label: str) -> str:
-        if target.lower().startswith(("http://", "https://", "data:image/")):
-            return media.image_html(target, label)
-        asker = self._open[-1][0]
+        if target.lower().startswith(WEB_IMAGE):
+            return _image(target, label)
+        asker = self._file.name
         try:
             if target.lower().endswith(".excalidraw"):
-                return self._drawing(asker, target, label)
+                return self._drawing(target, label)
             if target.lower().endswith(suffixes.MEDIA):
-                return self._media(asker, target, label)
+                return self._media(target, label)
             if target.lower().endswith(_NOT_NOTES):
                 raise limits.Refused("only notes, pictures, sounds and videos can be")
-            name = self._library.find("note", asker, target) if target else asker
-            blocks = self._library.part(name, part)
+            name = self._embeds.find("note", asker, target) if target else asker
+            blocks = self._embeds.part(name, part)
         except limits.Refused as reason:
             return self._missing(f"{target}#{part}".rstrip("#"), reason)
-        return self._enter(name, part, blocks, whole=True)
+        return self._enter(name, part, blocks, self._boxed)
 
     def logseq_block(self, block_id: str, whole: bool) -> str:
         try:
-            name = self._library.find("block", "", block_id)
-            blocks = self._library.part(name, f"^{block_id}")
+            name = self._embeds.find("block", "", block_id)
+            blocks = self._embeds.part(name, f"^{block_id}")
         except limits.Refused as reason:
             return self._missing(f"(({block_id}))", reason)
-        return self._enter(name, f"^{block_id}", blocks, whole)
+        return self._enter(name, f"^{block_id}", blocks, self._boxed if whole else self._first)
 
     def footnote(self, name: str, text: str | None) -> str:
-        file, _, document = self._open[-1]
-        if text is None and name not in document.footnotes:
-            return escape(f"[^{name}]")
-        if (file, name) not in self._footnotes:
-            self._footnotes[file, name] = ""  # holds its place, and ends a note that cites itself
-            note = Block("paragraph", self._line, text or document.footnotes[name].text)
-            self._footnotes[file, name] = self._enter(file, f"[^{name}]", [note], whole=False)
-        return f"<sup>{list(self._footnotes).index((file, name)) + 1}</sup>"
+        """`text` is given for a footnote that is written in place, as `^[text]`."""
+        blocks = [Block("paragraph", 0, text)] if text else self._file.document.footnotes.get(name)
+        if not blocks:
+            return escape(f"[^{name}]" if text is None else "^[]")
+        key = self._file.name, name
+        if key not in self._footnotes:
+            self._footnotes[key] = ""  # holds its place, and ends a footnote that cites itself
+            self._footnotes[key] = self._enter(self._file.name, f"[^{name}]", blocks, self.item)
+        return f"<sup>{list(self._footnotes).index(key) + 1}</sup>"
 
-    def _count(self, text: str) -> None:
+    def _record(self, text: str) -> None:
+        self.sources.append(text)
         self.size += len(text)
         if self.size > limits.CARD_CHARACTERS:
             raise limits.Refused(f"the card is over {limits.CARD_CHARACTERS:,} characters long")
 
-    def _enter(self, name: str, part: str, blocks: Sequence[Block], whole: bool) -> str:
-        if any((name, part) == entered[:2] for entered in self._open):
+    def _enter(
+        self,
+        name: str,
+        part: str,
+        blocks: Sequence[Block],
+        render: Callable[[Sequence[Block]], str],
+    ) -> str:
+        """Renders blocks from elsewhere, with the macros, footnotes and links of their file."""
+        if (name, part) in self._open:
             return "…"
-        self._embeds += 1
-        if self._embeds > limits.EMBEDS_PER_CARD:
+        self._embed_count += 1
+        if self._embed_count > limits.EMBEDS_PER_CARD:
             raise limits.Refused(f"the card has more than {limits.EMBEDS_PER_CARD} embeds")
         if len(self._open) > limits.EMBED_DEPTH:
             raise limits.Refused(f"embeds nest more than {limits.EMBED_DEPTH} deep")
-        here, _, document = self._open[-1]
-        self._open.append((name, part, document if name == here else self._library.document(name)))
-        if whole:
-            html = f'<div class="embed">{blocks_html(blocks, self)}</div>'
-        elif blocks[0].kind in TEXT_KINDS:
-            html = self.inline(blocks[0].text, blocks[0].line)
-        else:
-            html = blocks_html(blocks[:1], self)
+        outer = self._file
+        self._file = outer if name == outer.name else self._embeds.note_file(name)
+        self._open.append((name, part))
+        html = render(blocks)
         self._open.pop()
+        self._file = outer
         return html
 
-    def _media(self, asker: str, target: str, label: str) -> str:
-        file = self._library.media(asker, target)
+    def _boxed(self, blocks: Sequence[Block]) -> str:
+        return f'<div class="embed">{self.blocks(blocks)}</div>'
+
+    def _first(self, blocks: Sequence[Block]) -> str:
+        first = blocks[0]
+        return (
+            self.text(first.text, first.line) if first.kind in TEXT_KINDS else self.blocks([first])
+        )
+
+    def _media(self, target: str, label: str) -> str:
+        file = self._embeds.media(self._file.name, target)
         self.media[file.name] = file
         if file.name.endswith(suffixes.IMAGES):
-            return media.image_html(file.name, label)
+            return _image(file.name, label)
         return f"[sound:{file.name}]"
 
-    def _drawing(self, asker: str, target: str, label: str) -> str:
+    def _drawing(self, target: str, label: str) -> str:
         for suffix in (".svg", ".png", ".light.svg", ".light.png"):
             try:
-                return self._media(asker, target + suffix, label)
+                return self._media(target + suffix, label)
             except limits.Refused:
                 continue
         raise limits.Refused("export the drawing as SVG or PNG beside it")
@@ -163,3 +195,10 @@ class CardRenderer(InlineRenderer):
     def _report(self, snippet: str, message: str) -> None:
         lines_down = self._text.count("\n", 0, max(self._text.find(snippet), 0))
         self.problems.append((self._line + lines_down, message))
+
+
+def _image(source: str, label: str) -> str:
+    size = _SIZE.search(label)
+    alt = label[: size.start()] if size else label
+    width = f' width="{size[1]}"' if size else ""
+    return f'<img src="{escape(source)}" alt="{escape(alt)}"{width}>'

@@ -1,41 +1,44 @@
-"""What a card pulls in from its vault, with a record of it for the cache."""
+"""What cards pull in from their vault: media, other note files, and parts of them."""
 
+import hashlib
 import re
+import unicodedata
 from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
 
 from cards import limits
-from cards.extract.tags import without_marks
-from cards.markdown.blocks import Block, walk
-from cards.markdown.document import Document, parse
+from cards.extract.questions import without_marks
+from cards.markdown.document import Block, Document, parse, section, walk
 from cards.model import Media
-from cards.render.media import load_media
+from cards.render.tex import read_macros
 from cards.vault.contents import Lookup, Vault
 from cards.vault.folders import read_note
+from cards.vault.suffixes import MEDIA
 
 
-def split_link(link: str) -> tuple[str, str, str]:
-    """The file, the part and the label of `file#part|label`."""
-    target, _, label = link.replace("\\|", "|").partition("|")
-    name, _, part = target.partition("#")
-    return name.strip(), part.strip(), label.strip(" |")
+class NoteFile(NamedTuple):
+    name: str
+    document: Document
+    macros: dict[str, str]
 
 
-def link_label(link: str) -> str:
-    name, part, label = split_link(link)
-    parts = [name.rpartition("/")[2] if name.startswith(".") else name, *part.split("#")]
-    return label or " › ".join(p for p in parts if p and p[0] != "^") or part
+def parse_file(name: str, text: str, tag: re.Pattern[str]) -> NoteFile:
+    document = parse(text, tag)
+    return NoteFile(name, document, read_macros(document))
 
 
-class Library:
+class Embeds:
     """Reads each embedded note and each media file of a vault once."""
 
     def __init__(self, vault: Vault, tag: re.Pattern[str]) -> None:
         self.vault = vault
         self.tag = tag
         self.asked: dict[Lookup, str] = {}
+        """The lookups made so far, with their state. The cache checks them again."""
         self._found: dict[Lookup, str | None] = {}
         self._media: dict[str, Media] = {}
-        self._documents: dict[str, Document] = {}
+        self._files: dict[str, NoteFile] = {}
         self._parts: dict[str, dict[str, Sequence[Block]]] = {}
 
     def find(self, kind: str, asker: str, target: str) -> str:
@@ -50,17 +53,17 @@ class Library:
     def media(self, asker: str, target: str) -> Media:
         name = self.find("media", asker, target)
         if name not in self._media:
-            self._media[name] = load_media(self.vault.root / name)
+            self._media[name] = _load_media(self.vault.root / name)
         return self._media[name]
 
-    def document(self, name: str) -> Document:
-        if name not in self._documents:
-            self._documents[name] = parse(read_note(self.vault.root / name), self.tag)
-        return self._documents[name]
+    def note_file(self, name: str) -> NoteFile:
+        if name not in self._files:
+            self._files[name] = parse_file(name, read_note(self.vault.root / name), self.tag)
+        return self._files[name]
 
     def part(self, name: str, part: str) -> Sequence[Block]:
         """A whole note, the section under a heading, or the block `^id`."""
-        blocks = self.document(name).blocks
+        blocks = self.note_file(name).document.blocks
         if not part:
             return blocks
         if name not in self._parts:
@@ -80,8 +83,11 @@ class Library:
                 if block.kind == "id" and index:
                     parts.setdefault(f"^{block.text}", [siblings[index - 1]])
                 if block.kind == "heading":
+                    below = list(
+                        section(block, map(siblings.__getitem__, range(index + 1, len(siblings))))
+                    )
                     for title in (block.text, without_marks(block.text, self.tag)):
-                        parts.setdefault(_heading_key(title), _section(siblings, index))
+                        parts.setdefault(_heading_key(title), below)
         return parts
 
 
@@ -89,9 +95,17 @@ def _heading_key(title: str) -> str:
     return " ".join(re.findall(r"\w+", title.casefold()))
 
 
-def _section(blocks: Sequence[Block], start: int) -> Sequence[Block]:
-    level = blocks[start].info
-    for end in range(start + 1, len(blocks)):
-        if blocks[end].kind == "heading" and blocks[end].info <= level:
-            return blocks[start + 1 : end]
-    return blocks[start + 1 :]
+def _load_media(path: Path) -> Media:
+    """Its name in Anki holds a digest of its content, so that namesakes stay apart."""
+    if not path.resolve().name.lower().endswith(MEDIA):
+        raise limits.Refused("it is a link to a file that is not media")
+    try:
+        if path.stat().st_size > limits.MEDIA_BYTES:
+            raise limits.Refused(f"it is over {limits.MEDIA_BYTES // 10**6} MB")
+        with path.open("rb") as file:
+            content = hashlib.file_digest(file, "sha256").hexdigest()[:12]
+    except OSError as error:
+        raise limits.Refused(error.strerror or "it cannot be read") from None
+    plain = unicodedata.normalize("NFKD", path.stem).encode("ascii", "ignore").decode()
+    stem = "-".join(re.findall("[a-z0-9]+", plain.lower()))[:60] or "media"
+    return Media(f"{stem}-{content}{path.suffix.lower()}", path)

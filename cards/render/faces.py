@@ -5,7 +5,7 @@ from collections.abc import Callable
 from html import unescape
 
 from cards.anki.notetypes import GAP_OPENER, back_side, front_side, ordinals, source_field
-from cards.model import Card, Note
+from cards.model import Faces, Note
 from cards.render.mathml import mathml
 from cards.vault.suffixes import VIDEOS
 
@@ -19,7 +19,7 @@ _LIVE_PART = re.compile(
 )
 
 
-def cards_of(note: Note, media_prefix: str = "") -> list[Card]:
+def cards_of(note: Note, media_prefix: str = "") -> list[Faces]:
     def shown(html: str) -> str:
         return for_browser(html, note, lambda name: media_prefix + name)
 
@@ -33,7 +33,9 @@ def cards_of(note: Note, media_prefix: str = "") -> list[Card]:
             question, answer = (answer, question) if ordinal else (question, answer)
             asked = question
         back = back_side(front_side(note.trail, asked), answer, source_field(note.path))
-        cards.append(Card(note.guid, ordinal, shown(front_side(note.trail, question)), shown(back)))
+        cards.append(
+            Faces(note.guid, ordinal, shown(front_side(note.trail, question)), shown(back))
+        )
     return cards
 
 

@@ -1,10 +1,19 @@
-"""TeX as Anki's MathJax wants it."""
+"""TeX as Anki's MathJax wants it. A card is shown alone, so it brings the macros that it uses."""
 
 import re
+from collections.abc import Mapping
 from html import escape
+from itertools import pairwise
 
-from cards.markdown.macros import DEFINITION
+from cards.markdown.document import Document, walk
+from cards.markdown.parser import mask
 
+_DEFINITION = re.compile(
+    r"\\(?P<how>(?:re)?newcommand|g?def|DeclareMathOperator)(?P<star>\*?)\s*+\{?\\(?P<name>[a-zA-Z]++)"
+    r"\}?\s*+(?:\[(?P<count>\d)\]|(?P<parameters>(?:#\d)*))\s*+(?=\{)"
+)
+_COMMAND = re.compile(r"\\([a-zA-Z]+)")
+_BRACE = re.compile(r"\\.|[{}]")
 _GREEK = "Alpha Beta Epsilon Zeta Eta Iota Kappa Mu Nu Omicron Rho Tau Chi"
 # Logseq renders with KaTeX, which knows these names. MathJax does not.
 _MACROS = {
@@ -53,7 +62,7 @@ def standard_tex(tex: str) -> str:
     if "\n" in tex:
         tex = _COMMENT.sub(r"\1", tex).replace("\n", " ")
     if _MACRO.search(tex):
-        defined = [found["name"] for found in DEFINITION.finditer(tex)]
+        defined = [found["name"] for found in _DEFINITION.finditer(tex)]
 
         def expand(found: re.Match[str]) -> str:
             if not found[1] or found[1] in defined:
@@ -70,3 +79,43 @@ def standard_tex(tex: str) -> str:
 def maths_html(tex: str, display: bool) -> str:
     tex = escape(tex, quote=False)
     return f"\\[{tex}\\]" if display else f"\\({tex}\\)"
+
+
+def read_macros(document: Document) -> dict[str, str]:
+    """A `\\def` for each macro that the note file defines."""
+    macros: dict[str, str] = {}
+    if not _DEFINITION.search("\n".join(document.lines)):
+        return macros
+    for block in walk(document.blocks):
+        text = "" if block.kind == "code" else mask(block.text, ("code",))
+        for found, following in pairwise([*_DEFINITION.finditer(text), None]):
+            assert found
+            if body := _group(text[found.end() : following.start() if following else None]):
+                if found["how"] == "DeclareMathOperator":
+                    body = f"{{\\operatorname{found['star']}{body}}}"
+                numbered = "".join(f"#{n + 1}" for n in range(int(found["count"] or 0)))
+                macros[found["name"]] = (
+                    rf"\def\{found['name']}{found['parameters'] or numbered}{body}"
+                )
+    return macros
+
+
+def with_macros(tex: str, macros: Mapping[str, str]) -> str:
+    own = {found["name"] for found in _DEFINITION.finditer(tex)}
+    needed: dict[str, str] = {}
+    texts = [tex]
+    for text in texts:  # grows, as one macro may use another
+        for name in _COMMAND.findall(text):
+            if name in macros and name not in needed and name not in own:
+                needed[name] = macros[name]
+                texts.append(macros[name])
+    return "".join(needed.values()) + tex
+
+
+def _group(text: str) -> str:
+    depth = 0
+    for brace in _BRACE.finditer(text):
+        depth += (brace[0] == "{") - (brace[0] == "}")
+        if not depth:
+            return text[: brace.end()]
+    return ""

@@ -1,4 +1,7 @@
-"""The quiet line above a question that says where in the notes it stands."""
+"""The trail: a line above the question that names its file, headings and parent items.
+
+Each of those is a crumb.
+"""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -6,10 +9,9 @@ from pathlib import PurePosixPath
 from urllib.parse import unquote
 
 from cards.extract.cloze import revealed
-from cards.markdown.spans import mask
-from cards.render.markup import InlineRenderer
-from cards.render.raw_html import sanitise
-from cards.render.tex import maths_html, standard_tex
+from cards.markdown.html_tags import sanitise
+from cards.markdown.parser import mask
+from cards.render.markup import Renderer
 
 _LONGEST_CRUMB = 120
 _LONGEST_GIVEN_AWAY = 400
@@ -18,48 +20,30 @@ _TAG = re.compile(r"<[^>]*>|&\w+;")
 _CLAUSE_END = re.compile(r"[,.;:(\n]| [-–—] ")
 
 
-class _CrumbRenderer(InlineRenderer):
-    """Text and maths only."""
-
-    def formula(self, tex: str, display: bool) -> str:
-        return maths_html(standard_tex(tex), display=False)
-
-    def embed(self, target: str, part: str, label: str) -> str:
-        return ""
-
-    def logseq_block(self, block_id: str, whole: bool) -> str:
-        return "…"
-
-    def footnote(self, name: str, text: str | None) -> str:
-        return ""
-
-
-def note_title(name: str) -> str:
-    return unquote(PurePosixPath(name).stem).replace("___", "/")
-
-
 class Trails:
-    """Renders each crumb of a note once."""
+    """Renders each crumb of a note file once."""
 
-    def __init__(self) -> None:
+    def __init__(self, file: str) -> None:
+        self._title = unquote(PurePosixPath(file).stem).replace("___", "/")  # Logseq's namespaces
         self._crumbs: dict[str, tuple[str, frozenset[str]]] = {}
 
     def html(self, crumbs: Iterable[str], question: str, answers: Sequence[str]) -> str:
         """The crumbs that neither repeat each other nor give one of the answers away."""
+        # A crumb whose words are nowhere in the card spares the closer look.
         opening = " ".join(
             [question[:2000], *(a[:_LONGEST_GIVEN_AWAY] for a in answers)]
         ).casefold()
-        asked, secrets = None, []
+        asked, spoilers = None, []
         shown: dict[frozenset[str], str] = {}
-        for crumb in crumbs:
+        for crumb in (self._title, *crumbs):
             html, words = self._crumbs.get(crumb) or self._render(crumb)
             if asked is None and any(map(opening.__contains__, words)):
                 asked = _words(question[:2000])
-                secrets = [secret for answer in answers for secret in _secrets(answer, asked)]
+                spoilers = [spoiler for answer in answers for spoiler in _spoilers(answer, asked)]
             if (
                 html
                 and words != asked
-                and not (secrets and any(_reveals(words, s) for s in secrets))
+                and not (spoilers and any(_reveals(words, s) for s in spoilers))
             ):
                 shown[words] = html
         return " › ".join(shown.values())
@@ -69,9 +53,9 @@ class Trails:
         visible = mask(text).partition("\n")[0]
         end = visible.find(" ", _LONGEST_CRUMB)
         text = f"{text[:end]} …" if end > 0 else text[: len(visible)]
-        renderer = _CrumbRenderer()
-        html = renderer.phrase(text.rstrip(": "), {}).strip()
-        html = sanitise(html) if renderer.html_tags else html
+        renderer = Renderer()
+        html = renderer.inline(text.rstrip(": "), {}).strip()
+        html = sanitise(html) if renderer.typed_tags else html
         self._crumbs[crumb] = html, _words(_TAG.sub("", html))
         return self._crumbs[crumb]
 
@@ -80,18 +64,18 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(_WORD.findall(text.casefold()))
 
 
-def _secrets(answer: str, asked: frozenset[str]) -> list[frozenset[str]]:
+def _spoilers(answer: str, asked: frozenset[str]) -> list[frozenset[str]]:
     """The words that would spoil the card: all of a short answer, or how a longer one opens."""
     parts = [answer] if len(answer) <= _LONGEST_GIVEN_AWAY else []
     # Under a bare "Definition", the note's name is the question and must stay.
     if len(asked) > 2 and (end := _CLAUSE_END.search(answer, 0, _LONGEST_GIVEN_AWAY)):
         parts.append(answer[: end.start()])
-    secrets = []
+    spoilers = []
     for part in parts:
         new = _words(part) - asked
-        secrets.append(frozenset(word for word in new if len(word) > 3) or new)
-    return [secret for secret in secrets if secret]
+        spoilers.append(frozenset(word for word in new if len(word) > 3) or new)
+    return [spoiler for spoiler in spoilers if spoiler]
 
 
-def _reveals(crumb: frozenset[str], secret: frozenset[str]) -> bool:
-    return 2 * len(secret & crumb) > len(secret)
+def _reveals(crumb: frozenset[str], spoiler: frozenset[str]) -> bool:
+    return 2 * len(spoiler & crumb) > len(spoiler)

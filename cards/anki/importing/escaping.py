@@ -6,7 +6,7 @@ control characters, which fields are rid of first, stand in for the markup.
 
 import re
 
-from cards.markdown.spans import URL
+from cards.markdown.inline_rules import URL
 
 CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\x85\u2028\u2029]")
 OPEN_GAP, NUMBERED, HINT, CLOSE_GAP = "\x00\x01\x02\x03"

@@ -52,7 +52,7 @@ def _arranged(question: str, tags: str, answer: str) -> str:
     text = f"{question}\n\n{tags}\n\n{answer}"
     kinds = [block.kind for block in parse(question, tag_pattern()).blocks]
     has_lead = kinds[:1] == ["paragraph"]
-    if kinds[has_lead:] in (["list"], ["fence"], ["table"]):
+    if kinds[has_lead:] in (["list"], ["code"], ["table"]):
         return text
     return quoted(text.rstrip())
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     import nh3
 
+HTML_TAG = re.compile(r"<(/?)([a-zA-Z][a-zA-Z0-9]*)((?:\s[^<>]*+)?/?)>")
 LINK = re.compile(r"https?://|mailto:", re.I)
 _BLOCK = (
     "blockquote caption center col colgroup dd details div dl dt figcaption figure h1 h2 h3 h4 h5 "
