@@ -31,6 +31,7 @@ _ENVIRONMENT = {
     "JOBLIB_MULTIPROCESSING": "0",  # `n_jobs` then needs no processes
     "MALLOC_ARENA_MAX": "1",  # glibc would reserve 64 MB for each thread
     "MPLBACKEND": "Agg",
+    "MPL_IGNORE_SYSTEM_FONTS": "1",  # workers cannot read them, and listing them is slow
     "USER": "student",  # for getpass.getuser(), as the list of users cannot be read
 }
 _OUR_ROOT = str(Path(__file__).parents[2])
@@ -124,9 +125,10 @@ class Forker(Spawner):
         return Process(pid, os.fdopen(requests, "wb"), os.fdopen(replies, "rb"), send_signal, wait)
 
     def close(self) -> None:
-        self._launcher.kill()
-        self._launcher.wait()
         self._socket.close()
+        with suppress(PermissionError):  # a confined judge can only hang up
+            self._launcher.kill()
+            self._launcher.wait()
         self._errors.close()
         super().close()
 

@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from grader.course.folder import Limits
+from grader.limits import Limits
 from grader.sandbox.launcher import Process
 from grader.sandbox.scratch import MAX_ENTRIES, Scratch
 from grader.sandbox.worker.limits import MAX_THREADS
@@ -30,20 +30,23 @@ class Watchdog:
         """Why the worker was ended."""
         self._deadline: float | None = None
         self._usage = _Usage(process.pid)
-        self._memory_at_start = self._usage.memory_mb()
+        self._memory_at_start: float | None = None
         self.renew()
         self._done = threading.Event()
         self._thread = threading.Thread(target=self._watch, daemon=True)
         self._thread.start()
 
-    def renew(self) -> None:
-        """Starts one function's allowance."""
+    def renew(self, seconds: float | None = None) -> None:
+        """Starts a new allowance of CPU time, by default that of one task."""
+        self._cpu_seconds = self._limits.cpu_seconds if seconds is None else seconds
         self._cpu_at_start, self._queued_at_start = self._usage.cpu_seconds(), self._usage.queued
-        self._wall_seconds_left = 2 * self._limits.cpu_seconds + 1
+        self._wall_seconds_left = 2 * self._cpu_seconds + 1
 
     @contextmanager
     def waiting(self) -> Iterator[None]:
         """The wall clock runs only while the judge waits for an answer."""
+        if self._memory_at_start is None:  # the libraries are loaded, and no student's code is
+            self._memory_at_start = self._usage.memory_mb()
         self._deadline = deadline = time.monotonic() + self._wall_seconds_left
         try:
             yield
@@ -71,15 +74,17 @@ class Watchdog:
         """The kernel's own limits miss root's threads, and memory that was made read-only."""
         if len(self._usage.threads()) > MAX_THREADS:
             return Fault("crash", f"ran more than {MAX_THREADS} threads at once")
-        allowed = self._memory_at_start + self._limits.memory_mb + _MEMORY_GRACE_MB
-        if self._usage.memory_mb() > allowed:
+        start, allowed = self._memory_at_start, self._limits.memory_mb + _MEMORY_GRACE_MB
+        if start is not None and self._usage.memory_mb() - start > allowed:
             return Fault("crash", f"used more than {self._limits.memory_mb:g} MB of memory")
         return None
 
     def _time_fault(self) -> Fault | None:
+        if self._memory_at_start is None:
+            return None  # a spawned worker is still loading the libraries
         deadline, cpu_at_start = self._deadline, self._cpu_at_start
-        if self._usage.cpu_seconds() - cpu_at_start > self._limits.cpu_seconds + _CPU_GRACE:
-            return out_of_cpu(self._limits.cpu_seconds)
+        if self._usage.cpu_seconds() - cpu_at_start > self._cpu_seconds + _CPU_GRACE:
+            return out_of_cpu(self._cpu_seconds)
         # Time that a busy machine withheld is not the student's.
         self._usage.update_queued()
         if deadline and time.monotonic() - (self._usage.queued - self._queued_at_start) > deadline:

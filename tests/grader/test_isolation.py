@@ -95,6 +95,7 @@ def test_there_is_no_network(graders, tmp_path, kind):
     [
         "os.kill({pid}, 0)",
         "open('/proc/{pid}/environ').read()",
+        "open('/proc/{pid}/cmdline').read()",
         "import resource; resource.prlimit({pid}, resource.RLIMIT_CORE)",
         "os.setpriority(os.PRIO_PROCESS, {pid}, 19)",
         "os.fork() or os._exit(0)",
@@ -140,9 +141,30 @@ def test_another_graders_scratch_cannot_be_read(graders):
     assert_only_the_sandbox_stops(graders, f"os.listdir({str(scratch.parent)!r})")
 
 
+def test_another_workers_scratch_cannot_be_read(graders):
+    root = Path(tried(graders[0], "raise OSError(os.getcwd())").split()[-1].rstrip(".")).parent
+    (root / "other").write_text("secret")
+    assert "PermissionError" in tried(graders[0], "open('../other')")
+
+
+def test_shared_memory_cannot_dodge_the_limit(graders):
+    assert_only_the_sandbox_stops(graders, "import mmap; mmap.mmap(-1, 2**31)")
+
+
 def test_libraries_still_load(graders):
     action = "import scipy.special, scipy.linalg, sqlite3, decimal, numpy.testing"
     assert "done" in tried(graders[0], action)
+
+
+@pytest.mark.parametrize("release", ["5.4.0-216-generic", "6.1.85+"])
+def test_a_kernel_without_landlock_is_recognised_whatever_its_version(release):
+    code = (
+        f"import platform; platform.release = lambda: {release!r}\n"
+        "from grader.sandbox.worker.confinement import Sandbox\n"
+        "sandbox = Sandbox(); sandbox.prepare([], '.'); print(sandbox.missing)"
+    )
+    said = subprocess.check_output(without_landlock([sys.executable, "-c", code]), text=True)
+    assert said.startswith("Landlock cannot be used")
 
 
 def test_without_landlock_grade_refuses_and_check_runs(tmp_path):

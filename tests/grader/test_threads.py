@@ -37,6 +37,15 @@ WORKING = {
         with ThreadPoolExecutor(100) as pool:
             assert len(list(pool.map(lambda _: everyone.wait(), range(100)))) == 100
         """,
+    "multiprocessing's threads": """
+        with load("multiprocessing.pool").ThreadPool(2) as pool:
+            assert pool.map(abs, [1, -2]) == [1, 2]
+        queue = load("multiprocessing").Queue(1)
+        queue.put(3)
+        assert queue.full() and queue.get() == 3
+        """,
+    "sqlite": "load('sqlite3').connect('runs.db').execute('create table if not exists t(a)')",
+    "what scikit-learn asks of the system": "assert 'libc' in open('/proc/self/maps').read()",
     "asyncio": """
         asyncio = load("asyncio")
         assert asyncio.run(asyncio.to_thread(abs, -1)) == 1
@@ -107,3 +116,25 @@ def test_memory_is_bounded_by_what_the_code_allocates():
         in_a_thread = "ThreadPoolExecutor().submit(bytearray, 120 * 2**20).result()"
         assert "MemoryError" in verdict(grader, in_a_thread).message
         assert "more than 100 MB" in verdict(grader, read_only).message
+
+
+@pytest.mark.parametrize(
+    ("action", "named"),
+    [
+        ("load('multiprocessing').Pool(2)", "start a process"),
+        ("load('concurrent.futures').ProcessPoolExecutor().submit(abs, 1)", "start a process"),
+        ("load('subprocess').run(['/bin/true'])", "start a process"),
+        ("load('socket').socket()", "use the network"),
+        ("open('/etc/passwd')", "None"),
+        ("1 / 0", "None"),
+    ],
+)
+def test_a_refusal_is_told_from_a_mistake(confined, action, named):
+    body = f"""
+        try:
+            {action}
+        except Exception as error:
+            said = load("sys").modules["grader.sandbox.worker.limits"].refused(error)
+        raise ValueError(said)
+        """
+    assert f"ValueError: {named}" in verdict(confined, body).message

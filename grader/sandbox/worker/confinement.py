@@ -13,6 +13,7 @@ import signal
 import socket
 import struct
 import sys
+import tempfile
 import termios
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -32,15 +33,17 @@ class Sandbox:
         """Why the sandbox is not whole, if it is not."""
         self._filter = b""
         self._rules: Ruleset | None = None
+        self._branches: set[str] = set()
 
-    def prepare(self, readable: Iterable[str], writable: str, is_judge: bool = False) -> None:
+    def prepare(self, readable: list[str], writable: str, is_judge: bool = False) -> None:
         """Prepares as much as this kernel offers."""
         try:
             self._filter = _compile_filter(is_judge)
         except (OSError, RuntimeError, ImportError) as error:
             self.missing = f"seccomp cannot be used ({error})"
         try:
-            self._rules = _file_rules(readable, writable)
+            self._rules = _file_rules([*readable, "/proc"], writable)
+            self._branches = _branches(readable, writable)
         except OSError as error:
             self.missing = f"Landlock cannot be used ({error.strerror})"
 
@@ -67,10 +70,18 @@ class Sandbox:
         if not self._filter:  # the only other way to refuse processes, though threads go too
             resource.setrlimit(resource.RLIMIT_NPROC, (0, 0))
 
-    def write_only_to(self, folder: str) -> None:
-        """Narrows writing, from all of the launcher's scratch folders to a worker's own."""
+    def narrow_to(self, scratch: str) -> None:
+        """Closes other workers' scratch folders, and what /proc says about other processes.
+
+        These rules are a second layer, and a file must pass both.
+        """
         if self._rules:
-            _enforce(_writing_to(folder, FSAccess.all() & ~_READING))
+            rules = _writing_to(scratch, FSAccess.all() & ~FSAccess.READ_DIR)
+            rules.allow(*self._branches, rules=FSAccess.READ_FILE)
+            for path in filter(os.path.exists, _PROC_FILES):
+                os.open(path, os.O_PATH)  # a rule on a file of /proc lasts only while it is open
+                rules.allow(path, rules=FSAccess.READ_FILE)
+            _enforce(rules)
 
 
 def volunteer_for_oom_kill() -> None:
@@ -84,8 +95,9 @@ def volunteer_for_oom_kill() -> None:
 _SHARED_LIBRARIES = ("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/local/lib")
 _SYSTEM_DATA = """
     /etc/ld.so.cache /dev/urandom /dev/zero /etc/localtime /usr/share/zoneinfo /etc/mime.types
-    /proc/cpuinfo /proc/meminfo /sys/devices/system/cpu /sys/fs/cgroup/cpu.max /sys/fs/cgroup/cpu
+    /sys/devices/system/cpu /sys/fs/cgroup/cpu.max /sys/fs/cgroup/cpu
 """
+_PROC_FILES = ("/proc/cpuinfo", "/proc/meminfo", "/proc/self/maps", "/proc/self/status")
 _PACKAGE_FOLDERS = ("site-packages", "dist-packages")
 _READING = FSAccess.READ_FILE | FSAccess.READ_DIR
 _FILE = FSAccess.READ_FILE | FSAccess.WRITE_FILE | FSAccess.TRUNCATE
@@ -121,6 +133,17 @@ def readable_paths(hidden: Iterable[Path]) -> list[str]:
     data = [*map(Path, _SYSTEM_DATA.split()), stdlib.parents[1] / "share" / "zoneinfo"]
     allowed = _existing([*folders, *libraries, *data])
     return [path for start in allowed for path in without_closed(str(start))]
+
+
+def _branches(readable: Iterable[str], avoided: str) -> set[str]:
+    """A few large folders that cover the hundreds of readable paths, but not `avoided`."""
+    trunk = os.path.realpath(avoided)
+
+    def branch(path: str) -> str:
+        shared = os.path.commonpath([path, trunk])
+        return os.path.join(shared, path.removeprefix(shared).lstrip("/").partition("/")[0])
+
+    return set(map(branch, readable))
 
 
 def _python_folders() -> list[Path]:
@@ -189,6 +212,7 @@ _HARMLESS_FCNTL = (
     fcntl.F_SETFD,
     fcntl.F_GETFL,
     fcntl.F_SETFL,
+    fcntl.F_GETLK,
     fcntl.F_DUPFD,
     fcntl.F_DUPFD_CLOEXEC,
 )
@@ -216,6 +240,8 @@ def _compile_filter(is_judge: bool) -> bytes:
         allow(name)
     for name in _IGNORED:
         add(seccomp.ERRNO(0), name)
+    for command in (fcntl.F_SETLK, fcntl.F_SETLKW):  # SQLite's locks
+        add(seccomp.ERRNO(0), "fcntl", argument(1, command))
     for command in _HARMLESS_FCNTL:
         allow("fcntl", argument(1, command))
     for option in (_PR_SET_NAME, _PR_GET_NAME, _PR_SET_NO_NEW_PRIVS):
@@ -239,7 +265,7 @@ def _compile_filter(is_judge: bool) -> bytes:
             allow(name, argument(flags, mode, os.O_ACCMODE))
     if is_judge:
         allow("sendmsg")  # to hand a new worker's streams to the launcher
-    with open(os.memfd_create("filter"), "w+b") as file:
+    with tempfile.TemporaryFile() as file:
         rules.export_bpf(file)
         file.seek(0)
         return file.read()

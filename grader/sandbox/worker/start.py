@@ -32,6 +32,7 @@ def main(
     search_path: list[str],
 ) -> None:
     sys.path[:] = search_path
+    _move_home(scratch_root)
     for name in libraries:
         _preload(name)
     if role == "worker":
@@ -54,22 +55,26 @@ def _preload(name: str) -> None:
         sys.exit(f"The course needs {name}, which fails to load ({reason}). Install it again.")
 
 
+def _move_home(folder: str) -> None:
+    """Libraries keep their settings, caches and temporary files there, on every system."""
+    os.environ.update(dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP"), folder))
+    tempfile.tempdir = None  # it remembers its first answer
+
+
 def _settle(setup: Setup) -> None:
-    """Points libraries at the scratch folder, on every system, and sets the limits."""
-    os.environ.update(
-        dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP"), setup.scratch)
-    )
-    tempfile.tempdir = None  # a preloaded library may have settled on another
+    _move_home(setup.scratch)
     limit_resources(setup)
 
 
 def _fork_workers(isolation: str, hidden: list[Path], scratch_root: str) -> None:
     """Serves the judge: `fork` with a worker's three streams, `signal PID N`, or `wait PID`."""
     from grader.sandbox.worker.confinement import Sandbox, readable_paths
+    from grader.sandbox.worker.semaphores import keep_semaphores_in_process
 
     judge, sandbox = socket.socket(fileno=os.dup(0)), Sandbox()
     if isolation != "none":
         sandbox.prepare(readable_paths(hidden), scratch_root)
+        keep_semaphores_in_process()
     if as_nobody := bool(sandbox.missing) and isolation == "other-user" and os.geteuid() == 0:
         os.chmod(scratch_root, 0o711)
     judge.send(b"?" + (b"" if as_nobody else sandbox.missing.encode()))
@@ -113,7 +118,7 @@ def _become_worker(
         if as_nobody:
             sandbox.become_nobody(setup.scratch)
             sandbox.restrict_calls()
-        sandbox.write_only_to(setup.scratch)
+        sandbox.narrow_to(setup.scratch)
         _settle(setup)
 
     os.setsid()
