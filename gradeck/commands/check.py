@@ -45,7 +45,7 @@ def _check(checker: Checker, as_json: bool, clear: bool = False) -> int:
         print(json.dumps(result.to_json()), flush=True)
     else:
         if clear:
-            print("\x1b[H\x1b[2J" if sys.stdout.isatty() else "", end="")
+            terminal.clear_screen()
         print_report(result, checker.course)
         if any(task.mistake and task.example for task in result.tasks) and find_workspace(
             checker.path
