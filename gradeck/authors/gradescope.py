@@ -1,7 +1,8 @@
 """The autograder zip for Gradescope: two scripts, the course, a secret seed and gradeck itself."""
 
+import sys
 import zipfile
-from importlib.metadata import requires
+from importlib.metadata import packages_distributions, requires
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -43,5 +44,10 @@ def _requirements(course: Course) -> bytes:
     lines = [line for line in requires("gradeck") or () if "extra ==" not in line]
     if find_spec("scipy"):  # answers that use it pass here, so they must pass there
         lines.append("scipy")
+    packages = packages_distributions()
+    for library in course.settings.get("libraries", ()):
+        name = library.partition(".")[0]
+        if name not in sys.stdlib_module_names:
+            lines += packages.get(name, [name])  # `sklearn` is installed as scikit-learn
     own = course.root / "requirements.txt"
     return "\n".join([*lines, own.read_text("utf-8-sig") if own.is_file() else ""]).encode()
