@@ -37,7 +37,7 @@ def add_exercise_option(parser: argparse.ArgumentParser) -> None:
 def find_course(chosen: Path | None, near: Path | None = None) -> Course:
     """The chosen course, else that of the handout around `near`, else the built-in one.
 
-    Pass `near` only for the user's own work: a course is code, and it runs unconfined.
+    Anyone may have written a handout, so run its code only through `student.judges.open_judge`.
     """
     if chosen is not None:
         handout = chosen / HANDOUT_COURSE
@@ -46,14 +46,25 @@ def find_course(chosen: Path | None, near: Path | None = None) -> Course:
         near = near.resolve()
         for folder in (near, *near.parents):
             if (folder / HANDOUT_COURSE).is_dir():
-                return load_course(folder / HANDOUT_COURSE)
+                course = load_course(folder / HANDOUT_COURSE)
+                if not is_from_handout(course):
+                    raise UserError(
+                        f"{folder / HANDOUT_COURSE} is a link to {course.root}. "
+                        "If you trust that course, name it with --course."
+                    )
+                return course
     return load_course(builtin_root())
+
+
+def is_from_handout(course: Course) -> bool:
+    """Told by where it lies, since whoever edits a handout decides what it holds."""
+    return course.root.parts[-2:] == HANDOUT_COURSE.parts
 
 
 def authored_course(chosen: Path | None) -> Course:
     """The chosen course, else the one around this folder, else the built-in one. No handout."""
     around = (folder for folder in (Path.cwd(), *Path.cwd().parents) if is_course(folder))
     course = find_course(chosen or next(around, None), Path.cwd())
-    if course.is_handout:
+    if course.is_handout or is_from_handout(course):
         raise UserError(f"{chosen or 'This'} is a handout. Name the course that it was made from.")
     return course

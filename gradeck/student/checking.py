@@ -7,10 +7,10 @@ from pathlib import Path
 
 from gradeck.courses import find_course
 from gradeck.errors import UserError
+from gradeck.student.judges import open_judge
 from gradeck.study.drills import read_with_workspace
 from gradeck.workspace import find_workspace
 from grader.course.folder import Course
-from grader.engine import Grader
 from grader.results import Result
 from grader.submission.files import Submission
 
@@ -29,19 +29,18 @@ class Checker:
         self.path, self.course = path, course
         named_after_one = path.is_file() and path.stem in course.exercises
         self.exercises = course.select(exercises or ([path.stem] if named_after_one else None))
-        self._grader = Grader(course, "if-available")
 
     @contextmanager
     def running(self) -> Iterator["Checker"]:
-        with self._grader:
+        with open_judge(self.course) as self._judge:
             yield self
 
-    def functions_of(self, exercise: str) -> list[str]:
-        return [task.name for task in self._grader.key.syllabus.tasks(exercise)]
+    def task_names(self, exercise: str) -> list[str]:
+        return self._judge.task_names(exercise)
 
     def check(self) -> Checked:
         submission = _read(self.path)
-        result = self._grader.check(submission, self.exercises)
+        result = self._judge.check(submission, self.exercises)
         if submission.only and not any(task.file for task in result.tasks):
             for reason in result.skipped:
                 if reason.startswith(submission.only):

@@ -1,4 +1,4 @@
-"""A workspace's exercises as pytest tests, one for each function."""
+"""A workspace's exercises as pytest tests, one for each task."""
 
 import re
 from collections.abc import Generator, Iterator
@@ -58,7 +58,7 @@ class Exercise(pytest.File):
         self._plugin = plugin
 
     def collect(self) -> Iterator["Task"]:
-        for name in self._plugin.checker.functions_of(self.path.stem):
+        for name in self._plugin.checker.task_names(self.path.stem):
             yield Task.from_parent(self, name=name, plugin=self._plugin)
 
 
@@ -77,5 +77,7 @@ class Task(pytest.Item):
 
     def reportinfo(self) -> tuple[Path, int, str]:
         lines = self.path.read_text("utf-8-sig", "replace").splitlines()
-        found = [n for n, line in enumerate(lines) if re.match(rf"def {self.name}\b", line)]
+        found = [
+            n for n, line in enumerate(lines) if re.match(rf"(def |class )?{self.name}\b", line)
+        ]
         return self.path, max(found, default=0), self.name
