@@ -37,9 +37,7 @@ class ParsedCard(NamedTuple):
 
     def extent(self) -> tuple[int, int, int]:
         """The lines on which the question starts, the answer starts and the card ends."""
-        last = (self.answer or self.question)[-1]
-        while last.children:
-            last = last.children[-1]
+        last = _last(self.answer or self.question)
         end = max(last.line + last.text.count("\n") + (last.kind == "code"), self.line)
         return self.question[0].line, self.answer[0].line if self.answer else end + 1, end
 
@@ -68,9 +66,13 @@ class ParsedCard(NamedTuple):
     def warning(self) -> str:
         if "cloze" in self.modes and not self.gaps:
             return "the cloze card has no ==gap==, so it is a plain card"
-        if _source_text(self.answer).rstrip("*_").endswith((":", "：")):
+        if self.answer and _last(self.answer).text.rstrip("*_").endswith((":", "：")):
             return "the answer ends in a colon: is a picture missing?"
         return ""
+
+
+def _last(blocks: Sequence[Block]) -> Block:
+    return _last(blocks[-1].children) if blocks[-1].children else blocks[-1]
 
 
 def _source_text(blocks: Sequence[Block]) -> str:

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from cards.extract.tags import HASHTAG, anki_tag
-from cards.markdown.document import TEXT_KINDS, Block, text_block
+from cards.markdown.document import TEXT_KINDS, Block, mentions, text_block
 from cards.markdown.parser import mask
 
 _HASHTAGS = re.compile(HASHTAG)
@@ -94,15 +94,15 @@ def without_marks(text: str, pattern: re.Pattern[str]) -> str:
 
 def holds_card(block: Block, tag: re.Pattern[str]) -> bool:
     if block.kind in TEXT_KINDS:
-        return bool(find_marks(block.text, tag))
-    return any(holds_card(child, tag) for child in block.children)
+        return bool(tag.search(block.text) and find_marks(block.text, tag))
+    return mentions(tag, block.children) and any(holds_card(child, tag) for child in block.children)
 
 
 def split_questions(blocks: Sequence[Block], tag: re.Pattern[str]) -> list[Piece]:
     """The blocks, with each tagged one replaced by its questions and the text around them."""
     pieces: list[Piece] = []
     for block in blocks:
-        marks = find_marks(block.text, tag) if block.kind in TEXT_KINDS else None
+        marks = block.kind in TEXT_KINDS and tag.search(block.text) and find_marks(block.text, tag)
         if not marks:
             pieces.append(block)
             continue

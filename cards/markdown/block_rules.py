@@ -56,6 +56,19 @@ def indented_code(state: StateBlock, start: int, end: int, silent: bool) -> bool
     return True
 
 
+def plain_paragraph(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """A shortcut past the other rules for most lines, as they start with no marker."""
+    if state.src[state.bMarks[start] + state.tShift[start]] in "#-*_+0123456789>`~^[":
+        return False
+    return table(state, start, end, silent) or paragraph(state, start, end, silent)
+
+
+def hr(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """Most lines that start like a rule are list items, as their last character shows."""
+    may_be_rule = state.src[state.eMarks[start] - 1] in "-*_ \t"
+    return may_be_rule and rules_block.hr(state, start, end, silent)
+
+
 def org_block(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     """Logseq's `#+BEGIN_TIP` ... `#+END_TIP`, as a callout, a quote or code."""
     found = _ORG_BEGIN.match(_text(state, start))
@@ -115,6 +128,8 @@ def table(state: StateBlock, start: int, end: int, silent: bool) -> bool:
 
 def text_break(state: StateBlock, line: int, end: int, silent: bool) -> bool:
     """Makes no block, but ends the text above: at any list item, and at an outdented question."""
+    if not silent:
+        return False
     text = _text(state, line)
     is_outdented = state.sCount[line] < state.blkIndent or state.parentType == "blockquote"
     return bool(_TEXT_BREAK.match(text) or (is_outdented and state.env["tag"].search(text)))
@@ -122,22 +137,24 @@ def text_break(state: StateBlock, line: int, end: int, silent: bool) -> bool:
 
 def paragraph(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     """Keeps a formula or a comment in one piece. One underlined line is a heading."""
-    enders = state.md.block.ruler.getRules("paragraph")
-    parent, state.parentType = state.parentType, "paragraph"
     line = _last_joined(state, start, end) + 1
-    while line < end and not state.isEmpty(line):
-        if any(rule(state, line, end, True) for rule in enders):
-            break
+    while line < end and not state.isEmpty(line) and not _ends_paragraph(state, line, end):
         line = _last_joined(state, line, end) + 1
-    state.parentType = parent
     content = "\n".join([_text(state, n) for n in range(start, line)])
-    level = line == start + 1 and line < end and _underlined(state, start)
-    kind, tag = ("heading", f"h{level}") if level else ("paragraph", "p")
-    line += bool(level)
-    state.push(f"{kind}_open", tag, 1).map = [start, line]
-    _push(state, "inline", start, line, content)
-    state.push(f"{kind}_close", tag, -1)
+    if line == start + 1 and line < end and (level := _underlined(state, start)):
+        state.push("heading_open", f"h{level}", 1).map = [start, line + 1]
+        _push(state, "inline", start, line + 1, content)
+        state.push("heading_close", f"h{level}", -1)
+    else:
+        _push(state, "paragraph", start, line, content)
     return True
+
+
+def _ends_paragraph(state: StateBlock, line: int, end: int) -> bool:
+    for rule in state.md.block.ruler.getRules("paragraph"):  # noqa: SIM110
+        if rule(state, line, end, True):
+            return True
+    return False
 
 
 def _underlined(state: StateBlock, line: int) -> int:

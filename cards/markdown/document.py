@@ -120,10 +120,11 @@ class _TreeBuilder:
                 break
             assert token.map
             line = token.map[0] + 1
-            if token.type in ("paragraph_open", "heading_open"):
-                inline, _ = next(tokens), next(tokens)
+            if token.type in ("paragraph", "heading_open"):
                 kind, level = token.type.removesuffix("_open"), token.tag[1:]
-                block = self._visible(kind, line, inline.content, level, loose_id)
+                if level:
+                    token, _ = next(tokens), next(tokens)
+                block = self._visible(kind, line, token.content, level, loose_id)
                 if block.text:
                     blocks.append(block)
                     loose_id = ""

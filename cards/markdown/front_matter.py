@@ -32,12 +32,13 @@ def read_front_matter(source: str) -> FrontMatter:
         return _broken(source, f"it is over {limits.FRONT_MATTER_CHARACTERS:,} characters long")
     import yaml
 
+    loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
     try:
         # Events are enough to find faults, and they neither recurse nor expand aliases.
-        for _ in yaml.parse(source, getattr(yaml, "CBaseLoader", yaml.BaseLoader)):
+        for _ in yaml.parse(source, loader):
             pass
         found = re.search(r"^[\"']?cards-deck[\"']?:.*(?:\n[ \t-].*)*", source, re.M)
-        deck = found and yaml.load(found[0][:500], yaml.BaseLoader)["cards-deck"]
+        deck = found and yaml.load(found[0][:500], loader)["cards-deck"]
     except (yaml.YAMLError, TypeError) as error:
         mark = getattr(error, "problem_mark", None)
         line = min(mark.line + 2, source.count("\n") + 1) if mark else 1

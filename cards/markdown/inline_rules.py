@@ -52,13 +52,6 @@ def _take(state: StateInline, silent: bool, end: int, kind: str, content: str) -
     return True
 
 
-def _take_text(state: StateInline, silent: bool, end: int) -> bool:
-    if not silent:
-        state.append_pending(state.src[state.pos : end])
-    state.pos = end
-    return True
-
-
 def _pattern_rule(kind: str, pattern: str) -> Rule:
     """A rule whose token holds the pattern's group, or the whole match if it has none."""
     match = re.compile(pattern).match
@@ -86,14 +79,14 @@ def text(state: StateInline, silent: bool) -> bool:
     """Stops less often than markdown-it's rule, and also before a URL."""
     found = RULE_START.search(state.src, state.pos, state.posMax)
     end = found.start() if found else state.posMax
-    return end > state.pos and _take_text(state, silent, end)
+    return end > state.pos and _take(state, silent, end, "text", state.src[state.pos : end])
 
 
 def maths(state: StateInline, silent: bool) -> bool:
     found = _FORMULA.match(state.src, state.pos, state.posMax)
     if not found:
         is_unclosed = state.src.startswith("$$", state.pos, state.posMax)
-        return is_unclosed and _take_text(state, silent, state.pos + 2)
+        return is_unclosed and _take(state, silent, state.pos + 2, "text", "$$")
     form, end = found.lastgroup or "", found.end()
     if form == "dollar" and _is_money(found[form], state.src[end : end + 1]):
         return False
@@ -115,7 +108,7 @@ def _is_money(inside: str, after: str) -> bool:
 def emphasis(state: StateInline, silent: bool) -> bool:
     """CommonMark's rule, corrected for arithmetic and for scripts that use no spaces."""
     start = state.pos
-    if not rules_inline.emphasis.tokenize(state, silent):
+    if state.src[start] not in "*_" or not rules_inline.emphasis.tokenize(state, silent):
         return False
     length = state.pos - start
     before, after = state.src[start - 1 : start], state.src[state.pos : state.pos + 1]
@@ -127,6 +120,14 @@ def emphasis(state: StateInline, silent: bool) -> bool:
                 star.open |= is_wide(before)
                 star.close |= is_wide(after) or (before == ":" and length == 2)
     return True
+
+
+def pairs(state: StateInline) -> None:
+    """Turns the `*`, `_` and `~~` that pair up into tags. Most text has none to look at."""
+    if state.delimiters or any(state.tokens_meta):
+        rules_inline.link_pairs(state)
+        rules_inline.strikethrough.postProcess(state)
+        rules_inline.emphasis.postProcess(state)
 
 
 def highlight(state: StateInline, silent: bool) -> bool:
@@ -157,7 +158,7 @@ def comment(state: StateInline, silent: bool) -> bool:
 def unclosed_bracket(state: StateInline, silent: bool) -> bool:
     """Is text. The rules for links and footnotes would search far for the end of each one."""
     found = _UNCLOSED_BRACKET.match(state.src, state.pos)
-    return found is not None and _take_text(state, silent, state.pos + 1)
+    return found is not None and _take(state, silent, state.pos + 1, "text", found[0][0])
 
 
 def html_inline(state: StateInline, silent: bool) -> bool:
@@ -191,13 +192,13 @@ def literal_spans(parser: MarkdownIt, source: str) -> Iterator[Span]:
 
     Inline tokens carry no positions, so this asks the parser how far each such token reaches.
     """
-    state = StateInline(source, parser, {}, [])
-    position = 0
+    state, position = None, 0
     while found := _LITERAL_START.search(source, position):
         opener, (start, position) = found[0], found.span()
         if found.lastindex:
             yield Span("other", start, position)
             continue
+        state = state or StateInline(source, parser, {}, [])
         state.pos = start
         parser.inline.skipToken(state)
         if state.pos > position:

@@ -9,22 +9,32 @@ from mdit_py_plugins.footnote import footnote_plugin
 from cards import limits
 from cards.markdown import block_rules, inline_rules
 
+
+def _at(characters: str, rule: block_rules.Rule) -> block_rules.Rule:
+    """The rule, for lines that start with one of these. markdown-it's own are slow to say no."""
+    return lambda state, line, end, silent: (
+        state.src[(start := state.bMarks[line] + state.tShift[line]) : start + 1] in characters
+        and rule(state, line, end, silent)
+    )
+
+
 # With each rule, the blocks that it may end without a blank line between them.
 _ENDS_TEXT = ["paragraph", "blockquote"]
 _BLOCK_RULES: list[tuple[str, block_rules.Rule, list[str]]] = [
+    ("text_break", block_rules.text_break, _ENDS_TEXT),
     ("nesting_limit", block_rules.nesting_limit, []),
     ("indented_code", block_rules.indented_code, []),
-    ("heading", rules_block.heading, _ENDS_TEXT),
-    ("hr", rules_block.hr, [*_ENDS_TEXT, "list"]),
+    ("plain_paragraph", block_rules.plain_paragraph, []),
+    ("heading", _at("#", rules_block.heading), _ENDS_TEXT),
+    ("hr", block_rules.hr, [*_ENDS_TEXT, "list"]),
     ("list", rules_block.list_block, []),
-    ("fence", rules_block.fence, _ENDS_TEXT),
-    ("blockquote", rules_block.blockquote, _ENDS_TEXT),
+    ("blockquote", _at(">", rules_block.blockquote), _ENDS_TEXT),
+    ("fence", _at("`~", rules_block.fence), _ENDS_TEXT),
     ("org_block", block_rules.org_block, _ENDS_TEXT),
     ("block_id", block_rules.block_id, _ENDS_TEXT),
     ("reference", block_rules.reference, []),
     ("table", block_rules.table, ["paragraph"]),
     ("paragraph", block_rules.paragraph, []),
-    ("text_break", block_rules.text_break, _ENDS_TEXT),
 ]
 _INLINE_RULES: list[tuple[str, inline_rules.Rule]] = [
     ("text", inline_rules.text),
@@ -58,12 +68,12 @@ def _make_parser() -> MarkdownIt:
     parser = MarkdownIt("zero", {"maxNesting": 4 * limits.NESTING})
     # Only blocks are parsed at first. The text within them is parsed if a card shows it.
     parser.core.ruler.enableOnly("block")
-    parser.block.ruler, parser.inline.ruler = Ruler(), Ruler()
+    parser.block.ruler, parser.inline.ruler, parser.inline.ruler2 = Ruler(), Ruler(), Ruler()
     for name, block_rule, ends in _BLOCK_RULES:
         parser.block.ruler.push(name, block_rule, {"alt": ends})
     for name, inline_rule in _INLINE_RULES:
         parser.inline.ruler.push(name, inline_rule)
-    parser.inline.ruler2.enableOnly(["balance_pairs", "strikethrough", "emphasis"])
+    parser.inline.ruler2.push("pairs", inline_rules.pairs)
     return parser.use(footnote_plugin, move_to_end=False, always_match_refs=True)
 
 
