@@ -8,8 +8,8 @@ from datetime import datetime
 from typing import Protocol
 
 from gradeck import __version__
-from gradeck.classroom.graded import GradedStudent
 from gradeck.classroom.judges import Job, Setup
+from gradeck.classroom.model import GradedStudent
 from gradeck.classroom.platforms.students import Student
 from gradeck.classroom.store import Store
 from grader.errors import SubmissionError

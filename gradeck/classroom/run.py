@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gradeck.classroom.batch import Assignment, Batch, Pool
-from gradeck.classroom.graded import GradedStudent
 from gradeck.classroom.judges import Judges, Setup, cores
+from gradeck.classroom.model import GradedStudent
 from gradeck.classroom.platforms.download import open_download
 from gradeck.classroom.platforms.gradebook import Gradebook
 from gradeck.classroom.reports.folder import refuse_foreign_files, write_reports

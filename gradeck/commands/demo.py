@@ -4,16 +4,16 @@ import argparse
 from pathlib import Path
 
 from gradeck.classroom.batch import Assignment
-from gradeck.classroom.graded import GradedStudent, points
 from gradeck.classroom.judges import Setup
+from gradeck.classroom.model import GradedStudent, points
 from gradeck.classroom.reports import folder as reports
 from gradeck.classroom.run import grade_class
 from gradeck.courses import find_course
 from gradeck.errors import UserError
 from gradeck.notes import load_notes, write_deck
 from gradeck.samples import EXERCISES, sample_class
-from gradeck.student.workspace import write_new
 from gradeck.terminal import count, say
+from gradeck.workspace import write_new
 from grader.submission.archives import is_work
 
 DECK, CLASS, RESULTS = "course.apkg", "sample-class", "sample-results"

@@ -7,8 +7,8 @@ from pathlib import Path
 from statistics import fmean, median
 
 from gradeck.classroom.batch import Assignment
-from gradeck.classroom.graded import GradedStudent, points
 from gradeck.classroom.judges import Setup
+from gradeck.classroom.model import GradedStudent, points
 from gradeck.classroom.platforms.gradebook import Gradebook, read_gradebook
 from gradeck.classroom.reports import folder as reports
 from gradeck.classroom.run import GradedClass, grade_class

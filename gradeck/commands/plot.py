@@ -92,9 +92,7 @@ def run(args: argparse.Namespace) -> int:
     work = _reference(course, picture) if args.reference else read_work(args.path or Path())
     with (
         Grader(course, isolation="if-available") as grader,
-        grader.functions(
-            work, round(CPU_SECONDS * settings.effort(picture.defaults))
-        ) as student,
+        grader.functions(work, round(CPU_SECONDS * settings.effort(picture.defaults))) as student,
     ):
         import numpy as np
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from gradeck.classroom.judges import Setup, cores
 from gradeck.classroom.server.app import create_app
+from gradeck.classroom.server.classroom import Classroom
 from gradeck.classroom.server.database import DATABASE_NAME, only_server, open_database
-from gradeck.classroom.server.desk import Desk
 from gradeck.classroom.server.listener import create_server, listen
 from gradeck.classroom.server.people import INSTRUCTOR, People
 from gradeck.classroom.server.roster import Enrolment, identity, read_roster
@@ -72,11 +72,11 @@ def _serve(args: argparse.Namespace) -> None:
         listen(args.host, args.port) as listener,
     ):
         _enrol(People(database), roster)
-        with closing(Desk(database, setup, args.exercises, args.jobs or cores())) as desk:
-            _describe(desk, args)
-            hand_out(database, desk.people.without_token(), args.tokens)
+        with closing(Classroom(database, setup, args.exercises, args.jobs or cores())) as classroom:
+            _describe(classroom, args)
+            hand_out(database, classroom.people.without_token(), args.tokens)
             host, port = listener.getsockname()[:2]
-            server = create_server(create_app(desk, port), listener, url)
+            server = create_server(create_app(classroom, port), listener, url)
             own = f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
             say("Serving at ", (own, "cyan"), f" for {url}/" if url else "", " (Ctrl+C stops)")
             server.run()
@@ -89,21 +89,24 @@ def _enrol(people: People, roster: list[Enrolment] | None) -> None:
         raise UserError("This class has no students yet. Give --roster.")
 
 
-def _describe(desk: Desk, args: argparse.Namespace) -> None:
+def _describe(classroom: Classroom, args: argparse.Namespace) -> None:
     if args.no_sandbox:
         warn("students' code runs without isolation: it can read and change every mark and file.")
     if not is_loopback(args.host) and not args.url:
         warn("this is plain HTTP, and `gradeck submit` sends no token over it. Use a TLS proxy.")
-    policy, enrolled = desk.policy, sum(student.enrolled for student in desk.people.students())
-    exercises = count(len(desk.exercises), "exercise")
-    say((desk.course.title, "bold"), f": {exercises} for {count(enrolled, 'student')}.")
-    if desk.course.root == builtin_root():
+    policy, enrolled = (
+        classroom.policy,
+        sum(student.enrolled for student in classroom.people.students()),
+    )
+    exercises = count(len(classroom.exercises), "exercise")
+    say((classroom.course.title, "bold"), f": {exercises} for {count(enrolled, 'student')}.")
+    if classroom.course.root == builtin_root():
         say(("Its solutions are public. Marks that count need your own --course.", "dim"))
     deadline = policy.deadline and f"Due {shown(policy.deadline, policy.timezone)}."
     say(f"{deadline} {policy.late_rule}" if deadline else "No deadline.")
     limit = f"{count(policy.attempts, 'attempt')} each" if policy.attempts else "No attempt limit"
     say(f"{limit}; the {policy.counts} counts. The work is kept in {args.data.resolve()}.")
-    marked, total = desk.attempts.progress()
+    marked, total = classroom.attempts.progress()
     if marked < total:
         say(f"Grading {total - marked:,} of {count(total, 'attempt')}.")
     say()

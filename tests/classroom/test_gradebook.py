@@ -5,7 +5,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from gradeck.classroom.graded import GradedStudent
+from gradeck.classroom.model import GradedStudent
 from gradeck.classroom.platforms.gradebook import read_gradebook
 from gradeck.classroom.platforms.sheets import read_sheet
 from gradeck.classroom.reports.tables import grades_csv

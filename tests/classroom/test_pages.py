@@ -3,8 +3,8 @@ import json
 import pytest
 
 from gradeck.classroom.batch import Assignment
-from gradeck.classroom.graded import GradedStudent
 from gradeck.classroom.judges import Setup
+from gradeck.classroom.model import GradedStudent
 from gradeck.classroom.reports import overview
 from gradeck.classroom.reports.folder import write_reports
 from gradeck.classroom.reports.pages import Pages

@@ -4,7 +4,7 @@ from collections import defaultdict
 from datetime import datetime
 from pathlib import PurePosixPath
 
-from gradeck.classroom.platforms.names import Label
+from gradeck.classroom.platforms.labels import Label
 from gradeck.classroom.platforms.versions import functions, is_other_work, without_added_suffix
 from grader.errors import SubmissionError
 from grader.submission.archives import Item, collected, is_work

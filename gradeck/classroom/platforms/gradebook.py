@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from gradeck.classroom.graded import GradedStudent, points
+from gradeck.classroom.model import GradedStudent, points
 from gradeck.classroom.platforms.layouts import Layout, decimal_mark, find_layout, number
 from gradeck.classroom.platforms.sheets import Sheet, read_sheet
 from gradeck.errors import UserError

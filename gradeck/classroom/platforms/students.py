@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from gradeck.classroom.platforms.attempts import Labelled, newest_first, with_earlier
-from gradeck.classroom.platforms.names import Label
+from gradeck.classroom.platforms.labels import Label
 from gradeck.classroom.platforms.versions import (
     Upload,
     newest_files,

@@ -9,7 +9,7 @@ from urllib.parse import quote
 from cards.files import replacing
 from gradeck import __version__
 from gradeck.classroom.batch import Assignment
-from gradeck.classroom.graded import GradedStudent
+from gradeck.classroom.model import GradedStudent
 from gradeck.classroom.reports.tables import grades_csv, results_json
 from gradeck.classroom.store import STORE_NAME, Store
 from gradeck.errors import UserError

@@ -4,14 +4,14 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from gradeck.classroom.graded import GradedStudent
+from gradeck.classroom.model import GradedStudent
 from grader.results import Status, TaskResult
 
 BANDS = 10
 
 
 @dataclass(frozen=True)
-class Mistake:
+class CommonMistake:
     task: TaskResult
     """One student's case of it."""
     students: list[GradedStudent]
@@ -36,14 +36,14 @@ def statuses(students: Sequence[GradedStudent]) -> dict[tuple[str, str], Counter
     return dict(counts)
 
 
-def common_mistakes(students: Sequence[GradedStudent]) -> list[Mistake]:
+def common_mistakes(students: Sequence[GradedStudent]) -> list[CommonMistake]:
     """Commonest first. A function that fails only through its helper is not counted again."""
-    found: dict[tuple[str, str, str], Mistake] = {}
+    found: dict[tuple[str, str, str], CommonMistake] = {}
     for student in students:
         tasks = student.result.tasks if student.result else ()
         diagnosed = {task.name for task in tasks if task.mistake}
         for task in tasks:
             if task.mistake and task.helper not in diagnosed:
                 key = (task.exercise, task.name, task.mistake)
-                found.setdefault(key, Mistake(task, [])).students.append(student)
+                found.setdefault(key, CommonMistake(task, [])).students.append(student)
     return sorted(found.values(), key=lambda mistake: -len(mistake.students))

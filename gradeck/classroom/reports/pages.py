@@ -9,7 +9,7 @@ from statistics import fmean, median
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from gradeck.classroom.graded import GradedStudent, points
+from gradeck.classroom.model import GradedStudent, points
 from gradeck.classroom.reports import overview
 from gradeck.notes import LessonCard, lesson_cards
 from gradeck.terminal import count

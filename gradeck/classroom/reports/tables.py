@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from gradeck.classroom.graded import GradedStudent, points
+from gradeck.classroom.model import GradedStudent, points
 from gradeck.classroom.platforms.sheets import excel_csv
 from grader.results import Result
 

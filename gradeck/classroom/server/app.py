@@ -9,11 +9,11 @@ from jinja2 import FileSystemLoader
 from werkzeug.exceptions import HTTPException, ServiceUnavailable
 
 from gradeck.classroom import reports
-from gradeck.classroom.graded import points
+from gradeck.classroom.model import points
+from gradeck.classroom.server.classroom import Classroom
 from gradeck.classroom.server.context import render
-from gradeck.classroom.server.desk import Desk
-from gradeck.classroom.server.grading import log
 from gradeck.classroom.server.guard import guard
+from gradeck.classroom.server.queue import log
 from gradeck.classroom.server.rates import Rates
 from gradeck.classroom.server.times import local, shown
 from gradeck.classroom.server.views import account, api, attempt, instructor
@@ -24,12 +24,12 @@ _FORM_ALLOWANCE = 2**20
 """What a form's own headers may add to its files."""
 
 
-def create_app(desk: Desk, port: int) -> Flask:
+def create_app(classroom: Classroom, port: int) -> Flask:
     app = Flask(__name__, static_folder=None)
     app.config["MAX_CONTENT_LENGTH"] = MAX_UPLOAD_BYTES + _FORM_ALLOWANCE
     # Cookies ignore ports, so two classes on one machine need two names.
     app.config["SESSION_COOKIE_NAME"] = f"gradeck-{port}"
-    app.extensions.update(desk=desk, rates=Rates())
+    app.extensions.update(classroom=classroom, rates=Rates())
     folders = [Path(module).with_name("templates") for module in (__file__, reports.__file__)]
     app.jinja_loader = FileSystemLoader(folders)
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
@@ -37,8 +37,8 @@ def create_app(desk: Desk, port: int) -> Flask:
     app.jinja_env.filters.update(
         points=points,
         counted=count,
-        shown=lambda time: shown(time, desk.policy.timezone),
-        local=lambda time: local(time, desk.policy.timezone),
+        shown=lambda time: shown(time, classroom.policy.timezone),
+        local=lambda time: local(time, classroom.policy.timezone),
     )
     guard(app)
     for views in (account, api, attempt, instructor):

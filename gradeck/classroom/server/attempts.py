@@ -25,9 +25,9 @@ class Attempt:
 
 
 @dataclass(frozen=True)
-class Verdict:
-    score: float | None
-    max_score: float | None
+class Score:
+    points: float | None
+    max_points: float | None
     problem: str
     """Why there is no score. It may quote the course's private code."""
 
@@ -67,10 +67,10 @@ class Attempts:
         rows = self._database.run("SELECT archive FROM work WHERE receipt = ?", attempt.receipt)
         return bytes(rows[0][0])
 
-    def verdict(self, attempt: Attempt, cases: Cases) -> Verdict | None:
+    def score(self, attempt: Attempt, cases: Cases) -> Score | None:
         query = "SELECT score, max_score, problem FROM verdicts WHERE receipt = ? AND cases = ?"
         rows = self._database.run(query, attempt.receipt, cases)
-        return Verdict(*rows[0]) if rows else None
+        return Score(*rows[0]) if rows else None
 
     def outcome(self, attempt: Attempt, cases: Cases) -> Result | str | None:
         """The result, or why there is none, or None while it waits."""
@@ -79,7 +79,7 @@ class Attempts:
             return Result.from_json(json.loads(result)) if result else str(problem)
         return None
 
-    def judge(self, attempt: Attempt, cases: Cases, outcome: Result | str) -> None:
+    def record(self, attempt: Attempt, cases: Cases, outcome: Result | str) -> None:
         row: tuple[object, ...]
         if isinstance(outcome, Result):
             row = outcome.score, outcome.max_score, "", json.dumps(outcome, default=vars)
@@ -88,7 +88,7 @@ class Attempts:
         insert = "REPLACE INTO verdicts VALUES (?, ?, ?, ?, ?, ?)"
         self._database.run(insert, attempt.receipt, cases, *row)
 
-    def forget_verdicts(self, only_failed: bool) -> None:
+    def forget_results(self, only_failed: bool) -> None:
         self._database.run("DELETE FROM verdicts WHERE score IS NULL OR NOT ?", only_failed)
 
     def _where(self, condition: str, *values: object) -> list[Attempt]:

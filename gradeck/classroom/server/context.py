@@ -1,4 +1,4 @@
-"""What every view needs: the desk, who is asking, and pages."""
+"""What every view needs: the classroom, who is asking, and pages."""
 
 import hashlib
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from flask import abort, current_app, g, render_template, request
 from markupsafe import Markup
 
 from gradeck.classroom.server.attempts import Attempt
-from gradeck.classroom.server.desk import Desk
+from gradeck.classroom.server.classroom import Classroom
 from gradeck.classroom.server.listener import ARRIVAL
 from gradeck.classroom.server.marks import Marks
 from gradeck.classroom.server.people import Person
@@ -26,8 +26,8 @@ class Visitor:
         return hashlib.sha256(f"form {self.session}".encode(errors="replace")).hexdigest()
 
 
-def desk() -> Desk:
-    found: Desk = current_app.extensions["desk"]
+def classroom() -> Classroom:
+    found: Classroom = current_app.extensions["classroom"]
     return found
 
 
@@ -58,13 +58,18 @@ def student() -> Person:
 
 def visible_attempt(receipt: str) -> tuple[Attempt, Marks]:
     """The only way to an attempt. Another student's looks like one that does not exist."""
-    person, attempt = signed_in(), desk().attempts.find(receipt)
-    owner = attempt and desk().people.numbered(attempt.person)
+    person, attempt = signed_in(), classroom().attempts.find(receipt)
+    owner = attempt and classroom().people.numbered(attempt.person)
     if not (attempt and owner and (person.is_instructor or owner.number == person.number)):
         abort(404, "You have no attempt with that receipt.")
-    return attempt, desk().marks(owner)
+    return attempt, classroom().marks(owner)
 
 
 def render(template: str, **values: Any) -> Markup:
-    shared = {"desk": desk(), "course": desk().course, "visitor": visitor(), "now": arrival()}
+    shared = {
+        "classroom": classroom(),
+        "course": classroom().course,
+        "visitor": visitor(),
+        "now": arrival(),
+    }
     return Markup(render_template(template, **shared, **values))

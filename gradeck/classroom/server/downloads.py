@@ -7,22 +7,22 @@ from collections.abc import Iterator
 from typing import IO
 
 from gradeck.classroom.server.attempts import Attempt
-from gradeck.classroom.server.desk import Desk
+from gradeck.classroom.server.classroom import Classroom
 from gradeck.classroom.server.people import Person
 from gradeck.classroom.server.times import local
 from gradeck.student.handin.packing import add_file
 from grader.submission.archives import read_zip
 
 
-def class_archive(desk: Desk, every_attempt: bool) -> IO[bytes]:
+def class_archive(classroom: Classroom, every_attempt: bool) -> IO[bytes]:
     """A folder for each student, with the attempt that counts, or one for each attempt."""
     file = tempfile.TemporaryFile()  # noqa: SIM115 (the response closes it)
     with zipfile.ZipFile(file, "w") as archive:
-        for folder, attempt in _folders(desk, every_attempt):
+        for folder, attempt in _folders(classroom, every_attempt):
             archive.mkdir(folder)
             if attempt:
-                time = local(attempt.received, desk.policy.timezone).timetuple()[:6]
-                for path, content in read_zip(desk.attempts.archive(attempt)).files.items():
+                time = local(attempt.received, classroom.policy.timezone).timetuple()[:6]
+                for path, content in read_zip(classroom.attempts.archive(attempt)).files.items():
                     add_file(archive, f"{folder}/{path}", content, time)
     file.seek(0)
     return file
@@ -36,9 +36,9 @@ def folder_name(student: Person) -> str:
     return f"{name or 'student'} ({own_id})"
 
 
-def _folders(desk: Desk, every_attempt: bool) -> Iterator[tuple[str, Attempt | None]]:
+def _folders(classroom: Classroom, every_attempt: bool) -> Iterator[tuple[str, Attempt | None]]:
     taken = set()
-    for marks in desk.class_marks():
+    for marks in classroom.class_marks():
         student, attempts = marks.standing.student, marks.standing.attempts
         name = folder_name(student)
         if name.casefold() in taken:
@@ -48,6 +48,6 @@ def _folders(desk: Desk, every_attempt: bool) -> Iterator[tuple[str, Attempt | N
             yield from ((f"{name} attempt {attempt.number}", attempt) for attempt in attempts)
         else:
             counting = marks.counting()
-            is_settled = counting and marks.store.verdict(counting, "secret")
+            is_settled = counting and marks.store.score(counting, "secret")
             in_doubt = len(marks.standing.candidates) > 1 and not is_settled
             yield f"{name} not final" if in_doubt else name, counting

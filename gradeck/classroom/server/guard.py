@@ -5,7 +5,7 @@ import secrets
 
 from flask import Flask, Response, abort, current_app, g, request
 
-from gradeck.classroom.server.context import Visitor, desk, rates, visitor
+from gradeck.classroom.server.context import Visitor, classroom, rates, visitor
 from gradeck.classroom.server.people import Person
 
 _HEADERS = {
@@ -25,7 +25,7 @@ def guard(app: Flask) -> None:
 
 
 def holder(token: str) -> Person:
-    person = desk().people.with_token(token)
+    person = classroom().people.with_token(token)
     if person is None:
         rates().wrong_tokens.count(request.remote_addr)
         abort(401, "That token is not valid here. Your instructor can give you a new one.")
@@ -37,10 +37,10 @@ def start_session(person: Person | None) -> None:
     if person:
         rates().requests.count(person.number)
     if visitor().person:
-        desk().people.end_session(visitor().session)
+        classroom().people.end_session(visitor().session)
     g.visitor = Visitor(person, secrets.token_urlsafe())
     if person:
-        desk().people.start_session(person, visitor().session)
+        classroom().people.start_session(person, visitor().session)
 
 
 def _admit() -> None:
@@ -50,7 +50,7 @@ def _admit() -> None:
     else:
         cookie = request.cookies.get(current_app.config["SESSION_COOKIE_NAME"])
         session = cookie or secrets.token_urlsafe()
-        g.visitor = Visitor(desk().people.with_session(session), session)
+        g.visitor = Visitor(classroom().people.with_session(session), session)
     if person := visitor().person:
         rates().requests.count(person.number)
     elif request.endpoint != "account.sign_in":

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from gradeck.classroom.graded import GradedStudent
+from gradeck.classroom.model import GradedStudent
 from gradeck.classroom.server.attempts import Attempt, Attempts, Cases
 from gradeck.classroom.server.standing import Standing
 from grader.results import Result
@@ -20,11 +20,11 @@ class Marks:
         """The attempt that gives the mark. While that is unknown, the one that it waits for."""
         scored = []
         for attempt in (candidates := self.standing.candidates)[::-1]:
-            verdict = self.store.verdict(attempt, "secret")
-            if verdict is None or (verdict.score is None and attempt is candidates[-1]):
+            score = self.store.score(attempt, "secret")
+            if score is None or (score.points is None and attempt is candidates[-1]):
                 return attempt
-            if verdict.score is not None:
-                scored.append((self.after_penalty(attempt, verdict.score), attempt))
+            if score.points is not None:
+                scored.append((self.after_penalty(attempt, score.points), attempt))
         return max(scored, key=lambda pair: (pair[0], -pair[1].number))[1] if scored else None
 
     def after_penalty(self, attempt: Attempt, score: float) -> float:
@@ -51,7 +51,7 @@ class Marks:
         row = self.graded(attempt, "secret", for_student=False)
         notes = [] if student.enrolled else ["No longer on the roster."]
         for other in self.standing.candidates:
-            verdict = self.store.verdict(other, "secret")
-            if row.result and verdict and verdict.problem:
-                notes.append(f"Attempt {other.number} could not be graded: {verdict.problem}")
+            score = self.store.score(other, "secret")
+            if row.result and score and score.problem:
+                notes.append(f"Attempt {other.number} could not be graded: {score.problem}")
         return replace(row, notes=(*row.notes, *notes))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from gradeck.classroom.graded import points
+from gradeck.classroom.model import points
 from gradeck.classroom.server.attempts import Attempt
 from gradeck.classroom.server.people import Person
 from gradeck.classroom.server.policy import Policy

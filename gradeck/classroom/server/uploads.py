@@ -7,7 +7,7 @@ from flask import abort
 
 from gradeck.classroom.platforms.versions import Upload, newest_files
 from gradeck.classroom.server.attempts import Attempt
-from gradeck.classroom.server.context import arrival, desk, rates, student
+from gradeck.classroom.server.context import arrival, classroom, rates, student
 from gradeck.errors import UserError
 from gradeck.student.handin.packing import pack
 from gradeck.student.handin.protocol import MAX_UPLOAD_BYTES
@@ -29,7 +29,7 @@ def take(files: Sequence[tuple[str, bytes]]) -> tuple[Attempt, bool]:
     except SubmissionError as error:
         abort(400, str(error))
     try:
-        return desk().receive(person, work, arrival())
+        return classroom().receive(person, work, arrival())
     except UserError as error:
         abort(403, str(error))
 
@@ -43,7 +43,7 @@ def _submission(files: Sequence[tuple[str, bytes]]) -> Submission:
         for name, (_, content) in zip(names, files, strict=True)
     ]
     # `neuron (1).py`, as a browser saved it, becomes `neuron.py` again.
-    items = [upload.item for upload in newest_files(uploads, desk().exercises, [])]
+    items = [upload.item for upload in newest_files(uploads, classroom().exercises, [])]
     items = Unpacker().unpacked(items)
     if sum(item.size for item in items if is_code(item.path)) > MAX_UNPACKED_BYTES:
         abort(413)

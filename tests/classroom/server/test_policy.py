@@ -116,7 +116,7 @@ def test_which_attempt_counts(tmp_path, counts, attempts, score):
             if isinstance(outcome, int):
                 outcome = Result((TaskResult("a", "f", "failed", outcome, 10),))
             if outcome:
-                store.judge(attempt, "secret", outcome)
+                store.record(attempt, "secret", outcome)
         rules = Policy(deadline=100, late_penalty=Penalty(50, "day"), counts=counts)
         row = Marks(Standing(people.numbered(1), store.of(1), rules, False), store).final()
     assert (row.score if row.result else None) == score

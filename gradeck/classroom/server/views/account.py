@@ -3,7 +3,7 @@
 from flask import Blueprint, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
-from gradeck.classroom.server.context import desk, render, visitor
+from gradeck.classroom.server.context import classroom, render, visitor
 from gradeck.classroom.server.guard import holder, start_session
 from gradeck.classroom.server.uploads import take
 
@@ -17,7 +17,7 @@ def home() -> ResponseReturnValue:
         return render("sign_in.html", message="")
     if person.is_instructor:
         return redirect(url_for("instructor.overview"))
-    return render("home.html", marks=desk().marks(person))
+    return render("home.html", marks=classroom().marks(person))
 
 
 @routes.post("/sign-in")

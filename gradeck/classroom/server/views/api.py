@@ -7,7 +7,7 @@ from flask import Blueprint, request
 from flask.typing import ResponseReturnValue
 
 from gradeck.classroom.server.attempts import Attempt
-from gradeck.classroom.server.context import arrival, desk, student, visible_attempt
+from gradeck.classroom.server.context import arrival, classroom, student, visible_attempt
 from gradeck.classroom.server.marks import FAILED
 from gradeck.classroom.server.standing import Standing
 from gradeck.classroom.server.times import shown
@@ -20,12 +20,12 @@ routes = Blueprint("api", __name__, url_prefix="/api")
 
 @routes.get("/account")
 def account() -> ResponseReturnValue:
-    standing = desk().standing(student())
+    standing = classroom().standing(student())
     found = Account(
         student=standing.student.name,
-        course=desk().course.id,
-        title=desk().course.title,
-        exercises=list(desk().exercises),
+        course=classroom().course.id,
+        title=classroom().course.title,
+        exercises=list(classroom().exercises),
         attempts_left=standing.attempts_left,
         deadline=shown(standing.deadline, standing.policy.timezone) if standing.deadline else None,
         late=standing.lateness(arrival()),
@@ -35,14 +35,14 @@ def account() -> ResponseReturnValue:
 
 @routes.get("/attempts")
 def attempts() -> ResponseReturnValue:
-    standing = desk().standing(student())
+    standing = classroom().standing(student())
     return {"attempts": [_receipt(attempt, standing) for attempt in standing.attempts]}
 
 
 @routes.post("/attempts")
 def upload() -> ResponseReturnValue:
     attempt, is_new = take([("upload.zip", request.get_data())])
-    return _receipt(attempt, desk().standing(student()), not is_new), 201 if is_new else 200
+    return _receipt(attempt, classroom().standing(student()), not is_new), 201 if is_new else 200
 
 
 @routes.get("/attempts/<receipt>")

@@ -6,7 +6,7 @@ from flask import Blueprint, request, send_file, url_for
 from flask.typing import ResponseReturnValue
 
 from gradeck.classroom.server.attempts import Cases
-from gradeck.classroom.server.context import arrival, desk, render, signed_in, visible_attempt
+from gradeck.classroom.server.context import arrival, classroom, render, signed_in, visible_attempt
 from gradeck.classroom.server.downloads import folder_name
 from gradeck.classroom.server.marks import WAITING
 from gradeck.classroom.server.people import Person
@@ -37,7 +37,7 @@ def feedback(receipt: str) -> ResponseReturnValue:
         pause = min(1 + max(arrival() - attempt.received, 0) // 4, MAX_REFRESH_SECONDS)
         return render("waiting.html", **values), {"Refresh": str(pause)}
     extra = render("attempt_top.html", **values, cases=cases)
-    return desk().pages.feedback_page(graded, links=_back(marks.standing.student), extra=extra)
+    return classroom().pages.feedback_page(graded, links=_back(marks.standing.student), extra=extra)
 
 
 @routes.get("/code")

@@ -6,7 +6,7 @@ from flask import Blueprint, abort, redirect, request, send_file, url_for
 from flask.typing import ResponseReturnValue
 
 from gradeck.classroom.reports.tables import grades_csv
-from gradeck.classroom.server.context import desk, render, signed_in
+from gradeck.classroom.server.context import classroom, render, signed_in
 from gradeck.classroom.server.downloads import class_archive
 from gradeck.classroom.server.people import Person
 from gradeck.classroom.server.times import last_second, shown
@@ -27,40 +27,44 @@ def refuse_students() -> None:
 
 @routes.get("")
 def overview() -> ResponseReturnValue:
-    everyone = desk().class_marks()
+    everyone = classroom().class_marks()
     rows = [marks.final() for marks in everyone]
     addresses = {
         student.id: url_for(".student", number=student.number)
         for student in (marks.standing.student for marks in everyone)
     }
-    return desk().pages.class_page(
+    return classroom().pages.class_page(
         rows,
         lambda row: addresses[row.id],
         extra=render("class_top.html"),
-        seed=desk().seed,
+        seed=classroom().seed,
     )
 
 
 @routes.get("/grades.csv")
 def gradebook() -> ResponseReturnValue:
-    content = grades_csv([marks.final() for marks in desk().class_marks()])
+    content = grades_csv([marks.final() for marks in classroom().class_marks()])
     return send_file(io.BytesIO(content), as_attachment=True, download_name="grades.csv")
 
 
 @routes.get("/work.zip")
 def work() -> ResponseReturnValue:
-    return send_file(class_archive(desk(), False), as_attachment=True, download_name="work.zip")
+    return send_file(
+        class_archive(classroom(), False), as_attachment=True, download_name="work.zip"
+    )
 
 
 @routes.get("/attempts.zip")
 def every_attempt() -> ResponseReturnValue:
-    return send_file(class_archive(desk(), True), as_attachment=True, download_name="attempts.zip")
+    return send_file(
+        class_archive(classroom(), True), as_attachment=True, download_name="attempts.zip"
+    )
 
 
 @routes.post("/regrade")
 def regrade() -> ResponseReturnValue:
     try:
-        desk().regrade()
+        classroom().regrade()
     except (UserError, GraderError) as error:
         abort(409, f"Nothing was regraded. {error}")
     return redirect(url_for(".overview"), 303)
@@ -68,7 +72,7 @@ def regrade() -> ResponseReturnValue:
 
 @routes.post("/publish")
 def publish() -> ResponseReturnValue:
-    desk().publish(request.form["published"] == "yes")
+    classroom().publish(request.form["published"] == "yes")
     return redirect(url_for(".overview"), 303)
 
 
@@ -80,7 +84,7 @@ def student(number: int) -> ResponseReturnValue:
 @routes.post(f"{_STUDENT}/token")
 def reissue(number: int) -> ResponseReturnValue:
     person = _student(number)
-    return _student_page(person, token=desk().people.issue(person))
+    return _student_page(person, token=classroom().people.issue(person))
 
 
 @routes.post(f"{_STUDENT}/extension")
@@ -89,12 +93,12 @@ def extend(number: int) -> ResponseReturnValue:
     if not (extra.isdecimal() and len(extra) < 9 and int(extra) <= MAX_EXTRA_ATTEMPTS):
         abort(400, f"Extra attempts must be a whole number up to {MAX_EXTRA_ATTEMPTS}.")
     text = request.form.get("deadline", "").strip()
-    desk().people.extend(person, _extension(text) if text else None, int(extra))
+    classroom().people.extend(person, _extension(text) if text else None, int(extra))
     return redirect(url_for(".student", number=number), 303)
 
 
 def _extension(text: str) -> int:
-    policy = desk().policy
+    policy = classroom().policy
     if policy.deadline is None:
         abort(400, "The course has no deadline to extend.")
     try:
@@ -107,9 +111,9 @@ def _extension(text: str) -> int:
 
 
 def _student(number: int) -> Person:
-    return desk().people.numbered(number) or abort(404, "There is no such student.")
+    return classroom().people.numbered(number) or abort(404, "There is no such student.")
 
 
 def _student_page(person: Person, token: str = "") -> str:
     links = {"Class": url_for(".overview")}
-    return render("student.html", marks=desk().marks(person), token=token, links=links)
+    return render("student.html", marks=classroom().marks(person), token=token, links=links)

@@ -10,10 +10,10 @@ from gradeck.classroom.judges import Setup
 from gradeck.classroom.reports.pages import Pages
 from gradeck.classroom.server.attempts import Attempt, Attempts
 from gradeck.classroom.server.database import Database
-from gradeck.classroom.server.grading import Grading, Plan
 from gradeck.classroom.server.marks import Marks
 from gradeck.classroom.server.people import People, Person
 from gradeck.classroom.server.policy import read_policy
+from gradeck.classroom.server.queue import Grading, Plan
 from gradeck.classroom.server.standing import Standing
 from gradeck.classroom.store import SEED_BITS
 from gradeck.errors import UserError
@@ -23,7 +23,7 @@ from grader.course.folder import Course, load_course
 MAX_STORED_BYTES = 500 * 2**20
 
 
-class Desk:
+class Classroom:
     def __init__(
         self, database: Database, setup: Setup, exercises: Sequence[str] | None, jobs: int
     ) -> None:
@@ -117,7 +117,7 @@ class Desk:
         """Verdicts last as long as the conditions that they were reached under."""
         with self.database.transaction():
             unchanged = self.database.setting("conditions") == conditions
-            self.attempts.forget_verdicts(only_failed=unchanged and not regrade)
+            self.attempts.forget_results(only_failed=unchanged and not regrade)
             self.database.set("conditions", conditions)
             self.database.set("course", self.course.id)
             self.database.set("exercises", self._chosen)

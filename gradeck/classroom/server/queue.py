@@ -86,7 +86,7 @@ class Lane:
             outcome = str(error) or type(error).__name__
             log(f"{attempt.receipt} could not be graded: {outcome}")
         if not self.turns.closed:
-            self._attempts.judge(attempt, self._cases, outcome)
+            self._attempts.record(attempt, self._cases, outcome)
 
 
 class Grading:
