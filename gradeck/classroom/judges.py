@@ -1,26 +1,35 @@
-"""A pool of judge processes, each with one open Grader."""
+"""A pool of judge processes, each with one open Grader.
 
+A judge reads a Setup and then jobs from a pipe, and writes one reply to each. Both ends are
+trusted: students' code runs in the Grader's workers, which have no part in these pipes.
+
+The judges are plain subprocesses. Pools built on multiprocessing start more slowly, and cannot
+start at all inside a Dask worker.
+"""
+
+import gc
 import math
 import os
 import pickle
+import signal
 import subprocess
 import sys
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from queue import LifoQueue
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, BinaryIO, Self
 
 from grader.course.folder import Course
-from grader.errors import GraderError, SubmissionError
+from grader.errors import CourseError, GraderError, SubmissionError
 from grader.results import Result
 from grader.submission.files import Submission
 
 if TYPE_CHECKING:
     from grader.engine import Isolation
 
-ATTEMPTS = 3
+TRIES = 3
 _CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 _ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
@@ -72,7 +81,7 @@ class Judge:
 
     def ask(self, job: Job | None) -> object:
         """The reply to a job. With None, it only waits until the Grader is open."""
-        for _ in range(ATTEMPTS):
+        for _ in range(TRIES):
             reply = self._exchange(job)
             if isinstance(reply, GraderError):
                 raise reply
@@ -82,7 +91,7 @@ class Judge:
             if self._closed:
                 break
             self._start()
-        raise JudgeError(f"The grader failed {ATTEMPTS} times in a row: {reply}")
+        raise JudgeError(f"The grader failed {TRIES} times in a row: {reply}")
 
     def interrupt(self) -> None:
         self._closed = True
@@ -94,7 +103,7 @@ class Judge:
 
     def _start(self) -> None:
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "gradeck.classroom.judge_process"],
+            [sys.executable, "-P", "-c", f"from {__name__} import main; main()"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env={**os.environ, **_ONE_THREAD},
@@ -164,3 +173,48 @@ class Judges:
             return judge.grade(job)
         finally:
             self._idle.put(judge)
+
+
+def main() -> None:
+    """What runs in a judge process."""
+    signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is the parent's to handle
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+    # A course's own code may print or read, so the pipes move off the standard streams.
+    requests, replies = os.dup(0), os.dup(1)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    with (
+        suppress(EOFError, BrokenPipeError, pickle.UnpicklingError),  # the parent has gone
+        open(requests, "rb") as reader,
+        open(replies, "wb") as writer,
+    ):
+        _answer(reader, writer)
+    gc.freeze()  # spares the last collection, which the parent would wait for
+
+
+def _answer(requests: BinaryIO, replies: BinaryIO) -> None:
+    """A reply is a Result, an error to raise, or text if a new judge should try the job again."""
+    from grader.engine import Grader
+
+    setup = pickle.load(requests)
+    with ExitStack() as stack:
+        grader = None
+        while True:
+            job = pickle.load(requests)
+            reply: Result | GraderError | str | None = None
+            try:
+                grader = grader or stack.enter_context(
+                    Grader(setup.course, setup.isolation, setup.hidden)
+                )
+                if job and job.seed is None:
+                    reply = grader.check(job.submission, job.exercises)
+                elif job:
+                    reply = grader.grade(job.submission, job.seed, job.exercises)
+            except (CourseError, SubmissionError) as error:
+                reply = error
+            except GraderError as error:
+                reply = str(error) if grader else error
+            except Exception as error:
+                reply = f"{type(error).__name__}: {error}"
+            replies.write(pickle.dumps(reply))
+            replies.flush()

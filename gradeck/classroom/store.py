@@ -45,15 +45,18 @@ class Store:
         text = json.dumps(result, default=vars)
         self._database.execute("REPLACE INTO results VALUES (?, ?)", (key, text))
 
-    def written(self) -> set[str]:
-        """The reports that earlier runs wrote, by relative path."""
-        return {path for (path,) in self._database.execute("SELECT path FROM written")}
+    def written(self) -> dict[str, str] | None:
+        """The digest of each report that earlier runs wrote, or None if they kept no digests."""
+        query = "SELECT value FROM settings WHERE name = 'written'"
+        row = self._database.execute(query).fetchone()
+        return json.loads(row[0]) if row else None
 
-    def set_written(self, paths: set[str]) -> None:
-        with self._database:
-            self._database.execute("BEGIN")
-            self._database.execute("DELETE FROM written")
-            self._database.executemany("INSERT INTO written VALUES (?)", zip(paths))
+    def feedback_pages(self) -> list[str]:
+        """Those written by runs that kept no digests."""
+        return [path for (path,) in self._database.execute("SELECT path FROM written")]
+
+    def set_written(self, digests: dict[str, str]) -> None:
+        self._database.execute("REPLACE INTO settings VALUES ('written', ?)", [json.dumps(digests)])
 
 
 @contextmanager

@@ -3,11 +3,10 @@
 import argparse
 from pathlib import Path
 
-from gradeck.classroom.batch import Assignment
+from gradeck.classroom.batch import Assignment, grade_class
 from gradeck.classroom.judges import Setup
 from gradeck.classroom.model import GradedStudent, points
 from gradeck.classroom.reports import folder as reports
-from gradeck.classroom.run import grade_class
 from gradeck.courses import find_course
 from gradeck.errors import UserError
 from gradeck.notes import load_notes, write_deck

@@ -6,12 +6,12 @@ from datetime import datetime
 from pathlib import Path
 from statistics import fmean, median
 
-from gradeck.classroom.batch import Assignment
+from gradeck.classroom.batch import Assignment, GradedClass, grade_class
 from gradeck.classroom.judges import Setup
-from gradeck.classroom.model import GradedStudent, points
-from gradeck.classroom.platforms.gradebook import Gradebook, read_gradebook
+from gradeck.classroom.model import points
+from gradeck.classroom.platforms.gradebook import Filled, Gradebook
+from gradeck.classroom.platforms.recognise import read_gradebook
 from gradeck.classroom.reports import folder as reports
-from gradeck.classroom.run import GradedClass, grade_class
 from gradeck.courses import add_course_option, add_exercise_option, find_course
 from gradeck.errors import UserError
 from gradeck.terminal import count, say, warn
@@ -51,7 +51,7 @@ def run(args: argparse.Namespace) -> int:
         graded = grade_class(
             args.submissions,
             args.output,
-            Assignment(setup, exercises, args.deadline),
+            Assignment(setup, exercises, args.deadline, not (args.course or args.exercises)),
             seed=args.seed,
             jobs=args.jobs,
             cluster=args.cluster,
@@ -66,10 +66,11 @@ def run(args: argparse.Namespace) -> int:
     say("Grades      ", (str(args.output / reports.GRADES), "cyan"))
     say("Feedback    ", (str(args.output / reports.FEEDBACK), "cyan"))
     filled = args.output / reports.GRADEBOOK
-    if gradebook:
-        _fill(gradebook, graded.students, filled)
+    if gradebook and graded.gradebook:
+        _describe(gradebook, graded.gradebook, filled)
     elif filled.exists():
         warn(f"{filled} is from an earlier run. Give --gradebook to bring it up to date.")
+    _list("Kept, as they may hold your edits", graded.set_aside)
     return 0
 
 
@@ -77,6 +78,10 @@ def _gradebook(args: argparse.Namespace) -> Gradebook | None:
     """Read before grading, so that a wrong file costs no wait."""
     if args.column and not args.gradebook:
         raise UserError("--column names a column of the sheet that --gradebook gives.")
+    if args.gradebook and args.gradebook.resolve() == (args.output / reports.GRADEBOOK).resolve():
+        raise UserError(
+            f"The filled-in copy goes to {args.gradebook}. Give your sheet another name."
+        )
     return read_gradebook(args.gradebook, args.column) if args.gradebook else None
 
 
@@ -98,12 +103,15 @@ def _summarise(graded: GradedClass) -> None:
     _list("Files left out", remarks, MAX_LISTED)
 
 
-def _fill(gradebook: Gradebook, students: Sequence[GradedStudent], path: Path) -> None:
-    filled, layout = gradebook.fill(students), gradebook.layout
-    reports.replace_file(path, [filled.content])
-    scale = f"out of {layout.maximum}" if layout.maximum else "as points: the sheet has no maximum"
-    summary = f"  {count(filled.grades, 'grade')} in {layout.title!r}, {scale}"
+def _describe(gradebook: Gradebook, filled: Filled, path: Path) -> None:
+    maximum = gradebook.maximum
+    scale = f"out of {points(maximum)}" if maximum else "as points: the sheet has no maximum"
+    summary = f"  {count(filled.grades, 'grade')} in {gradebook.title!r}, {scale}"
     say("Gradebook   ", (str(path), "cyan"), summary)
+    if gradebook.advice:
+        say(gradebook.advice)
+    _list("Earlier grades that this replaces", filled.replaced)
+    _list("Left as the sheet has them", filled.kept)
     _list("Not matched to a row of the sheet", filled.unmatched)
     _list("In the sheet, but given no grade", filled.untouched)
 

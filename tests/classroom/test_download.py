@@ -142,6 +142,32 @@ def test_canvas(read):
     assert works["doejane", "123"].notes == ("neuron.py was replaced by a newer upload.",)
 
 
+@pytest.mark.parametrize(
+    ("entries", "owners"),
+    [
+        ("team_1_103_9003_neuron.py", "team_1 103"),
+        ("team_1_LATE_103_9003_neuron.py", "team_1 103"),
+        ("team_2027_103_9003_neuron.py", "team_2027 103"),
+        ("lab_2_3_103_9003_neuron.py", "lab_2_3 103"),
+        ("team_1_103_9003_1_neuron.py", "team_1 103"),
+        ("team_1_103_text.html", "team_1 103"),
+        ("g_1_7_9003_x.py doe_8_9004_x.py", "doe 8, g_1 7"),
+        ("g_101_203_9003_x.py g_102_204_9004_x.py", "g_101 203, g_102 204"),
+        ("doe_103_9003_1_neuron.py", "doe 103"),
+        ("doe_103_9003_20271234_hw.py", "doe 103"),
+        ("doe_7_9003_20271234_hw.py roe_8_9004_x.py", "doe 7, roe 8"),
+        ("doe_7_9003_9004_hw.py doe_7_9005_x.py", "doe 7"),
+    ],
+)
+def test_numbers_in_a_canvas_groups_or_files_name_are_not_the_users_id(read, entries, owners):
+    assert ", ".join(map(" ".join, read(dict.fromkeys(entries.split(), "")))) == owners
+
+
+def test_the_gradebooks_ids_settle_a_canvas_name(tmp_path):
+    with open_download(write(tmp_path, {"g_101_203_9003_x.py": ""}), known_ids={"203"}) as found:
+        assert [student.id for student in found.students] == ["203"]
+
+
 def test_a_class_whose_names_only_look_like_canvas_is_not_one_student(read):
     names = [f"lab_1_2026{n}_{name}" for n, name in enumerate(["al", "bo", "cy", "di"])]
     assert list(read({f"{name}.py": "" for name in names})) == [(name, "") for name in names]
@@ -203,12 +229,14 @@ def test_moodle(read):
             "Jane Doe_124_assignsubmission_file_/src/neuron.py": "2",
             "Jürgen Groß_5_assignsubmission_file_neuron.py": "3",
             "Jürgen Groß_5_assignsubmission_file_my_util.py": "4",
+            "Default group_assignsubmission_file/neuron.py": "5",
         }
     )
     assert files(works) == {
         ("Jane Doe", "123"): {"neuron.py": "1"},
         ("Jane Doe", "124"): {"src/neuron.py": "2"},
         ("Jürgen Groß", "5"): {"neuron.py": "3", "my_util.py": "4"},
+        ("Default group", ""): {"neuron.py": "5"},
     }
 
 
@@ -295,6 +323,47 @@ def test_ilias(read):
         ("Eva van Dam", "125"): {"neuron.py": "eva"},
     }
     assert [who for who, work in works.items() if work.late] == [("Jane Doe", "123")]
+
+
+@pytest.mark.parametrize("team", ["", "Team 7/"])
+def test_ilias_names_with_letters_that_became_underscores(read, team):
+    folders = ["Nguy___n_An_an1_301", "__ukasz___ak_lz_302", "________u3_303", "Doe_J2_jd_304"]
+    works = read({f"{team}{folder}/x.py": "" for folder in folders})
+    assert sorted(own_id for _, own_id in works) == ["301", "302", "303", "304"]
+    assert ("An Nguy___n", "301") in works
+
+
+def test_each_member_of_an_ilias_team_gets_all_of_its_files(read):
+    jane, rick = "Team 7/Doe_Jane_jd_1/", "Team 7/Roe_Rick_rr_2/"
+    shared = {f"{member}util.py": "u" for member in (jane, rick)}
+    works = read({f"{jane}a.py": "a", f"{rick}b.py": "b", "Team 7/Poe_Al_ap_3/": "", **shared})
+    assert list(files(works).values()) == [{"a.py": "a", "b.py": "b", "util.py": "u"}] * 3
+
+
+def test_numbered_zips_are_all_read(read):
+    first, second = zipped({"activations.py": "1"}), zipped({"neuron.py": "2"})
+    works = read({"a_1_10_exercise-1.zip": first, "a_1_11_exercise-2.zip": second})
+    assert sorted(files(works)["a", "1"].values()) == ["1", "2"]
+
+
+@pytest.mark.parametrize(
+    ("download", "document"),
+    [
+        ({"a/x.py": "", "a/backprop.docx": "", "b.py": ""}, "backprop.docx"),
+        ({"a.zip": zipped({"x.py": "", "hw/Backprop.PDF": ""}), "b.py": ""}, "hw/Backprop.PDF"),
+        ({"a_1_2_x.py": "", "a_1_3_backprop-1.docx": ""}, "backprop-1.docx"),
+        (
+            {
+                "1-2 - Ana - Sep 9, 2026 926 PM/x.py": "",
+                "1-2 - Ana - Sep 10, 2026 926 PM/x.py": "",
+                "1-2 - Ana - Sep 10, 2026 926 PM/backprop.docx": "",
+            },
+            "backprop.docx",
+        ),
+    ],
+)
+def test_a_document_beside_the_code_is_passed_on_as_unread(read, download, document):
+    assert next(iter(read(download).values())).submission.unread == (document,)
 
 
 def test_a_file_name_cannot_claim_to_be_another_students(read):

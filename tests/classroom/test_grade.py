@@ -9,8 +9,12 @@ from contextlib import closing
 import pytest
 
 from benchmarks.cohort.downloads import zipped
+from gradeck.classroom.conditions import conditions
+from gradeck.classroom.judges import Setup
 from gradeck.classroom.store import STORE_NAME
+from gradeck.courses import find_course
 from gradeck.samples import notebook
+from grader.course.folder import load_course
 from grader.results import Result
 from tests.classroom.classes import (
     NO_BIAS,
@@ -50,7 +54,8 @@ def test_from_a_canvas_download_to_its_gradebook(gradeck, tmp_path):
     assert Result.from_json(second).tasks[0].mistake
     assert (refused["score"], refused["tasks"]) == (0, [])
     grade = f"{round(10 * second['score'] / second['max_score'], 2):g}"
-    assert (out / "gradebook.csv").read_text("utf-8") == sheet.format("10", grade)
+    filled = (out / "gradebook.csv").read_text("utf-8").splitlines()
+    assert filled[2:] == ["Jane,1,,,,10", f"Jane,2,,,,{grade}"]
     assert (tmp_path / "canvas.csv").read_text("utf-8") == sheet.format("", "")
     for text in ("Graded 3 of 4", "núñez (3): ../neuron.py points", "visitor (4)", "José (3)"):
         assert text in done.stdout
@@ -139,10 +144,67 @@ def test_moodles_worksheet_says_who_was_late(gradeck, tmp_path, course):
     )
     work = {f"c/Al_{n}_assignsubmission_file/x.py": doubling() for n in (1, 2)}
     write(tmp_path, {**work, "sheet.csv": sheet})
-    gradeck("grade", "c", "-o", "out", "--course", course, "--gradebook", "sheet.csv")
+    done = gradeck("grade", "c", "-o", "out", "--course", course, "--gradebook", "sheet.csv")
+    assert "download a fresh worksheet" in done.stdout
     students = json.loads((tmp_path / "out" / "results.json").read_text())["students"]
     assert [student["late"] for student in students] == [False, True]
     assert (tmp_path / "out" / "gradebook.csv").read_text() == sheet.replace(",,", ",8,")
+
+
+CANVAS = "Student,ID,HW (7)\nPoints Possible,,10\nAl,1,7.50\nBo,2,EX\n"
+
+
+@pytest.mark.parametrize("more", ["", "def relu(z):\n    return z\n"], ids=["none", "one shared"])
+def test_with_the_course_forgotten_no_gradebook_is_written(gradeck, tmp_path, more):
+    write(tmp_path, {"c/al_1_11_x.py": doubling() + more, "sheet.csv": CANVAS})
+    done = gradeck("grade", "c", "-o", "out", "--gradebook", "sheet.csv", status=2)
+    assert f"course {find_course(None).title!r}" in done.stderr
+    assert [path.name for path in (tmp_path / "out").iterdir()] == [STORE_NAME]
+
+
+def test_what_the_sheet_held_is_reported(gradeck, tmp_path, course):
+    work = {"c/al_1_11_x.py": doubling(), "c/bo_2_12_x.py": doubling()}
+    write(tmp_path, {**work, "sheet.csv": CANVAS})
+    done = gradeck("grade", "c", "-o", "out", "--course", course, "--gradebook", "sheet.csv")
+    assert "Al (1): 7.50 becomes 10" in done.stdout
+    assert "Bo (2): EX" in done.stdout
+
+
+def test_no_edit_and_no_file_of_the_users_is_overwritten(gradeck, tmp_path, course):
+    def grade(*options, status=0):
+        return gradeck("grade", "c", "-o", "out", "--course", course, *options, status=status)
+
+    write(tmp_path, {"c/Al.py": doubling(), "c/Bo.py": doubling(), "sheet.csv": CANVAS})
+    grade()
+    out = write(tmp_path / "out", {"grades.csv": "corrected", "feedback/Bo.html": "comment"})
+    (tmp_path / "c" / "Bo.py").unlink()
+    assert "grades.csv is now grades-kept-1.csv" in grade().stdout
+    assert (out / "grades-kept-1.csv").read_text() == "corrected"
+    assert (out / "feedback" / "Bo-kept-1.html").read_text() == "comment"
+
+    write(out, {"gradebook.csv": CANVAS})
+    assert "did not write it" in grade("--gradebook", "sheet.csv", status=2).stderr
+    assert "another name" in grade("--gradebook", "out/gradebook.csv", status=2).stderr
+    assert (out / "gradebook.csv").read_text() == CANVAS
+
+
+def test_a_result_is_redone_when_the_libraries_change(gradeck, tmp_path, course):
+    def is_reused():
+        path = os.pathsep.join([str(tmp_path / "site"), os.environ.get("PYTHONPATH", "")])
+        done = gradeck("grade", "c", "-o", "out", "--course", course, env={"PYTHONPATH": path})
+        return "unchanged" in done.stdout
+
+    write(tmp_path, {"c/a.py": doubling(), "site/fancy-1.0.dist-info/": ""})
+    assert [is_reused(), is_reused()] == [False, True]
+    (tmp_path / "site/fancy-1.0.dist-info").rename(tmp_path / "site/fancy-2.0.dist-info")
+    assert not is_reused()
+
+
+def test_the_conditions_change_with_gradecks_own_code(tmp_path, course, monkeypatch):
+    monkeypatch.setattr("grader.__path__", [str(write(tmp_path / "g", {"a/b.py": "x = 1"}))])
+    before = conditions(Setup(load_course(course)), ["twice"], 1)
+    write(tmp_path / "g", {"a/b.py": "x = 2"})
+    assert conditions(Setup(load_course(course)), ["twice"], 1) != before
 
 
 def test_a_fault_of_the_course_is_charged_to_nobody(gradeck, tmp_path, course):

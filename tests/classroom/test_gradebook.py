@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from gradeck.classroom.model import GradedStudent
-from gradeck.classroom.platforms.gradebook import read_gradebook
+from gradeck.classroom.platforms.recognise import read_gradebook
 from gradeck.classroom.platforms.sheets import read_sheet
 from gradeck.classroom.reports.tables import grades_csv
 from gradeck.errors import UserError
@@ -39,6 +39,15 @@ def student(name, id="", platform="", score=3):
     return GradedStudent(name, id, result, platform=platform)
 
 
+def table(filled):
+    """As the platforms' importers read it by default: UTF-8, commas, and the headings first."""
+    return list(csv.reader(io.StringIO(filled.content.decode(), newline="")))
+
+
+def grades(filled, column=-1):
+    return [row[column] for row in table(filled)[1:] if row[0] != "Points Possible"]
+
+
 @pytest.fixture
 def fill(tmp_path):
     def fill(content, *students, column=None):
@@ -49,51 +58,95 @@ def fill(tmp_path):
     return fill
 
 
+@pytest.mark.parametrize("delimiter", ",;\t")
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])
-@pytest.mark.parametrize("title", ["", "sep=,\n", "Autumn term\n\n"])
-def test_only_the_grades_of_a_canvas_sheet_change(fill, encoding, newline, title):
-    def saved(*grades):
-        return (title + CANVAS.format(*grades)).replace("\n", newline).encode(encoding)
-
+@pytest.mark.parametrize("title", ["", "sep={}\n", "Autumn term\n\n"])
+def test_a_canvas_sheet_is_written_as_canvas_imports_it(fill, encoding, newline, title, delimiter):
+    text = io.StringIO()
+    rows = csv.reader(CANVAS.format("EX", "1", "").splitlines())
+    csv.writer(text, delimiter=delimiter, lineterminator="\n").writerows(rows)
+    saved = (title.format(delimiter) + text.getvalue()).replace("\n", newline).encode(encoding)
     namesake, stranger = student("doejane", "124", "Canvas"), student("doejane", "9", "Canvas")
-    filled = fill(saved("EX", "1", ""), namesake, stranger, GradedStudent("nunez", "125"))
-    assert filled.content == saved("EX", "7.5", "")
+    filled = fill(saved, namesake, stranger, GradedStudent("nunez", "125"))
+    assert table(filled) == [
+        ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", "Neurons (77)"],
+        ["Points Possible", "", "", "", "", "10"],
+        ["Doe, Jane", "123", "0042", "jdoe", "A", "EX"],
+        ["Doe, Jane", "124", "0043", "jdoe2", "A", "7.5"],
+    ]
     assert filled.unmatched == ["doejane (9)"]
     assert filled.untouched == ["Doe, Jane (123)", "Núñez, José (125)"]
+
+
+@pytest.mark.parametrize("word", ["EX", "ex", "Excused", "N/A", "B+"])
+def test_a_word_stays_and_a_replaced_grade_is_listed(fill, word):
+    everyone = [student("x", own_id, "Canvas") for own_id in ("123", "124", "125")]
+    filled = fill(CANVAS.format(word, "9.00", "7.50"), *everyone)
+    assert (grades(filled), filled.grades) == ([word, "7.5", "7.5"], 2)
+    assert filled.kept == [f"Doe, Jane (123): {word}, though the work earns 7.5"]
+    assert filled.replaced == ["Doe, Jane (124): 9.00 becomes 7.5"]
 
 
 @pytest.mark.parametrize("maximum", ["100", "100.00", "100.000", "100.00000"])
 def test_moodle(fill, maximum):
     sheet = MOODLE.replace("100.00", maximum)
-    filled = fill(sheet.format("", ""), student("Jane Doe", "124", "Moodle"))
-    assert filled.content.decode() == sheet.format("", "75")
+    filled = fill("Term\n" + sheet.format("", "80.00"), student("Jane Doe", "124", "Moodle"))
+    assert table(filled) == list(csv.reader(io.StringIO(sheet.format("", "75"))))
+    assert filled.replaced == ["Jane Doe (124): 80.00 becomes 75"]
+
+
+@pytest.mark.parametrize("maximum", ["4.00", "4", "4,00"])
+def test_moodle_gets_decimal_points_whatever_the_separator(fill, maximum):
+    sheet = MOODLE.replace(",", ";").replace("100.00", maximum).format("", "3,5")
+    assert grades(fill(sheet, student("Jane Doe", "123", "Moodle", 2.8)), 3) == ["2.8", "3.5"]
 
 
 @pytest.mark.parametrize("saved", ["1000.0", '"1,000"', '"1,000.00"', "1.000"])
 def test_an_id_that_a_spreadsheet_took_for_a_number(fill, saved):
     sheet = f"Student,ID,HW (5)\nAl,{saved},"
-    assert fill(sheet, student("x", "1000", "Canvas")).grades == 1
+    assert table(fill(sheet, student("x", "1000", "Canvas")))[1] == ["Al", "1000", "", "", "", "3"]
 
 
-@pytest.mark.parametrize("before", ["", "12,00"])
+@pytest.mark.parametrize(("before", "after"), [("", ""), ("12,00", "12.00")])
 @pytest.mark.parametrize("titles", ["Bewertung;Bestwertung", "Cijfer;Maximum"])
-def test_a_translated_worksheet_with_decimal_commas(fill, before, titles):
+def test_a_translated_worksheet_with_decimal_commas(fill, before, after, titles):
     sheet = GERMAN.replace("Bewertung;Bestwertung", titles)
     filled = fill(sheet.format(*[before] * 3), student("Jörg Groß", "123", "Moodle", 2.5))
-    assert filled.content.decode() == sheet.format("7,5", before, before)
+    assert grades(filled, 4) == ["7.5", after, after]
 
 
-def test_a_groups_id_is_not_taken_for_a_participants(fill):
-    filled = fill(GERMAN.format("", "", ""), student("Blau", "123", "Moodle"))
-    assert filled.content.decode() == GERMAN.format("", "9", "9")
+@pytest.mark.parametrize("heading", ["Gruppe", "Ryhmä"])
+@pytest.mark.parametrize(
+    ("group", "folder", "own_id"),
+    [
+        ("Blau", "Blau", "123"),
+        ("Bob's team", "Bobs team", "123"),
+        ("R&D: A/B_test", "Ramp;D AB test", "123"),
+        ("Default group", "Default group", ""),
+    ],
+)
+def test_a_groups_grade_goes_to_its_members(fill, heading, group, folder, own_id):
+    sheet = GERMAN.replace("Blau", group).replace("Gruppe", heading).format("", "", "")
+    assert grades(fill(sheet, student(folder, own_id, "Moodle")), 4) == ["", "9", "9"]
+
+
+@pytest.mark.parametrize("sheet", [GERMAN, MOODLE], ids=["other groups", "no groups"])
+def test_a_group_that_the_worksheet_lacks_gets_nobodys_row(fill, sheet):
+    filled = fill(sheet.format("", "", ""), student("Team 123", "123", "Moodle"))
+    assert (filled.grades, filled.unmatched) == (0, ["Team 123 (123)"])
+
+
+def test_moodles_anonymous_marking(fill):
+    sheet = "Identifier,Status,Grade,Maximum Grade\nParticipant 1,In,,8\nParticipant 2,In,,8\n"
+    assert grades(fill(sheet, student("Participant", "2", "Moodle")), 2) == ["", "6"]
 
 
 @pytest.mark.parametrize("name", ["jose_nunez", "José Núñez", "jn", "0044"])
 def test_without_an_id_only_a_name_that_one_row_has_is_matched(fill, name):
     others = [student("Jane Doe"), student("Al Other", "123", "ILIAS")]
     filled = fill(CANVAS.format("", "", ""), student(name), *others)
-    assert filled.content.decode() == CANVAS.format("", "", "7.5")
+    assert (grades(filled, 1), grades(filled)) == (["125"], ["7.5"])
     assert filled.unmatched == ["Jane Doe", "Al Other (123)"]
 
 
@@ -102,12 +155,12 @@ def test_two_students_who_match_one_row_get_neither_grade(fill):
     assert (filled.grades, len(filled.unmatched)) == (0, 2)
 
 
-def test_among_several_assignments_the_instructor_chooses(fill):
-    sheet = "Student,ID,HW 1 (5),HW 10 (6)\nAl,1,{},\n"
+def test_of_several_assignments_only_the_chosen_one_is_written(fill):
+    sheet = "Student,ID,Section,Notes,HW 1 (5),HW 10 (6)\nAl,1,A,ill,,8\n"
     with pytest.raises(UserError, match=r"--column.*'HW 1 \(5\)', 'HW 10 \(6\)'"):
-        fill(sheet.format(""))
-    filled = fill(sheet.format(""), student("al", "1", "Canvas"), column="hw 1")
-    assert filled.content.decode() == sheet.format("3")
+        fill(sheet)
+    headings, row = table(fill(sheet, student("al", "1", "Canvas"), column="hw 1"))
+    assert (headings[4:], row[4:]) == (["Section", "HW 1 (5)"], ["A", "3"])
 
 
 @pytest.mark.parametrize(
@@ -140,7 +193,6 @@ def test_a_saved_sheet_reads_back(tmp_path, names, delimiter, encoding):
     (tmp_path / "s.csv").write_bytes(text.getvalue().encode(encoding))
     sheet = read_sheet(tmp_path / "s.csv")
     assert sheet.rows == rows
-    assert sheet.to_bytes() == text.getvalue().encode(encoding)
 
 
 @pytest.mark.parametrize("name", ["=1+1", "+1", "-1", "@SUM(1)", " =1", "\t=1", "a;=1", "a\n=1"])

@@ -2,8 +2,6 @@ import json
 
 import pytest
 
-from gradeck.classroom.batch import Assignment
-from gradeck.classroom.judges import Setup
 from gradeck.classroom.model import GradedStudent
 from gradeck.classroom.reports import overview
 from gradeck.classroom.reports.folder import write_reports
@@ -25,11 +23,10 @@ def student(name, score=10, mistake=None, helper=None):
 @pytest.fixture
 def publish(tmp_path, course):
     def publish(*students, strays=()):
-        out, assignment = tmp_path / "out", Assignment(Setup(load_course(course)), ("e",))
+        out = tmp_path / "out"
         with open_store(out) as store:
-            write_reports(
-                out, students, strays, assignment, 987654321, store, Pages(assignment.setup.course)
-            )
+            pages = Pages(load_course(course))
+            write_reports(out, students, strays, {"seed": 987654321}, store, pages)
         return out
 
     return publish

@@ -1,24 +1,29 @@
-"""Filling in the sheet that an instructor downloaded. Only the cells of grades change."""
+"""Filling in the sheet that an instructor downloaded: what Canvas's and Moodle's have in common."""
 
 import re
 import unicodedata
+from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
+from typing import ClassVar
 
 from gradeck.classroom.model import GradedStudent, points
-from gradeck.classroom.platforms.layouts import Layout, decimal_mark, find_layout, number
-from gradeck.classroom.platforms.sheets import Sheet, read_sheet
+from gradeck.classroom.platforms.sheets import Sheet, to_csv
 from gradeck.errors import UserError
 
-_LATE_STATUS = re.compile(r"\d.* (late|spät|später|verspätet)\b")
+# Nothing is out of 10,000 points, so `10.000` has decimals. `1.000` may be either, and is refused.
+_NUMBER = re.compile(r"(?!\d[.,]\d{3}$)(\d[\d.,' ]*?)(?:[.,](\d+))?")
 
 
 @dataclass(frozen=True)
 class Filled:
     content: bytes
     grades: int
+    replaced: list[str]
+    """Earlier grades that changed."""
+    kept: list[str]
+    """Cells such as `EX`, which stay although the student was graded."""
     unmatched: list[str]
     """Graded students who have no row, or no row that is surely theirs."""
     untouched: list[str]
@@ -26,86 +31,131 @@ class Filled:
 
 
 @dataclass(frozen=True)
-class Gradebook:
+class Gradebook(ABC):
+    """Rows and columns are given by their positions in the sheet."""
+
+    platform: ClassVar[str]
+    advice: ClassVar[str] = ""
+    """What to know before uploading the result."""
+
     sheet: Sheet
-    layout: Layout
+    header: int
+    ids: dict[int, str]
+    """The platform's id in each row that is a student's."""
+    names: list[int]
+    """The columns that say who a student is, the full name first."""
+    column: int
+    maximum: float | None
+
+    @abstractmethod
+    def own_rows(self, students: Sequence[GradedStudent]) -> list[set[int]]:
+        """The rows of each student, all of whom came in this platform's download."""
+
+    @abstractmethod
+    def table(self, grades: Mapping[int, str]) -> list[list[str]]:
+        """What the platform imports, given the grade of each student's row."""
+
+    def is_late(self, row: int) -> bool:
+        return False
+
+    @property
+    def title(self) -> str:
+        return self.sheet.cell(self.header, self.column)
+
+    def name(self, row: int) -> str:
+        return self.sheet.cell(row, self.names[0])
+
+    def rows_by(self, key: Callable[[int], str]) -> defaultdict[str, set[int]]:
+        rows = defaultdict(set)
+        for row in self.ids:
+            rows[key(row)].add(row)
+        return rows
 
     def fill(self, students: Sequence[GradedStudent]) -> Filled:
-        rows = [list(row) for row in self.sheet.rows]
-        column = self.layout.grade
         matches = self._matches(students)
-        claims = Counter(row for match in matches for row in match)
-        filled, unmatched = set(), []
-        for student, match in zip(students, matches, strict=True):
-            if not student.result:
-                continue
-            if not match or any(claims[row] > 1 for row in match):
+        claims = Counter(row for rows in matches for row in rows)
+        earned, unmatched = {}, []
+        for student, rows in zip(students, matches, strict=True):
+            if student.result and rows and all(claims[row] == 1 for row in rows):
+                mark = student.share * self.maximum if self.maximum else student.score
+                earned.update(dict.fromkeys(rows, points(mark)))
+            elif student.result:
                 unmatched.append(student.label)
-                continue
-            for row in match:
-                rows[row] += [""] * (column + 1 - len(rows[row]))
-                rows[row][column] = self._grade(student)
-                filled.add(row)
-        untouched = [
-            f"{self.sheet.cell(row, self.layout.names[0])} ({own_id})"
-            for row, own_id in self.layout.ids.items()
-            if row not in filled
-        ]
-        return Filled(replace(self.sheet, rows=rows).to_bytes(), len(filled), unmatched, untouched)
+
+        grades, replaced, kept, untouched = {}, [], [], []
+        for row, own_id in self.ids.items():
+            who = f"{self.name(row)} ({own_id})"
+            grades[row] = before = _with_point(self.sheet.cell(row, self.column))
+            if row not in earned:
+                untouched.append(who)
+            elif any(map(str.isalpha, before)):  # a person's decision, such as EX for excused
+                kept.append(f"{who}: {before}, though the work earns {earned[row]}")
+            else:
+                grades[row] = earned[row]
+                if before not in ("", "-") and number(before) != float(earned[row]):
+                    replaced.append(f"{who}: {before} becomes {earned[row]}")
+        content = to_csv(self.table(grades)).encode()
+        return Filled(content, len(earned) - len(kept), replaced, kept, unmatched, untouched)
 
     def with_lateness(self, students: Sequence[GradedStudent]) -> list[GradedStudent]:
-        """Moodle's download does not say who was late, but its worksheet does."""
-        column = self.layout.status
-        late = {
-            row
-            for row in self.layout.ids
-            if column is not None and _LATE_STATUS.search(self.sheet.cell(row, column))
-        }
         return [
-            replace(student, late=True) if rows and rows <= late else student
+            replace(student, late=True) if rows and all(map(self.is_late, rows)) else student
             for student, rows in zip(students, self._matches(students), strict=True)
         ]
 
-    def _grade(self, student: GradedStudent) -> str:
-        maximum = number(self.layout.maximum)
-        mark = decimal_mark(self.layout.maximum) or ("," if self.sheet.delimiter == ";" else ".")
-        return points(student.share * maximum if maximum else student.score).replace(".", mark)
-
     def _matches(self, students: Sequence[GradedStudent]) -> list[set[int]]:
-        """Each student's rows: by the platform's id, or else by a name that only one row has."""
-        layout = self.layout
-        by_id, by_name, by_group = defaultdict(set), defaultdict(set), defaultdict(set)
-        for row, own_id in layout.ids.items():
-            by_id[own_id].add(row)
-            for column in layout.names:
-                text = self.sheet.cell(row, column)
-                by_name[_folded(text)].add(row)
-                by_name[_folded(text.partition("@")[0])].add(row)
-            if layout.group is not None:
-                by_group[_folded(self.sheet.cell(row, layout.group))].add(row)
-        by_name[""], by_group[""] = set(), set()
+        """Each student's rows: as the platform knows them, or by a name that only one row has."""
+        by_name = defaultdict(set)
+        for row in self.ids:
+            for text in filter(None, (self.sheet.cell(row, column) for column in self.names)):
+                by_name[folded(text)].add(row)
+                by_name[folded(text.partition("@")[0])].add(row)
+        by_name[""] = set()
 
-        def rows_of(student: GradedStudent) -> set[int]:
-            if student.platform == layout.platform:
-                # A group's upload carries the group's id, which may also be someone's own.
-                return by_group[_folded(student.name)] or by_id[student.id]
+        def named_rows(student: GradedStudent) -> set[int]:
             login = student.id if student.platform in ("", "Blackboard") else ""
-            rows = by_name[_folded(login)] or by_name[_folded(student.name)]
+            rows = by_name[folded(login)] or by_name[folded(student.name)]
             return rows if len(rows) == 1 else set()
 
-        return [rows_of(student) for student in students]
+        own = iter(self.own_rows([one for one in students if one.platform == self.platform]))
+        return [next(own) if one.platform == self.platform else named_rows(one) for one in students]
 
 
-def read_gradebook(path: Path, column: str | None = None) -> Gradebook:
-    sheet = read_sheet(path)
-    try:
-        return Gradebook(sheet, find_layout(sheet, column))
-    except UserError as error:
-        raise UserError(f"{path}: {error}") from None
-
-
-def _folded(name: str) -> str:
+def folded(name: str) -> str:
     """The same for `Núñez, José` and `jose_nunez`."""
     letters = unicodedata.normalize("NFKD", name.casefold())
     bare = "".join(letter for letter in letters if not unicodedata.combining(letter))
     return " ".join(sorted(re.findall(r"[^\W_]+", bare)))
+
+
+def number(text: str) -> float | None:
+    if match := _NUMBER.fullmatch(text):
+        return float(re.sub(r"\D", "", match[1]) + "." + (match[2] or "0"))
+    return None
+
+
+def _with_point(grade: str) -> str:
+    """Platforms read a decimal point in every language, and a comma only in some."""
+    return re.sub(r"^(-?\d+),(?!\d{3}$)(\d+)$", r"\1.\2", grade)
+
+
+def maximum_of(cells: set[str]) -> float | None:
+    """The one number in these cells. Canvas writes 0 for an assignment that has no points."""
+    values = set(map(number, cells))
+    if len(values) > 1 or None in values:
+        found = " and ".join(map(repr, sorted(cells)))
+        raise UserError(f"the assignment's maximum should be a number like 12.5, not {found}.")
+    return values.pop() or None
+
+
+def choose_column(titles: list[str], candidates: list[int], wanted: str | None) -> int:
+    found = candidates
+    if wanted:
+        text = wanted.casefold()
+        lower = {at: titles[at].casefold() for at in candidates}
+        exact = [at for at, title in lower.items() if text in (title, title.rpartition(" (")[0])]
+        found = exact or [at for at, title in lower.items() if text in title]
+    if len(found) != 1:
+        choices = ", ".join(repr(titles[at]) for at in found or candidates)
+        raise UserError(f"say with --column which of these to fill in: {choices}.")
+    return found[0]

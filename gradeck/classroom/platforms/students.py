@@ -1,28 +1,26 @@
 """One student's entries in a download, and the submission that they make."""
 
 import os
-import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 
-from gradeck.classroom.platforms.attempts import Labelled, newest_first, with_earlier
-from gradeck.classroom.platforms.labels import Label
+from gradeck.classroom.platforms.labels import Labelled
 from gradeck.classroom.platforms.versions import (
     Upload,
     newest_files,
+    with_earlier_attempt,
     without_added_suffix,
+    without_added_suffixes,
     without_replaced,
 )
 from grader.errors import SubmissionError
-from grader.submission.archives import Item, Unpacker, screened
+from grader.submission.archives import Unpacker, is_work, screened
 from grader.submission.files import Submission, collect
 
 OTHER_ARCHIVES = (".7z", ".bz2", ".gz", ".rar", ".tar", ".tgz", ".xz")
-_ILIAS_LATE = re.compile(r"(?i)^(late.submission|versp\w+.abgabe)[ _]-[ _]")
-_MAX_RECEIPT_BYTES = 2**20
 
 
 @dataclass(frozen=True)
@@ -38,6 +36,8 @@ class Work:
 
 @dataclass(frozen=True)
 class Student:
+    """A person in a download. Their files are not read until `read`."""
+
     name: str
     id: str
     platform: str
@@ -47,7 +47,7 @@ class Student:
         notes: list[str] = []
         late, time = False, None
         try:
-            newest, *earlier = newest_first(self.entries, notes)
+            newest, *earlier = _newest_first(self.entries, notes)
             time = newest[0][0].time
             uploads = self._uploads(newest, exercises, notes)
             late = any(upload.late for upload in uploads)
@@ -56,8 +56,12 @@ class Student:
                 stamp, before = attempt[0][0].attempt, submission
                 with suppress(SubmissionError):
                     older = _submission(self._uploads(attempt, exercises, []), [])
-                    submission = with_earlier(submission, older, stamp)
-                part = "" if submission == before else ", apart from files that were not sent again"
+                    submission = with_earlier_attempt(submission, older, stamp)
+                part = (
+                    ""
+                    if submission.files == before.files
+                    else ", apart from files that were not sent again"
+                )
                 notes.append(f"The attempt of {stamp} was replaced by a newer one{part}.")
             return Work(submission, "", (*notes,), late, time)
         except SubmissionError as error:
@@ -69,7 +73,13 @@ class Student:
     def _uploads(
         self, attempt: list[Labelled], exercises: Collection[str], notes: list[str]
     ) -> list[Upload]:
-        uploads = [upload for entry in attempt for upload in _entry_uploads(*entry, notes)]
+        uploads = []
+        for label, items in attempt:
+            for item in screened(items):
+                if item.omission:
+                    notes.append(f"{item.path} {item.omission}.")
+                else:
+                    uploads.append(Upload(item, label.serial, label.late))
         return newest_files(uploads, exercises, notes) if self.platform else uploads
 
 
@@ -77,42 +87,35 @@ def gather(entries: Iterable[Labelled]) -> list[Student]:
     owned = defaultdict(list)
     for label, items in entries:
         owned[label.platform, label.owner].append((label, items))
-    logins = [owner for platform, owner in owned if platform == "Blackboard"]
-    assignment = os.path.commonprefix(logins).rpartition("_")[0] + "_"  # noqa: RUF071
     plain_names = Counter(own[0][0].name for (platform, _), own in owned.items() if not platform)
     students = []
     for (platform, owner), own in owned.items():
-        name, number = own[0][0].name, own[0][0].id
-        if platform == "Blackboard":
-            login = owner.removeprefix(assignment)
-            name, number = _receipt(own) or (login, login)
-        elif not platform and plain_names[name] > 1:
-            name = owner
-        students.append(Student(name, number, platform, own))
+        label = own[0][0]
+        is_shared = not platform and plain_names[label.name] > 1  # `kim.py` and `kim.ipynb`
+        students.append(Student(owner if is_shared else label.name, label.id, platform, own))
     return sorted(students, key=lambda student: (student.name.casefold(), student.id))
 
 
-def _receipt(entries: list[Labelled]) -> tuple[str, str] | None:
-    """The name and login on the first line of Blackboard's receipt: `Name: Jane Doe (jdoe)`."""
+def _newest_first(entries: list[Labelled], notes: list[str]) -> list[list[Labelled]]:
+    """The entries of each attempt that holds code or, if none does, of each attempt."""
+    attempts, paths = defaultdict(list), defaultdict[str, list[str]](list)
     for label, items in entries:
-        if not label.file and items and items[0].size < _MAX_RECEIPT_BYTES:
-            with suppress(SubmissionError, OSError):
-                text = items[0].read().decode(errors="replace")
-                match = re.match(r"[^:\n]+: *(.+) \((.+)\)", text)
-                if match and label.owner.endswith(f"_{match[2]}"):
-                    return match[1], match[2]
-    return None
-
-
-def _entry_uploads(label: Label, items: list[Item], notes: list[str]) -> Iterable[Upload]:
-    for item in screened(items):
-        path = _ILIAS_LATE.sub("", item.path) if label.platform == "ILIAS" else item.path
-        if item.omission:
-            notes.append(f"{item.path} {item.omission}.")
-        elif path == item.path:
-            yield Upload(item, label.serial, label.late)
-        else:
-            yield Upload(replace(item, path=path), serial=1, late=True)
+        attempts[label.attempt].append((label, items))
+        paths[label.attempt] += [without_added_suffix(item.path) for item in items]
+    stamps = sorted([stamp for stamp in attempts if any(map(is_work, paths[stamp]))] or attempts)
+    times = {label.attempt: label.time for label, _ in entries}
+    if len(stamps) > 1 and not all(times[stamp] for stamp in stamps):
+        raise SubmissionError(
+            f"The dates {' and '.join(map(repr, stamps))} cannot be read, so the newest attempt "
+            "is unknown. Remove the older ones."
+        )
+    notes += [
+        f"The attempt of {stamp} holds no code{_only(paths[stamp])}."
+        for stamp in attempts
+        if stamp not in stamps
+    ]
+    stamps.sort(key=lambda stamp: times[stamp] or datetime.min, reverse=True)
+    return [attempts[stamp] for stamp in stamps]
 
 
 def _submission(uploads: list[Upload], notes: list[str]) -> Submission:
@@ -124,19 +127,16 @@ def _submission(uploads: list[Upload], notes: list[str]) -> Submission:
         if item.path.lower().endswith(OTHER_ARCHIVES)
     ]
     notes += refusals
-    items = _without_added_suffixes(items)
+    items = without_added_suffixes(items)
     late = {without_added_suffix(upload.item.path) for upload in uploads if upload.late}
     if not all(upload.late for upload in uploads):
         items = without_replaced(items, late, notes)
     submission = collect(items)
     if submission.code:
         return submission
-    names = [item.path for item in items]
-    found = f", only {', '.join(names[:5])}{' and more' if names[5:] else ''}" if names else ""
+    found = _only([item.path for item in items])
     raise SubmissionError(refusals[0] if refusals else f"There is no .py file or notebook{found}.")
 
 
-def _without_added_suffixes(items: list[Item]) -> list[Item]:
-    taken = {item.path for item in items}
-    meant = [(item, without_added_suffix(item.path)) for item in items]
-    return [item if path in taken else replace(item, path=path) for item, path in meant]
+def _only(paths: list[str]) -> str:
+    return f", only {', '.join(paths[:5])}{' and more' if paths[5:] else ''}" if paths else ""

@@ -6,8 +6,14 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
-from grader.submission.archives import Item, is_zip
-from grader.submission.files import MAX_CODE_BYTES, MAX_CODE_FILES, is_code
+from grader.submission.archives import Item, collected, is_zip
+from grader.submission.files import (
+    DOCUMENT_SUFFIXES,
+    MAX_CODE_BYTES,
+    MAX_CODE_FILES,
+    Submission,
+    is_code,
+)
 
 _COPY_NUMBER = re.compile(r"(?:-\d{1,3}| ?\(\d{1,3}\)|-\w{8}(?:-\w{4}){3}-\w{12})+(?=\.\w+$)")
 _ADDED_SUFFIX = re.compile(r"(?i)(\.py|\.ipynb)\.(txt|json)$")
@@ -20,12 +26,13 @@ class Upload:
     late: bool = False
 
     @property
-    def age(self) -> tuple[int, list[int]]:
+    def order(self) -> tuple[int, list[int]]:
+        """Greater for a later upload."""
         suffix = "".join(_COPY_NUMBER.findall(self.item.path))
         return self.serial, [int(number) for number in re.findall(r"\d+", suffix)]
 
     @property
-    def first_name(self) -> str:
+    def original_name(self) -> str:
         """Its path before it was numbered as a copy."""
         path = self.item.path
         return path if "/" in path else _COPY_NUMBER.sub("", path)
@@ -40,13 +47,16 @@ def newest_files(
     """The last version of each file, under the name that the student's imports use."""
     versions = defaultdict(list)
     for upload in uploads:
-        name = upload.first_name
+        name = upload.original_name
         versions[name.lower() if is_code(name) else name].append(upload)
     kept = []
     for group in versions.values():
-        *older, newest = sorted(group, key=lambda upload: upload.age)
-        name = newest.first_name
+        *older, newest = sorted(group, key=lambda upload: upload.order)
+        name = newest.original_name
         renamed = newest.moved(name)
+        if name.lower().endswith(DOCUMENT_SUFFIXES):
+            kept += group
+            continue
         if not is_code(name) and not is_zip(name):
             # The code may open its data under either name.
             kept += [*(upload for upload in group if upload.item.path != name), renamed]
@@ -55,8 +65,8 @@ def newest_files(
         parts = [old for old in older if not is_exercise and _is_part(old.item, newest.item, name)]
         kept += [*parts, newest if parts else renamed]
         for old in (old for old in older if old not in parts):
-            if old.serial == newest.serial and is_code(name):
-                # They came together, and the higher number may be the starter, downloaded twice.
+            if old.serial == newest.serial or (is_zip(name) and old.item.path != name):
+                # The higher number may be the starter downloaded twice, or another exercise's zip.
                 kept.append(old.moved(f"older/{old.item.path}"))
             else:
                 notes.append(_replaced(old.item))
@@ -74,11 +84,34 @@ def without_replaced(items: list[Item], late: Collection[str], notes: list[str])
     if not 0 < len(newer) < len(code) <= MAX_CODE_FILES or _too_large(code):
         return items
     finished = [text for item in newer if b"NotImplementedError" not in (text := item.read())]
-    defined = functions(b"\n".join(finished))
+    defined = _functions(b"\n".join(finished))
     older = ((item, item.read()) for item in code if item not in newer)
-    replaced = [i for i, text in older if functions(text) and not is_other_work(text, defined)]
+    replaced = [i for i, text in older if _functions(text) and not _is_other_work(text, defined)]
     notes += map(_replaced, replaced)
     return [item for item in items if item not in replaced]
+
+
+def with_earlier_attempt(later: Submission, earlier: Submission, stamp: str) -> Submission:
+    """Students send a forgotten or corrected file by itself, and expect the others to count.
+
+    Those go in a folder named by their date, where the later files take precedence.
+    """
+    names = {PurePosixPath(path).name for path in later.files}
+    defined = _functions(b"\n".join(later.code.values()))
+    kept = {
+        f"{stamp}/{path}": content
+        for path, content in earlier.files.items()
+        if PurePosixPath(path).name not in names
+        and (not is_code(path) or _is_other_work(content, defined))
+    }
+    unread = tuple(dict.fromkeys(later.unread + earlier.unread))
+    return replace(collected({**later.files, **kept}), unread=unread)
+
+
+def without_added_suffixes(items: list[Item]) -> list[Item]:
+    taken = {item.path for item in items}
+    meant = [(item, without_added_suffix(item.path)) for item in items]
+    return [item if path in taken else replace(item, path=path) for item, path in meant]
 
 
 def without_added_suffix(path: str) -> str:
@@ -90,7 +123,7 @@ def are_rivals(code: list[Item]) -> bool:
     """Whether most of these files define one same function, as a class's do."""
     if _too_large(code):
         return True
-    defined = Counter(name for item in code for name in functions(item.read()))
+    defined = Counter(name for item in code for name in _functions(item.read()))
     return max(defined.values(), default=0) > max(len(code) / 2, 1)
 
 
@@ -106,15 +139,15 @@ def _is_part(old: Item, new: Item, name: str) -> bool:
     """Whether these are like `part-1.py` and `part-2.py`, rather than two versions of one file."""
     if old.path in (name, new.path) or is_zip(name) or _too_large((old, new)):
         return False
-    return is_other_work(old.read(), functions(new.read()))
+    return _is_other_work(old.read(), _functions(new.read()))
 
 
-def is_other_work(old: bytes, newer_functions: set[bytes]) -> bool:
+def _is_other_work(old: bytes, newer_functions: set[bytes]) -> bool:
     """Whether at least half of the functions in the old code are missing from the new."""
-    own = functions(old)
+    own = _functions(old)
     return bool(own) and len(own - newer_functions) >= len(own & newer_functions)
 
 
-def functions(code: bytes) -> set[bytes]:
+def _functions(code: bytes) -> set[bytes]:
     # In a notebook's JSON, a line may start after the two characters of `\n`.
     return set(re.findall(rb"(?:\b|\\n)def (\w+)", code))

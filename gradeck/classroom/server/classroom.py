@@ -5,7 +5,7 @@ import threading
 from collections.abc import Sequence
 from dataclasses import replace
 
-from gradeck import __version__
+from gradeck.classroom.conditions import conditions
 from gradeck.classroom.judges import Setup
 from gradeck.classroom.reports.pages import Pages
 from gradeck.classroom.server.attempts import Attempt, Attempts
@@ -86,7 +86,6 @@ class Classroom:
         for reference in map(course.reference, exercises):
             if not reference.is_file():
                 raise UserError(f"{reference} is missing. Serve the course itself, not a handout.")
-        conditions = [__version__, course.fingerprint(), *exercises]
         plan = Plan(replace(self._setup, course=course), exercises, self.seed, self._jobs)
         replaced, self._grading = self._grading, Grading(plan, self.attempts)
         if replaced:
@@ -94,7 +93,7 @@ class Classroom:
         self.course, self.policy, self.exercises = course, policy, exercises
         self.pages = Pages(course)
         try:
-            self._record(conditions, regrade)
+            self._record(conditions(plan.setup, exercises, self.seed), regrade)
         finally:
             self._grading.start()
 
@@ -113,12 +112,12 @@ class Classroom:
                 "Give each assignment its own folder with --data."
             )
 
-    def _record(self, conditions: list[str], regrade: bool) -> None:
-        """Verdicts last as long as the conditions that they were reached under."""
+    def _record(self, current: str, regrade: bool) -> None:
+        """Results last as long as their conditions. Work that was not graded is tried again."""
         with self.database.transaction():
-            unchanged = self.database.setting("conditions") == conditions
+            unchanged = self.database.setting("conditions") == current
             self.attempts.forget_results(only_failed=unchanged and not regrade)
-            self.database.set("conditions", conditions)
+            self.database.set("conditions", current)
             self.database.set("course", self.course.id)
             self.database.set("exercises", self._chosen)
             self.database.set("seed", self.seed)

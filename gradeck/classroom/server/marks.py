@@ -18,14 +18,19 @@ class Marks:
 
     def counting(self) -> Attempt | None:
         """The attempt that gives the mark. While that is unknown, the one that it waits for."""
-        scored = []
-        for attempt in (candidates := self.standing.candidates)[::-1]:
+        scored, failed, full = [], [], 0.0
+        for attempt in self.standing.candidates[::-1]:
             score = self.store.score(attempt, "secret")
-            if score is None or (score.points is None and attempt is candidates[-1]):
+            if score is None:
                 return attempt
-            if score.points is not None:
-                scored.append((self.after_penalty(attempt, score.points), attempt))
-        return max(scored, key=lambda pair: (pair[0], -pair[1].number))[1] if scored else None
+            if score.points is None:
+                failed.append(attempt)
+            else:
+                scored.append((self.after_penalty(attempt, score.points), -attempt.number, attempt))
+                full = score.max_points or 0
+        mark, _, best = max(scored, key=lambda found: found[:2], default=(-1, 0, None))
+        # An attempt that could not be graded holds the mark back if it might be the best.
+        return next((one for one in failed if self.after_penalty(one, full) > mark), best)
 
     def after_penalty(self, attempt: Attempt, score: float) -> float:
         return score * (1 - self.standing.penalty(attempt.received))

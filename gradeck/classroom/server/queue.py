@@ -7,13 +7,13 @@ so a student's code cannot spell them out in how long it takes.
 import sqlite3
 import threading
 import time
+from collections import deque
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from typing import Self
 
 from gradeck.classroom.judges import Job, Judges, Setup
 from gradeck.classroom.server.attempts import Attempt, Attempts, Cases
-from gradeck.classroom.server.turns import Turns
 from gradeck.terminal import warn
 from grader.results import Result
 from grader.submission.archives import read_zip
@@ -31,6 +31,57 @@ class Plan:
     exercises: tuple[str, ...]
     seed: int
     jobs: int
+
+
+class Turns:
+    """Students take turns, and each holds one judge at most, so endless loops delay few others.
+
+    New uploads go before the backlog of a restart or a regrade.
+    """
+
+    def __init__(self) -> None:
+        self._new: dict[int, deque[Attempt]] = {}
+        self._backlog: dict[int, deque[Attempt]] = {}
+        self._busy: set[int] = set()
+        self._changed = threading.Condition()
+        self.closed = False
+
+    def add(self, attempt: Attempt, backlog: bool = False) -> None:
+        with self._changed:
+            line = self._backlog if backlog else self._new
+            line.setdefault(attempt.person, deque()).append(attempt)
+            self._changed.notify()
+
+    def take(self) -> Attempt | None:
+        """Waits for an attempt, and gives None once closed. Follow it with `done`."""
+        with self._changed:
+            while not self.closed:
+                for line in (self._new, self._backlog):
+                    for person in line:
+                        if person not in self._busy:
+                            return self._take(line, person)
+                self._changed.wait()
+        return None
+
+    def done(self, attempt: Attempt) -> None:
+        with self._changed:
+            self._busy.remove(attempt.person)
+            for line in (self._new, self._backlog):
+                if attempt.person in line:
+                    line[attempt.person] = line.pop(attempt.person)  # to the back
+            self._changed.notify()
+
+    def close(self) -> None:
+        with self._changed:
+            self.closed = True
+            self._changed.notify_all()
+
+    def _take(self, line: dict[int, deque[Attempt]], person: int) -> Attempt:
+        attempt = line[person].pop()  # the newest is the one that its student waits for
+        if not line[person]:
+            del line[person]
+        self._busy.add(person)
+        return attempt
 
 
 class Lane:
@@ -70,7 +121,7 @@ class Lane:
             try:
                 self._judge(attempt)
             except sqlite3.Error as error:  # such as a full disk, which may be cleared
-                log(f"the verdict on {attempt.receipt} was not saved: {error}. Trying again.")
+                log(f"the result of {attempt.receipt} was not saved: {error}. Trying again.")
                 time.sleep(2)
                 self.turns.add(attempt, backlog=True)
             self.turns.done(attempt)

@@ -103,7 +103,11 @@ def test_later_never_costs_less(percent, period, times):
         ("best", [(0, None), (0, 4)], None),
         ("last", [(0, None), (0, 4)], 4),
         ("best", [(0, 4), (0, "The grader failed.")], None),
-        ("best", [(0, "The grader failed."), (0, 4)], 4),
+        ("best", [(0, "Install scipy."), (0, 4)], None),
+        ("best", [(0, "Install scipy."), (0, 10)], 10),
+        ("best", [(0, 6), (1, "Install scipy.")], 6),
+        ("last", [(0, "Install scipy."), (0, 4)], 4),
+        ("last", [(0, 10), (0, "Install scipy.")], None),
     ],
 )
 def test_which_attempt_counts(tmp_path, counts, attempts, score):

@@ -75,3 +75,30 @@ def test_without_ids(read, content, ids):
 def test_what_is_unclear_is_refused(read, content, reason):
     with pytest.raises(UserError, match=reason):
         read(content)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "names"),
+    [
+        ("cp1250", "Łukasz Żółć"),
+        ("cp1250", "Jiří Dvořák"),
+        ("cp1251", "Иван Петров"),
+        ("cp1253", "Νίκος Παππάς"),
+        ("cp1254", "Ayşe Yılmaz"),
+        ("mac_roman", "José Núñez"),
+        ("mac_roman", "Jörg Müller"),
+        ("gbk", "张伟"),
+        ("shift_jis", "田中 太郎"),
+        ("euc_kr", "김민준"),
+    ],
+)
+def test_names_that_would_be_garbled_are_refused(read, encoding, names):
+    with pytest.raises(UserError, match="CSV UTF-8"):
+        read(f"id,name\n1,{names}\n".encode(encoding))
+
+
+def test_windows_1252_is_read_and_its_names_are_shown(read, capsys):
+    names = ["Jürgen Groß", "Søren Ærø", "Chloé D’Été", "João Conceição", "ÉMILE Å"]
+    roster = read("\n".join(["name", *names]).encode("cp1252"))
+    assert [student.name for student in roster] == names
+    assert "Windows-1252 (Jürgen, Groß" in capsys.readouterr().err

@@ -10,8 +10,8 @@ from werkzeug.exceptions import TooManyRequests
 
 from benchmarks.cohort.downloads import Link, zipped
 from gradeck.classroom.server.attempts import Attempt
+from gradeck.classroom.server.queue import Turns
 from gradeck.classroom.server.rates import Rate
-from gradeck.classroom.server.turns import Turns
 from gradeck.samples import notebook
 from gradeck.student.handin.protocol import MAX_UPLOAD_BYTES
 from tests.classroom.server.running import PARTLY, RIGHT, work
@@ -46,6 +46,23 @@ def test_the_page_takes_scripts_notebooks_and_zips_and_keeps_only_the_work(share
     archive = zipfile.ZipFile(io.BytesIO(student.get(f"{page}/work.zip").content))
     assert archive.namelist() == ["helper.py", "hw.ipynb", "more/é.py"]
     assert student.token.encode() not in archive.read("helper.py")
+    assert student.result(student.receipts()[0])["score"] == 12
+    assert "report.pdf" in student.get(page).text
+    assert "report.pdf" in shared.gradebook()[student.number]["note"]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        [("twice.py.txt", RIGHT.encode()), ("other.py", b"")],
+        [("part-1.zip", zipped({"twice.py": RIGHT})), ("part-2.zip", zipped({"other.py": ""}))],
+        [("hw.zip", zipped({"twice.py": PARTLY})), ("hw (1).zip", zipped({"a/twice.py": RIGHT}))],
+    ],
+    ids=["added suffix", "two parts", "two versions"],
+)
+def test_the_page_takes_files_as_grade_does(shared, files):
+    student = shared.student()
+    student.sign_in().post("/upload", files)
     assert student.result(student.receipts()[0])["score"] == 12
 
 

@@ -1,0 +1,136 @@
+"""Moodle: its download, like `Jane Doe_123_assignsubmission_file/`, and its grading worksheet."""
+
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from gradeck.classroom.model import GradedStudent
+from gradeck.classroom.platforms.gradebook import (
+    Gradebook,
+    choose_column,
+    folded,
+    maximum_of,
+    number,
+)
+from gradeck.classroom.platforms.labels import Label
+from gradeck.classroom.platforms.sheets import Sheet
+from gradeck.errors import UserError
+
+NAME = "Moodle"
+
+# The default group has no id.
+_ENTRY = re.compile(r"(.+?)(?:_(\d+))?_+assignsubmission_[a-z]+(?:_(.*)|(\.zip))?")
+_PARTICIPANT = re.compile(r"[^\d,@]*[^\d,@.'-](\d+)")
+_LATE_STATUS = re.compile(r"\d.* (late|spät|später|verspätet)\b")
+_GROUP_HEADINGS = ("group", "groupe", "gruppe", "gruppo", "grupo", "groep")
+
+
+def label(entry: str) -> Label | None:
+    match = _ENTRY.fullmatch(entry)
+    if not match:
+        return None
+    name, own_id, file, zipped = match.groups("")
+    return Label(NAME, f"{name}_{own_id}", name, own_id, file or (zipped and "files.zip"))
+
+
+@dataclass(frozen=True)
+class Worksheet(Gradebook):
+    platform = NAME
+    advice = (
+        "Moodle skips a grade that changed after the worksheet was downloaded. To upload a "
+        "regrade, download a fresh worksheet first, and give that as --gradebook."
+    )
+
+    identifier: int
+    group: int | None
+    status: int | None
+
+    def own_rows(self, students: Sequence[GradedStudent]) -> list[set[int]]:
+        """A group's folder carries the group's id, which may also be some participant's.
+
+        So groups are found by name, and ids count only where the names show that they are people's.
+        """
+        by_id = self.rows_by(self.ids.__getitem__)
+        groups = self._groups()
+        members = [groups.get(_as_folder(student.name), set()) for student in students]
+        named = [{row for row in by_id[s.id] if self._is_named(row, s.name)} for s in students]
+        if self.group is None and any(named) and not any(members):
+            return [by_id[student.id] for student in students]
+        return [group or person for group, person in zip(members, named, strict=True)]
+
+    def is_late(self, row: int) -> bool:
+        """The download does not say who was late."""
+        status = "" if self.status is None else self.sheet.cell(row, self.status)
+        return bool(_LATE_STATUS.search(status))
+
+    def table(self, grades: Mapping[int, str]) -> list[list[str]]:
+        """The importer wants the headings first, and rows of their width."""
+        headings = self.sheet.cells(self.header)
+        table = [headings]
+        for row in self.ids:
+            cells = [*self.sheet.rows[row], *[""] * len(headings)][: len(headings)]
+            cells[self.identifier] = self.sheet.cell(row, self.identifier)
+            cells[self.column] = grades[row]
+            table.append(cells)
+        return table
+
+    def _groups(self) -> dict[str, set[int]]:
+        """The members of each group. Under a translated heading, any column may hold the groups."""
+        groups: dict[str, set[int]] = {}
+        for column in self.names[1:] if self.group is None else [self.group]:
+            for name, rows in self.rows_by(partial(self.sheet.cell, column=column)).items():
+                folder = _as_folder(name)  # two names that give one folder find nobody
+                groups[folder] = set() if folder in groups or not folder else rows
+        return groups
+
+    def _is_named(self, row: int, folder: str) -> bool:
+        """A folder may add a login to the name. Under anonymous marking it says `Participant`."""
+        words = set(folded(_as_folder(folder)).split())
+        name = set(folded(_as_folder(self.name(row))).split())
+        identifier = _as_folder(self.sheet.cell(row, self.identifier))
+        return bool(name and name <= words) or identifier.startswith(_as_folder(folder))
+
+
+def _as_folder(name: str) -> str:
+    """A name as Moodle writes it in a download, where `R&D` may have become `Ramp;D`."""
+    kept = re.sub(r"""amp;|lt;|gt;|[&<>"`|':\\/]""", "", name).replace("_", " ")
+    return " ".join(unicodedata.normalize("NFC", kept).split())
+
+
+def gradebook(sheet: Sheet, header: int, wanted: str | None) -> Gradebook | None:
+    """The worksheet whose headings are in the row `header`, if that is one of Moodle's.
+
+    The headings are translated, so in other languages the columns are known by their contents.
+    """
+    keys = sheet.keys(header)
+
+    def find(*headings: str) -> int | None:
+        return next((keys.index(heading) for heading in headings if heading in keys), None)
+
+    identifier = find("identifier", "id") or 0
+    ids = {
+        row: match[1]
+        for row in sheet.rows_below(header)
+        if (match := _PARTICIPANT.fullmatch(sheet.cell(row, identifier)))
+    }
+    if not ids:
+        return None
+    columns = list(range(len(keys)))
+    cells = [{sheet.cell(row, at) for row in ids} for at in columns]
+    constant = [at for at in columns if len(cells[at]) == 1 and number(min(cells[at]))]
+    maximum = find("maximum grade", "bestwertung")
+    if maximum is None and not constant:
+        raise UserError("it has no maximum grade. A Moodle scale cannot be filled in with points.")
+    maximum = constant[-1] if maximum is None else maximum
+    titles = sheet.cells(header)
+    grade = choose_column(titles, columns, wanted) if wanted else find("grade", "bewertung")
+    if grade is None:
+        grade = maximum - 1
+        if identifier or any(number(text) is None for text in cells[grade] - {"", "-"}):
+            raise UserError("say with --column which column holds the grades.")
+    group, name = find(*_GROUP_HEADINGS), find("full name") or identifier + 1
+    names = [name, *(at for at in columns if at not in (name, grade, maximum, group))]
+    out_of = maximum_of(cells[maximum])
+    return Worksheet(sheet, header, ids, names, grade, out_of, identifier, group, find("status"))
