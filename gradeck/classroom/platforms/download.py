@@ -136,7 +136,7 @@ def _merged(level: Level) -> Level | None:
     """One class, if each entry is a platform's download: those of two sections, for example."""
     names, parts = _with_work(level), []
     for name in names:
-        part = {} if label_of(name) else _opened(name, level[name])
+        part = {} if label_of(name) or _team(name, level[name]) else _opened(name, level[name])
         if not (inside := _with_work(part)) or not all(map(label_of, inside)):
             return None
         parts.append(part)
