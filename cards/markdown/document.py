@@ -119,7 +119,7 @@ class _TreeBuilder:
             if token.nesting < 0:
                 break
             assert token.map
-            line = token.map[0] + 1
+            line, last_line = token.map[0] + 1, token.map[1]
             if token.type in ("paragraph", "heading_open"):
                 kind, level = token.type.removesuffix("_open"), token.tag[1:]
                 if level:
@@ -136,8 +136,8 @@ class _TreeBuilder:
                 kind = "code" if token.type in ("fence", "code_block") else token.type
                 blocks.append(Block(kind, line, token.content, token.info.strip()))
                 if token.type == "fence" and self._tag.search(token.content):
-                    last_line = line + len(token.content.removesuffix("\n").split("\n"))
-                    if last_line == token.map[1]:
+                    code_lines = token.content.removesuffix("\n").count("\n") + 1
+                    if line + code_lines == last_line:  # no line is left to close it
                         self.open_fences.append(line)
             elif children := self.build(tokens):
                 self._add_container(blocks, token, line, children)

@@ -9,20 +9,26 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import zstandard
+from google.protobuf.empty_pb2 import Empty
+from google.protobuf.message import DecodeError
+from google.protobuf.unknown_fields import UnknownFieldSet
 
-from cards.anki.importing import limits, protobuf
+from cards.anki.importing import limits
 from cards.errors import CardsError
 
 # Newest first: beside a newer one, collection.anki2 only holds a note that says "please update".
 _COLLECTIONS = ("collection.anki21b", "collection.anki21", "collection.anki2")
 _NEWEST_VERSION = 3
+# All that reading a malformed zip, database, JSON text or record can raise.
 _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
     zstandard.ZstdError,
     sqlite3.Error,
+    DecodeError,
     ArithmeticError,
     EOFError,
     LookupError,
@@ -45,6 +51,14 @@ def reading(path: Path) -> Iterator[None]:
         ) from None
 
 
+def protobuf_fields(message: bytes) -> Iterator[tuple[int, Any]]:
+    """The number and value of each field of one of Anki's records. It takes no schema."""
+    if len(message) > limits.RECORD_BYTES:
+        raise ValueError("a record is too long")
+    fields: Any = UnknownFieldSet(Empty.FromString(message))  # its stubs lack iteration
+    return ((field.field_number, field.data) for field in fields)
+
+
 @dataclass(frozen=True)
 class MediaFile:
     entry: str
@@ -57,7 +71,7 @@ class Archive:
         self._zip = entries
         self._sizes = {info.filename: info.file_size for info in entries.infolist()}
         meta = self._read("meta", limits.MB) if "meta" in self._sizes else b""
-        if protobuf.number(meta, 1) > _NEWEST_VERSION:
+        if dict(protobuf_fields(meta)).get(1, 0) > _NEWEST_VERSION:
             raise CardsError(
                 f"{path} is in a newer format than this gradeck reads. "
                 'Export it again with "Support older Anki versions".'
@@ -88,11 +102,12 @@ class Archive:
             return
         listing = self._read("media", limits.MEDIA_LIST_BYTES, self._zstd)
         if self._zstd:
-            for index, record in enumerate(protobuf.parts(listing, 1)):
+            for index, (_, record) in enumerate(protobuf_fields(listing)):
                 if index >= len(self._sizes):
                     return
-                entry = str(protobuf.number(record, 255, default=index))
-                yield protobuf.text(record, 1), MediaFile(entry, protobuf.number(record, 2))
+                fields = dict(protobuf_fields(record))
+                name, size, entry = fields.get(1, b""), fields.get(2, 0), fields.get(255, index)
+                yield name.decode(), MediaFile(str(entry), size)
         else:
             for entry, name in json.loads(listing or b"{}").items():
                 yield name, MediaFile(entry, self._sizes.get(entry, 0))

@@ -9,8 +9,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from cards.anki.importing import limits, protobuf
-from cards.anki.importing.archive import Archive, reading
+from cards.anki.importing import limits
+from cards.anki.importing.archive import Archive, protobuf_fields, reading
 from cards.errors import CardsError
 
 _SEPARATOR = "\x1f"
@@ -111,18 +111,14 @@ def _current_types(database: sqlite3.Connection) -> dict[int, NoteType]:
     for key, name in _select(database, "ntid, name", "fields", "ORDER BY ord"):
         fields[key].append(_text(name))
     for key, name, config in _select(database, "ntid, name, config", "templates", "ORDER BY ord"):
-        front, back = protobuf.text(config, 1), protobuf.text(config, 2)
+        front, back = (dict(protobuf_fields(config)).get(n, b"").decode() for n in (1, 2))
         templates[key].append(Template(_text(name), front, back))
-    return {
-        key: NoteType(
-            _text(name),
-            protobuf.number(config, 1) == _CLOZE_KIND,
-            tuple(fields[key]),
-            tuple(templates[key]),
-            protobuf.text(config, 3),
-        )
-        for key, name, config in _select(database, "id, name, config", "notetypes")
-    }
+    types = {}
+    for key, name, config in _select(database, "id, name, config", "notetypes"):
+        record = dict(protobuf_fields(config))
+        is_cloze, css = record.get(1) == _CLOZE_KIND, record.get(3, b"").decode()
+        types[key] = NoteType(_text(name), is_cloze, (*fields[key],), (*templates[key],), css)
+    return types
 
 
 def _legacy_type(model: dict[str, Any]) -> NoteType:
@@ -138,5 +134,5 @@ def _legacy_type(model: dict[str, Any]) -> NoteType:
 
 
 def _text(value: str) -> str:
-    """Fails on what is no string, and mends the lone surrogates that JSON can spell."""
+    """Fails on what is no string, and replaces the lone surrogates that JSON can spell."""
     return value.encode(errors="replace").decode()

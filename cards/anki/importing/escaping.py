@@ -1,7 +1,7 @@
 """Keeping a field's text as text, whatever it looks like to Markdown or to the card syntax.
 
 What needs escaping depends on its neighbours, so that is done last, line by line. Until then
-control characters, which fields are rid of first, stand in for the markup.
+control characters stand in for the markup. A field's own are removed first.
 """
 
 import re
@@ -9,7 +9,7 @@ import re
 from cards.markdown.inline_rules import URL
 
 CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\x85\u2028\u2029]")
-OPEN_GAP, NUMBERED, HINT, CLOSE_GAP = "\x00\x01\x02\x03"
+OPEN_GAP, NUMBERED, HINT, CLOSE_GAP = "\x0e\x01\x02\x03"
 TEXT = "\x04"
 """Goes before each run of text. Whatever precedes a line's first one is markup."""
 _OPEN_TAG, _CLOSE_TAG, _OPEN_KEPT, _CLOSE_KEPT = "\x05\x06\x07\x08"
@@ -56,9 +56,9 @@ def tag(name: str) -> str:
     return f"{_OPEN_TAG}{name}{_CLOSE_TAG}"
 
 
-def join_gaps(draft: str) -> str:
+def join_gaps(marked: str) -> str:
     """A gap cannot reach across paragraphs, so its line breaks are written as elements."""
-    pieces, depth = re.split(f"([{OPEN_GAP}{CLOSE_GAP}])", draft), 0
+    pieces, depth = re.split(f"([{OPEN_GAP}{CLOSE_GAP}])", marked), 0
     for index, piece in enumerate(pieces):
         depth += (piece == OPEN_GAP) - (piece == CLOSE_GAP)
         if depth > 0:
@@ -66,7 +66,7 @@ def join_gaps(draft: str) -> str:
     return "".join(pieces)
 
 
-class Markup:
+class Escaper:
     """Holds finished Markdown, such as code and links, out of the way of the escaping."""
 
     def __init__(self) -> None:
@@ -81,9 +81,9 @@ class Markup:
         self._formulas.add(len(self._kept))
         return self.keep(f"\\[{tex}\\]" if display else f"\\({tex}\\)")
 
-    def finish(self, draft: str) -> str:
-        special = _SPECIAL_AMONG_GAPS if OPEN_GAP in draft + "".join(self._kept) else _SPECIAL
-        text = "\n".join(_escape_line(line, special) for line in draft.split("\n"))
+    def finish(self, marked: str) -> str:
+        special = _SPECIAL_AMONG_GAPS if OPEN_GAP in marked + "".join(self._kept) else _SPECIAL
+        text = "\n".join(_escape_line(line, special) for line in marked.split("\n"))
         text = re.sub(r"\n{3,}", "\n\n", text).strip("\n")
         text = _PLAIN_EMPHASIS.sub(lambda m: m[2].join([_DELIMITERS[m[1]]] * 2), text)
         return _KEPT.sub(self._restore, text).translate(_STAND_INS)

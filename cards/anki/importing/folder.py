@@ -5,7 +5,14 @@ import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
-from pathlib import Path
+from pathlib import Path, PurePosixPath
+from urllib.parse import unquote
+
+from cards.anki.importing.archive import Archive
+from cards.anki.importing.losses import Loss, Losses
+from cards.anki.importing.tidying import SVG_DATA
+from cards.limits import MEDIA_BYTES
+from cards.vault.suffixes import MEDIA
 
 _UNSAFE = re.compile(r'[\s<>:"/\\|?*\[\]#^%]+')
 _RESERVED_ON_WINDOWS = re.compile(r"(?:con|prn|aux|nul|com\d|lpt\d) *(?:\.|$)", re.IGNORECASE)
@@ -60,3 +67,40 @@ def all_or_nothing(root: Path) -> Iterator[Folder]:
             with suppress(OSError):
                 path.rmdir() if path.is_dir() else path.unlink()
         raise
+
+
+class MediaCopier:
+    """Copies the media files that the cards use, under safe names."""
+
+    def __init__(self, archive: Archive, folder: Folder, losses: Losses) -> None:
+        self._archive, self._folder, self._losses = archive, folder, losses
+        self.copies: dict[str, str] = {}
+        self.unused = set(archive.media)
+
+    def link(self, source: str) -> str | None:
+        """The copy's path from the notes, made on first use. None if there can be no copy."""
+        source = unicodedata.normalize("NFC", source)
+        name = source if source in self._archive.media else unquote(source)
+        if name in self.copies:
+            return self.copies[name]
+        self.unused.discard(name)
+        path = PurePosixPath(name)
+        file = self._archive.media.get(name)
+        if source.startswith(SVG_DATA):
+            drawing = name.removeprefix(SVG_DATA).encode()
+            self.copies[name] = self._copy(PurePosixPath("drawing.svg"), drawing)
+        elif file is None:
+            self._losses.add_once(Loss.MISSING_MEDIA, name)
+        elif path.suffix.lower() not in MEDIA:
+            self._losses.add_once(Loss.FOREIGN_MEDIA, name)
+        elif file.size > MEDIA_BYTES:
+            self._losses.add_once(Loss.LARGE_MEDIA, name)
+        else:
+            self.copies[name] = self._copy(path, self._archive.read_media(file))
+        return self.copies.get(name)
+
+    def _copy(self, path: PurePosixPath, content: bytes) -> str:
+        while True:
+            name = self._folder.new_name(f"media/{safe_stem(path.stem)}", path.suffix)
+            if self._folder.add(name, content):
+                return name

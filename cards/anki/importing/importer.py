@@ -7,13 +7,11 @@ from pathlib import Path
 from cards.anki.importing import layout
 from cards.anki.importing.archive import open_archive
 from cards.anki.importing.collection import Note, read_notes
-from cards.anki.importing.drafts import Drafter
-from cards.anki.importing.folder import Folder, all_or_nothing, safe_stem
-from cards.anki.importing.losses import Loss, Losses
+from cards.anki.importing.conversion import Converter
+from cards.anki.importing.folder import Folder, MediaCopier, all_or_nothing, safe_stem
+from cards.anki.importing.limits import OversizedError
+from cards.anki.importing.losses import Loss, Losses, label
 from cards.anki.importing.markdown import Link
-from cards.anki.importing.media import MediaCopier
-from cards.anki.importing.survey import label
-from cards.anki.importing.templates import OversizedError
 from cards.errors import CardsError
 
 
@@ -43,10 +41,10 @@ def import_package(package: Path, destination: Path) -> Imported:
 
 
 def _convert(notes: list[Note], link: Link, losses: Losses) -> dict[str, list[layout.Entry]]:
-    decks, drafter = defaultdict(list), Drafter(link, losses)
+    decks, converter = defaultdict(list), Converter(link, losses)
     for note in notes:
         try:
-            entries = [(draft.deck, layout.entry(draft, losses)) for draft in drafter.drafts(note)]
+            entries = [(card.deck, layout.entry(card, losses)) for card in converter.cards(note)]
         except (OversizedError, RecursionError):
             losses.add(Loss.OVERSIZED, label(note))
             continue

@@ -1,4 +1,4 @@
-"""Cards as the text of a notes file."""
+"""Cards as the text of a note file."""
 
 import json
 import re
@@ -7,10 +7,10 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from cards.anki.importing.blocks import quoted
-from cards.anki.importing.drafts import Draft
+from cards.anki.importing.conversion import ImportedCard
+from cards.anki.importing.limits import OversizedError
 from cards.anki.importing.losses import Loss, Losses
-from cards.anki.importing.templates import OversizedError
+from cards.anki.importing.markdown import quoted
 from cards.extract.tags import tag_pattern
 from cards.limits import CARD_CHARACTERS
 from cards.markdown.document import parse
@@ -28,20 +28,20 @@ class Entry(NamedTuple):
     text: str
 
 
-def entry(draft: Draft, losses: Losses) -> Entry:
-    question, answer = draft.question, draft.answer
-    if draft.kind == "cloze" and _GAP.search(question):
+def entry(card: ImportedCard, losses: Losses) -> Entry:
+    question, answer = card.question, card.answer
+    if card.kind == "cloze" and _GAP.search(question):
         marker = "#card-cloze"
     elif not answer:
         marker = "#card-spaced"
     else:
-        marker = "#card-reverse" if draft.kind == "reversed" else "#card"
-    tags = " ".join([marker, *dict.fromkeys(_tag(name, losses) for name in draft.tags)])
-    comments = [_comment(f"{name}: {value}") for name, value in draft.unshown]
+        marker = "#card-reverse" if card.kind == "reversed" else "#card"
+    tags = " ".join([marker, *dict.fromkeys(_tag(name, losses) for name in card.tags)])
+    comments = [_comment(f"{name}: {value}") for name, value in card.hidden_fields]
     text = "\n\n".join([_arranged(question, tags, answer).rstrip(), *comments])
     if len(text) > CARD_CHARACTERS:
         raise OversizedError
-    return Entry(draft.trail, text)
+    return Entry(card.trail, text)
 
 
 def _arranged(question: str, tags: str, answer: str) -> str:

@@ -1,7 +1,18 @@
 """What an import could not carry, counted by kind."""
 
+import re
 from collections import Counter
 from enum import Enum
+from functools import lru_cache
+
+from cards.anki.importing.collection import Note, NoteType
+from cards.anki.importing.templates import Placeholder, all_parts, parse
+from cards.anki.importing.tidying import plain_text
+
+_STYLED = re.compile(r"font-(?:family|size)\s*:|text-align\s*:|<font (?:face|size)", re.IGNORECASE)
+_EMBEDDED = re.compile(r"<(?:iframe|object|embed|canvas|svg|math)\b", re.IGNORECASE)
+# Anki's own style sheets have rules for nothing but these two classes.
+_OWN_RULE = re.compile(r"(?<!\s)(?<!\.card)(?<!\.cloze)\s*+\{")
 
 
 class Loss(Enum):
@@ -11,7 +22,7 @@ class Loss(Enum):
     OVERSIZED = "note", "left out, as too large or too deeply nested"
     BROKEN = "note", "left out, as the note type or its cards are missing from the package"
     EMPTY = "card", "left out, with nothing to show on the front"
-    EMBEDDED = "note", "lost an embedded page, an inline drawing or MathML"
+    EMBEDDED = "note", "lost MathML, or an embedded object or canvas"
     MISSING_MEDIA = "media file", "named in a note, but not in the package"
     FOREIGN_MEDIA = "file", "left out, as not an image, sound or video"
     LARGE_MEDIA = "media file", "left out, as too large"
@@ -52,3 +63,46 @@ class Losses:
             for loss in Loss
             if loss in self._names
         ]
+
+
+def label(note: Note) -> str:
+    """Enough of a note to find it in Anki."""
+    text = plain_text(note.values[0][:400])
+    return text if len(text) <= 40 else f"{text[:39]}…"
+
+
+def count_losses(note: Note, kind: NoteType, losses: Losses) -> None:
+    """Counts what the Anki note holds that note files have no place for."""
+    for card in note.cards:
+        if card.reviewed:
+            losses.add(Loss.HISTORY, card.deck)
+        if card.suspended:
+            losses.add(Loss.SUSPENDED, card.deck)
+        if card.flagged:
+            losses.add(Loss.FLAG, card.deck)
+        if kind.is_cloze and card.deck != note.cards[0].deck:
+            losses.add(Loss.MOVED, label(note))
+    content = "".join(note.values)
+    if _EMBEDDED.search(content):
+        losses.add(Loss.EMBEDDED, label(note))
+    if "[latex]" in content:
+        losses.add(Loss.LATEX, label(note))
+    if ("font" in content or "align" in content) and _STYLED.search(content):
+        losses.add(Loss.STYLE, label(note))
+
+
+@lru_cache(maxsize=256)
+def losses_of_type(kind: NoteType) -> list[tuple[Loss, str]]:
+    parts = all_parts(kind)
+    filters = {name for part in parts if isinstance(part, Placeholder) for name in part.filters}
+    features = {
+        Loss.TYPING: "type" in filters,
+        Loss.SPEECH: "tts" in filters,
+        Loss.SCRIPT: any("<script" in (t.front + t.back).lower() for t in kind.templates),
+        Loss.STYLE_SHEET: _OWN_RULE.search(kind.css),
+    }
+    losses = [(loss, kind.name) for loss, present in features.items() if present]
+    for part in (part for template in kind.templates for part in parse(template.front)):
+        if isinstance(part, Placeholder) and "hint" in part.filters:
+            losses.append((Loss.HINT, part.field))
+    return losses

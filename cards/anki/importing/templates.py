@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from cards.anki.importing import limits
+from cards.anki.importing.collection import NoteType
 
 _HANDLEBAR = re.compile(r"\{\{+([^{}]*)\}\}")
 _CODE = re.compile(r"<(script|style)\b.*?(?:</\1\s*>|\Z)|<!--.*?(?:-->|\Z)", re.I | re.DOTALL)
@@ -14,10 +15,6 @@ _ANSWER_RULE = re.compile(r"""<hr\s[^<>]*?\bid=["']?answer\b[^<>]*>""", re.IGNOR
 _TAG = re.compile(r"<[^<>]*>")
 _READING = re.compile(r" ?(?<![^ >\]])([^ >\[\]]++)\[(?!sound:)([^\[\]]+)\]")
 _READING_FILTERS = {"furigana": r"<ruby>\1<rt>\2</rt></ruby>", "kanji": r"\1", "kana": r"\2"}
-
-
-class OversizedError(Exception):
-    """One note is past the limits. The others are still imported."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +50,18 @@ def parse(template: str) -> tuple[Part, ...]:
     return tuple(_handlebar(p.strip()) if i % 2 else p for i, p in enumerate(pieces) if p)
 
 
+def all_parts(kind: NoteType) -> list[Part]:
+    return [part for t in kind.templates for side in (t.front, t.back) for part in parse(side)]
+
+
+@lru_cache(maxsize=256)
+def switches(kind: NoteType) -> frozenset[str]:
+    """The fields that only turn a part of a template on or off, like "Add Reverse"."""
+    parts = all_parts(kind)
+    shown = {part.field for part in parts if isinstance(part, Placeholder)}
+    return frozenset(part.field for part in parts if isinstance(part, Section)) - shown
+
+
 def _handlebar(text: str) -> Placeholder | Section:
     if text.startswith(("#", "^", "/")):
         return Section(text[0], text[1:].strip())
@@ -60,7 +69,7 @@ def _handlebar(text: str) -> Placeholder | Section:
     return Placeholder(field.strip(), tuple(name.partition(" ")[0] for name in reversed(filters)))
 
 
-def has_text(value: str) -> bool:
+def _has_text(value: str) -> bool:
     return not _BLANK.fullmatch(value)
 
 
@@ -85,13 +94,13 @@ def _active(template: str, fields: Mapping[str, str]) -> Iterator[str | Placehol
     """The parts that this note's sections let through."""
     shown = [True]
     if len(parts := parse(template)) > 2 * limits.TEMPLATE_FIELDS:
-        raise OversizedError
+        raise limits.OversizedError
     for part in parts:
         if not isinstance(part, Section):
             if shown[-1]:
                 yield part
         elif part.sign != "/":
-            shown.append(shown[-1] and has_text(fields.get(part.field, "")) == (part.sign == "#"))
+            shown.append(shown[-1] and _has_text(fields.get(part.field, "")) == (part.sign == "#"))
         elif len(shown) > 1:
             shown.pop()
 
@@ -140,7 +149,7 @@ def _fill(parts: list[str | Placeholder], fields: Mapping[str, str]) -> str:
         pieces.append(part if isinstance(part, str) else _value(part, fields))
         size += len(pieces[-1])
         if size > limits.SIDE_CHARACTERS:
-            raise OversizedError
+            raise limits.OversizedError
     return "".join(pieces)
 
 

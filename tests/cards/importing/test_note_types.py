@@ -1,5 +1,7 @@
 """What is written for Anki's stock note types and for custom ones."""
 
+from xml.etree import ElementTree
+
 import pytest
 
 from cards.anki.importing import limits
@@ -130,14 +132,24 @@ def test_what_has_no_place_in_notes_is_reported(anki, imported):
     collection = anki.collection
     collection.models.update_dict(collection.models.by_name("Fancy") | {"css": "b {color: red}"})
     collection.media.write_data("a.png", b"picture")
-    note = anki.add("{{c1::a}} {{c2::b}}<svg></svg>", 'aside <img src="a.png">', kind="Fancy")
+    note = anki.add("{{c1::a}} {{c2::b}}<canvas></canvas>", 'aside <img src="a.png">', kind="Fancy")
     collection.set_deck(note.card_ids()[1:], collection.decks.id("Elsewhere"))
     collection.set_user_flag_for_cards(2, note.card_ids()[:1])
-    lost = (Loss.UNUSED_MEDIA, Loss.FLAG, Loss.MOVED, Loss.HIDDEN_FIELD, Loss.STYLE_SHEET)
+    lost = (Loss.FLAG, Loss.MOVED, Loss.HIDDEN_FIELD, Loss.STYLE_SHEET)
     assert imported() == (
-        ["{{c1::a}} {{c2::b}} #card-cloze\n\n<!-- B: aside -->"],
+        ["{{c1::a}} {{c2::b}} #card-cloze\n\n<!-- B: aside ![](media/a.png) -->"],
         dict.fromkeys((*lost, Loss.EMBEDDED), 1),
     )
+
+
+def test_a_drawing_becomes_a_picture_and_an_embedded_page_a_link(anki, imported, out):
+    drawing = '<svg viewBox="0 0 2 2"><text>a&nbsp;%20</text></svg>'
+    anki.add(drawing, f'{drawing} <iframe width="9" src="https://example.org/a"></iframe>')
+    [card], lost = imported()
+    assert card.startswith("![](media/drawing.svg) #card\n\n![](media/drawing.svg) [") and not lost
+    assert card.endswith("](https://example.org/a)")
+    svg = ElementTree.parse(out / "media" / "drawing.svg").getroot()
+    assert (svg.tag, svg[0].text) == ("{http://www.w3.org/2000/svg}svg", "a\xa0%20")
 
 
 def test_long_scripts_do_not_count_as_card_text(anki, imported, monkeypatch):

@@ -1,5 +1,6 @@
 """Which cards to write for an Anki note, with their sides as Markdown."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from html import escape
@@ -7,18 +8,18 @@ from html import escape
 from cards.anki import notetypes
 from cards.anki.importing import limits, templates
 from cards.anki.importing.collection import Card, Note, NoteType
-from cards.anki.importing.losses import Loss, Losses
+from cards.anki.importing.losses import Loss, Losses, count_losses, label, losses_of_type
 from cards.anki.importing.markdown import Link, to_markdown
-from cards.anki.importing.survey import count_losses, count_type_losses, label, switches
-from cards.anki.importing.tidying import plain_text, without_invisible
+from cards.anki.importing.tidying import plain_text, with_portable_embeds, without_invisible
 from cards.errors import CardsError
 from cards.model import Kind
 
 _OWN_TYPES = {(kind.name, kind.fields) for kind in (notetypes.BASIC, notetypes.CLOZE)}
+_MEDIA_LINK = re.compile(r"!\[[^\[\]]*\]\(media/[^()]*\)")
 
 
 @dataclass(frozen=True, slots=True)
-class Draft:
+class ImportedCard:
     deck: str
     kind: Kind
     question: str
@@ -26,16 +27,16 @@ class Draft:
     tags: list[str]
     trail: tuple[str, ...]
     """In a deck that gradeck built: the headings that the card stood under."""
-    unshown: tuple[tuple[str, str], ...] = ()
+    hidden_fields: tuple[tuple[str, str], ...] = ()
     """The names and text of the note's fields that none of its cards shows."""
 
 
-class Drafter:
+class Converter:
     def __init__(self, link: Link, losses: Losses) -> None:
         self._link, self._losses = link, losses
-        self._room = limits.TEXT_CHARACTERS
+        self._characters_left = limits.TEXT_CHARACTERS
 
-    def drafts(self, note: Note) -> list[Draft]:
+    def cards(self, note: Note) -> list[ImportedCard]:
         kind = note.type
         if kind is None or not (note.cards and kind.templates):
             self._losses.add(Loss.BROKEN, label(note))
@@ -43,27 +44,29 @@ class Drafter:
         if kind.is_cloze and any("::image-occlusion:" in value for value in note.values):
             self._losses.add(Loss.OCCLUSION, note.cards[0].deck)
             return []
+        note = replace(note, values=list(map(with_portable_embeds, note.values)))
         fields = dict(zip(kind.fields, note.values, strict=False))
         trail: tuple[str, ...] = ()
         if (kind.name, kind.fields) in _OWN_TYPES:
             trail = self._trail(fields.get("Trail", ""))
             fields |= dict.fromkeys(("Trail", "Source", "Id"), "")
         else:
-            count_type_losses(kind, self._losses)
+            for loss, name in losses_of_type(kind):
+                self._losses.add_once(loss, name)
         count_losses(note, kind, self._losses)
 
         form: Kind = "cloze" if kind.is_cloze else "basic"
-        found, shown = [], set(switches(kind))
+        found, shown = [], set(templates.switches(kind))
         for card, sides in self._sides(note, kind, fields):
             question = self._markdown(without_invisible(sides.question), gaps=kind.is_cloze)
             if not question:
                 self._losses.add(Loss.EMPTY, label(note))
                 continue
             answer = self._markdown(sides.answer).removeprefix("<hr>").lstrip("\n")
-            found.append(Draft(card.deck, form, question, answer, note.tags, trail))
+            found.append(ImportedCard(card.deck, form, question, answer, note.tags, trail))
             shown |= sides.fields
         rest = {name: value for name, value in fields.items() if name not in shown}
-        return self._with_unshown(_merge_reversed(found), rest)
+        return self._with_hidden_fields(_merge_reversed(found), rest)
 
     def _sides(
         self, note: Note, kind: NoteType, fields: dict[str, str]
@@ -83,21 +86,31 @@ class Drafter:
         return tuple(filter(None, crumbs))
 
     def _markdown(self, html: str, gaps: bool = False) -> str:
-        self._room -= len(html)
-        if self._room < 0:
+        self._characters_left -= len(html)
+        if self._characters_left < 0:
             raise CardsError(
                 f"The cards come to more than {limits.TEXT_CHARACTERS:,} characters. "
                 "Export the decks one by one."
             )
         return to_markdown(html.strip(), self._link, gaps)
 
-    def _with_unshown(self, drafts: list[Draft], fields: dict[str, str]) -> list[Draft]:
-        unshown = tuple((name, text) for name in fields if (text := plain_text(fields[name])))
-        if not (drafts and unshown):
-            return drafts
-        for name, _ in unshown:
+    def _summary(self, html: str) -> str:
+        """A field's text and its media, which is copied so that it is not lost."""
+        has_media = "src=" in html or "[sound:" in html
+        media = _MEDIA_LINK.findall(self._markdown(html)) if has_media else []
+        return " ".join([plain_text(html), *media]).strip()
+
+    def _with_hidden_fields(
+        self, cards: list[ImportedCard], fields: dict[str, str]
+    ) -> list[ImportedCard]:
+        hidden_fields = tuple(
+            (name, text) for name in fields if (text := self._summary(fields[name]))
+        )
+        if not (cards and hidden_fields):
+            return cards
+        for name, _ in hidden_fields:
             self._losses.add_once(Loss.HIDDEN_FIELD, name)
-        return [replace(drafts[0], unshown=unshown), *drafts[1:]]
+        return [replace(cards[0], hidden_fields=hidden_fields), *cards[1:]]
 
 
 def _special_fields(note: Note, card: Card, kind: str, template: str) -> dict[str, str]:
@@ -106,11 +119,11 @@ def _special_fields(note: Note, card: Card, kind: str, template: str) -> dict[st
     return dict(zip(("Tags", "Deck", "Subdeck", "Type", "Card"), map(escape, values), strict=True))
 
 
-def _merge_reversed(drafts: list[Draft]) -> list[Draft]:
-    merged: dict[tuple[str, str, str], Draft] = {}
-    for draft in drafts:
-        if (mirror := (draft.deck, draft.answer, draft.question)) in merged:
+def _merge_reversed(cards: list[ImportedCard]) -> list[ImportedCard]:
+    merged: dict[tuple[str, str, str], ImportedCard] = {}
+    for card in cards:
+        if (mirror := (card.deck, card.answer, card.question)) in merged:
             merged[mirror] = replace(merged[mirror], kind="reversed")
         else:
-            merged[draft.deck, draft.question, draft.answer] = draft
+            merged[card.deck, card.question, card.answer] = card
     return list(merged.values())
