@@ -137,6 +137,11 @@ def test_a_group_that_the_worksheet_lacks_gets_nobodys_row(fill, sheet):
     assert (filled.grades, filled.unmatched) == (0, ["Team 123 (123)"])
 
 
+def test_the_points_possible_are_found_without_their_title(fill):
+    sheet = "ID,Section,HW (5)\n,,Manual Posting\n,,10\n1,A,\n"
+    assert grades(fill(sheet, student("al", "1", "Canvas"))) == ["7.5"]
+
+
 def test_moodles_anonymous_marking(fill):
     sheet = "Identifier,Status,Grade,Maximum Grade\nParticipant 1,In,,8\nParticipant 2,In,,8\n"
     assert grades(fill(sheet, student("Participant", "2", "Moodle")), 2) == ["", "6"]

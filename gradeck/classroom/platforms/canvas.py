@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from statistics import median_low
 
 from gradeck.classroom.model import GradedStudent, points
-from gradeck.classroom.platforms.gradebook import Gradebook, choose_column, maximum_of
+from gradeck.classroom.platforms.gradebook import Gradebook, choose_column, maximum_of, number
 from gradeck.classroom.platforms.labels import Label
 from gradeck.classroom.platforms.sheets import Sheet
 
@@ -126,8 +126,9 @@ def gradebook(sheet: Sheet, header: int, wanted: str | None) -> Gradebook | None
     names = [keys.index(key) for key in _NAME_COLUMNS if key in keys] or [0]
     # Above the students stand "Manual Posting", in a row with no title, and "Points Possible".
     first = min(ids, default=len(sheet.rows))
-    titled = [row for row in below if row < first and sheet.cell(row, names[0])]
-    maximum = maximum_of({sheet.cell(titled[-1], column)}) if titled else None
+    above = [(sheet.cell(row, names[0]), sheet.cell(row, column)) for row in below if row < first]
+    possible = [text for title, text in above if title or number(text)]
+    maximum = maximum_of({possible[-1]}) if possible else None
     return CanvasGradebook(sheet, header, ids, names, column, maximum)
 
 

@@ -1,0 +1,46 @@
+"""The files in released/ were written by version 0.1.0, for the course of `write_course`."""
+
+import json
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.classroom.classes import scores, write
+from tests.classroom.server.running import PARTLY, RIGHT, Server, write_course
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="grading needs the sandbox")
+
+RELEASED = Path(__file__).with_name("released")
+
+
+@pytest.fixture(autouse=True)
+def released(tmp_path):
+    shutil.copytree(RELEASED, tmp_path, dirs_exist_ok=True)
+
+
+def test_a_results_folder_keeps_its_seed_and_any_corrections(gradeck, tmp_path):
+    write_course(tmp_path / "course")
+    write(tmp_path, {"class/Ada.py": RIGHT, "class/Cy.py": PARTLY, "results/grades.csv": "Ada,11"})
+    gradeck("grade", "class", "-o", "results", "--course", "course")
+    results = tmp_path / "results"
+    assert json.loads((results / "results.json").read_text())["seed"] == 2548797732979001
+    assert scores(results) == {"Ada": 12, "Cy": 8}
+    assert {page.name for page in (results / "feedback").iterdir()} == {"Ada.html", "Cy.html"}
+    assert (results / "grades-kept-1.csv").read_text() == "Ada,11"
+
+
+def test_a_class_database_keeps_its_seed_tokens_receipts_and_marks(gradeck, tmp_path):
+    server = Server(tmp_path, students=("Ada", "Bo"))
+    (tmp_path / "log").write_text(gradeck("serve", "--reissue-instructor").stdout)
+    try:
+        server.start()
+        assert [row["score"] for row in server.gradebook().values()] == ["12", "8"]
+        assert "3717782338119134" in server.instructor.get("/class").text
+        ada = server.student(1)
+        receipts = [receipt["receipt"] for receipt in ada.receipts()]
+        assert receipts == ["4c14-0a19-f1ff-eb74", "f4f1-9e8b-ddc2-ecee"]
+        assert ada.upload(RIGHT).json["receipt"] == receipts[-1]
+    finally:
+        server.kill()
