@@ -65,11 +65,10 @@ class Classroom:
 
     def receive(self, student: Person, work: Packed, time: int) -> tuple[Attempt, bool]:
         """The attempt, now on disk, and whether it is new: the last one sent again is not."""
-        digest = work.submission.fingerprint()
         with self.database.transaction():
             standing = self.standing(student)
             earlier = standing.attempts
-            if earlier and earlier[-1].digest == digest:
+            if earlier and self.attempts.archive(earlier[-1]) == work.archive:
                 return earlier[-1], False
             if refusal := standing.refusal(time):
                 raise UserError(refusal)
