@@ -10,9 +10,8 @@ from typing import NamedTuple
 
 from cards.anki.notetypes import GAP_OPENER
 from cards.draft import Draft, Drafted
-from cards.identity.changes import Changes
 from cards.identity.guids import published_guid
-from cards.identity.identity import History
+from cards.identity.history import Changes, History
 from cards.identity.ledger import Entry, Ledger
 from cards.model import Note, Report
 from cards.reading import draft_notes
@@ -34,6 +33,7 @@ class Options(NamedTuple):
     refresh: bool = False
     check_maths: bool = False
     edition: Edition | None = None
+    dismiss: bool = False
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ def no_garbage_collection() -> Iterator[None]:
 @no_garbage_collection()
 def build(sources: Sequence[Source], options: Options, ledger: Ledger | None = None) -> Build:
     """Writes nothing but the cache. `ledger` stands in for those of the vaults."""
-    others = [source.other_notes() for source in sources]
+    others = [source.other_notes(sources) for source in sources]
     history = History(sources, ledger)
     reports: list[Report] = []
     placed: list[tuple[Draft, Path, str]] = []
@@ -78,7 +78,10 @@ def build(sources: Sequence[Source], options: Options, ledger: Ledger | None = N
             drafted = draft_notes(source.vault, names, options.tag, options.check_maths)
             history.notice(source, drafted, built=False)
     fixed = _published_guids(placed, options.edition, reports) if options.edition else {}
-    entries, changes = history.identify([deck for _, _, deck in placed], fixed, options.refresh)
+    decks = [deck for _, _, deck in placed]
+    entries, changes = history.identify(
+        decks, fixed, refresh=options.refresh, dismiss=options.dismiss
+    )
     notes = [_note(d, path, entry) for (d, path, _), entry in zip(placed, entries, strict=True)]
     return Build(notes, reports, changes, history)
 

@@ -1,9 +1,11 @@
-"""A card that is rendered but has no identity yet. Cheap to import, store and load."""
+"""What the parser hands on: cards that are rendered, but have no identity yet."""
 
 from typing import NamedTuple
 
 from cards.model import Kind, Media
-from cards.vault.contents import Lookup
+
+Lookup = tuple[str, str, str]
+"""What a note file asked its vault for: a kind (media, note or block), the asker and the target."""
 
 
 class Gap(NamedTuple):
@@ -17,7 +19,7 @@ class Gap(NamedTuple):
 class Draft(NamedTuple):
     kind: Kind
     front: str
-    """In a cloze note, each gap has its place in `gaps`, from 1, as its number."""
+    """In a cloze, each gap has its place in `gaps`, from 1, as its number."""
     back: str
     trail: str
     tags: tuple[str, ...]
@@ -27,14 +29,16 @@ class Draft(NamedTuple):
     extent: tuple[int, int, int]
     block_id: str
     file: str
+    """Absolute, as `Vault.place` spells it."""
     under: str
+    """The headings and list items above the card, joined by ` > `."""
     question: str
     answer: str
     """With `under` and `question`: the source text, shortened, by which an edit is recognised."""
     wording: str
     """Digests of the whole question and of the whole answer, ten characters each."""
     content: str
-    """A digest of all that Anki gets."""
+    """A digest of the card's source, without trail or file. Its `mod` moves when this does."""
 
 
 class Drafted(NamedTuple):

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from html import escape
 
-from cards.build import deck_name
 from cards.extract.tags import anki_tag
 from cards.identity.guids import published_guid
 from cards.model import Note
 from cards.render.note_file import render_markdown
+from cards.text import deck_name
 
 
 def make_note(

@@ -17,6 +17,7 @@ COMMANDS = {
     "demo": ("demo", "Build the course deck and grade a small sample class"),
     "deck": ("deck", "Turn #card notes into one Anki package"),
     "preview": ("preview", "Show the same cards as one HTML page"),
+    "relink": ("relink", "Say that a card is, or is not, an earlier one"),
     "import": ("import_deck", "Turn an Anki package into #card notes"),
     "study": ("study", "Review cards in the browser"),
     "init": ("init", "Make a student's workspace"),

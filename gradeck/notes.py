@@ -50,6 +50,7 @@ def load_notes(
     *,
     deck: str | None = None,
     refresh: bool = False,
+    dismiss: bool = False,
     remember: bool = True,
     check_maths: bool = False,
     may_be_empty: bool = False,
@@ -68,7 +69,7 @@ def load_notes(
         found = find_course(course, Path.cwd())
         sources, edition = [_lessons(found)], _edition(found, found.settings_file.parent)
         ledger = Ledger(found.settings_file.parent, private=f"course {found.id}")
-    built = build(sources, Options(tag, deck, refresh, check_maths, edition), ledger)
+    built = build(sources, Options(tag, deck, refresh, check_maths, edition, dismiss), ledger)
     if not (built.notes or may_be_empty):
         where = ", ".join(map(str, paths)) or "the course's lessons"
         lines = [f"No cards in {where}.", *map(str, built.reports), "", _WHAT_A_CARD_IS]

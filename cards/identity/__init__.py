@@ -1,1 +1,1 @@
-"""Recognises each card again after an edit, so that it keeps its reviews."""
+"""Which card is this? `history` asks the `rules` which line of the `ledger` each card continues."""

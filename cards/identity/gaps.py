@@ -1,4 +1,4 @@
-"""Numbers a cloze note's gaps. In Anki, reviews follow the number."""
+"""Numbers a cloze's gaps. In Anki, reviews follow the number."""
 
 from collections.abc import Callable
 from itertools import chain
@@ -6,6 +6,7 @@ from itertools import chain
 from cards import limits
 from cards.draft import Draft, Gap
 from cards.identity.ledger import Entry
+from cards.identity.rules import CLOSE, similarity
 
 
 def number_gaps(draft: Draft, old: Entry | None) -> list[Gap]:
@@ -13,7 +14,7 @@ def number_gaps(draft: Draft, old: Entry | None) -> list[Gap]:
     before = old.all_gaps() if old else []
     numbers = [gap.number for gap in draft.gaps]
     free = [gap for gap in before if abs(gap.number) not in numbers]
-    for is_same in _SIGNS_OF_IDENTITY:
+    for is_same in _GAP_RULES:
         for place, gap in enumerate(draft.gaps):
             if not numbers[place] and (was := next((g for g in free if is_same(g, gap)), None)):
                 numbers[place] = abs(was.number)
@@ -28,15 +29,10 @@ def number_gaps(draft: Draft, old: Entry | None) -> list[Gap]:
     return present + [gap for gap in former if -gap.number not in numbers]
 
 
-def _is_respelt_or_extended(was: Gap, gap: Gap) -> bool:
-    from cards.identity.likeness import Change, compare
-
-    return was.number > 0 and compare(was.text, gap.text).change <= Change.EXTENDED
-
-
-_SIGNS_OF_IDENTITY: tuple[Callable[[Gap, Gap], bool], ...] = (
-    lambda was, gap: was[1:] == gap[1:],
+_GAP_RULES: tuple[Callable[[Gap, Gap], bool], ...] = (
+    lambda was, gap: (was.text, was.spot) == (gap.text, gap.spot),
     lambda was, gap: was.text == gap.text,
     lambda was, gap: was.number > 0 and was.spot == gap.spot,
-    _is_respelt_or_extended,
+    lambda was, gap: was.number > 0 and (was.text in gap.text or gap.text in was.text),
+    lambda was, gap: was.number > 0 and similarity(was.text, gap.text) >= CLOSE,
 )

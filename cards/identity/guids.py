@@ -10,8 +10,15 @@ from cards.text import digest
 
 
 def published_guid(edition: str, block_id: str, is_cloze: bool = False) -> str:
-    """Anki cannot turn a note into a cloze note, so that takes another guid."""
+    """Anki cannot turn a plain card into a cloze, so that takes another guid."""
     return digest("published", edition, block_id, "cloze" if is_cloze else "")
+
+
+def other_guid(guid: str, reason: str, taken: Set[str]) -> str:
+    """For a card that must not keep the guid which it has."""
+    while (guid := digest(guid, reason)) in taken:
+        pass
+    return guid
 
 
 def new_guids(drafts: Mapping[int, Draft], taken: Set[str]) -> dict[int, str]:

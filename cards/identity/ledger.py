@@ -4,36 +4,61 @@ import errno
 import json
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
+from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from platformdirs import user_data_path
 
-from cards.draft import Gap
+from cards.draft import Draft, Gap
 from cards.errors import CardsError
 from cards.files import replacing
 from cards.text import digest, plain
-from cards.vault.folders import STATE_FOLDER
+from cards.vault.folders import LEDGER, STATE_FOLDER
 
-FORMAT = 1
-FILE_NAME = "ledger.tsv"
+FORMAT = 2
+_TITLE = f"# gradeck ledger, format {FORMAT}. It ties your cards to their reviews: keep it."
 _HEADER = re.compile(r"# gradeck ledger, format (\d{1,9})\b")
+_MERGED = "# merged "
 _END = "# end"
-_MACHINE_PART = re.compile(r"(?:gone)?\t[0-9a-f]{20}\t[0-9a-f]{12}\t\d{1,12}\t[0-9a-f]{16}\Z")
+_NOT_CARDS = ("# gradeck", "# file", _MERGED, _END, "<<<<<<<", "=======", ">>>>>>>", "|||||||")
+"""Git's conflict markers are skipped, which keeps the lines of both sides."""
+_LAST_COLUMNS = re.compile(
+    r"(?:gone)?\t[0-9a-f]{20}\t(?:[0-9a-f]{12}|[0-9a-f]{16})\t\d{1,12}\t[0-9a-f]{16}"
+)
+
+
+class Version(NamedTuple):
+    """Enough of an earlier card to show it, and to know it if it comes back."""
+
+    guid: str
+    question: str
+    answer: str
+    wording: str
 
 
 class Entry(NamedTuple):
+    """One line. The fields that a `Draft` has too are explained there."""
+
     file: str
     """Absolute while in memory."""
     under: str
     question: str
     answer: str
     deck: str
-    """Where the last package put the card. Empty if none has, or once it is reported removed."""
+    """Where the last package put the card. Empty if Anki should not have it."""
     block_id: str
     gaps: str
-    """JSON: each gap in order, then those that the note once had."""
+    """JSON: each gap in order, then those that the card once had."""
+    close_call: str
+    """JSON: the `Version` that this card was, or nearly was, taken for."""
+    to_do: str
+    """What is left for the user to do in Anki: any of `move`, `delete` and `empty`."""
+    ordinals: str
+    """The directions or gaps in the last package."""
+    original: str
+    """The guid of the card that this one is an unedited copy of."""
     state: str
     """`gone` for a card that has left the notes. It may come back."""
     wording: str
@@ -42,8 +67,16 @@ class Entry(NamedTuple):
     mod: int
     guid: str
 
+    def earlier(self) -> Version | None:
+        return Version(*map(str, json.loads(self.close_call))) if self.close_call else None
+
+    def has_content_of(self, draft: Draft) -> bool:
+        if len(self.content) == 12:  # format 1 had a digest of the HTML, which upgrades change
+            return self.wording == draft.wording
+        return self.content == draft.content
+
     def all_gaps(self) -> list[Gap]:
-        """Those that the note once had have negative numbers."""
+        """Those that the card once had have negative numbers."""
         return [
             Gap(int(n), str(text), str(spot)) for n, text, spot in json.loads(self.gaps or "[]")
         ]
@@ -53,17 +86,37 @@ class Ledger:
     """Kept in its folder or, if that is read-only or `private` is given, in the data folder."""
 
     def __init__(self, folder: Path, private: str = "") -> None:
+        self.folder = folder
         self.prefix = plain(folder.as_posix()).rstrip("/") + "/"
-        self._inside = None if private else folder / STATE_FOLDER / FILE_NAME
+        self._inside = None if private else folder / STATE_FOLDER / LEDGER
         name = digest(private or str(folder))
         self._outside = user_data_path("gradeck", False) / "ledgers" / f"{name}.tsv"
         self._text = ""
+        self._merged: list[str] = []
 
     def read(self) -> list[Entry]:
-        inside = self._read(self._inside) if self._inside else []
-        outside = self._read(self._outside)
-        mods = {entry.guid: entry.mod for entry in outside}
-        return outside + [entry for entry in inside if entry.mod > mods.get(entry.guid, -1)]
+        """After a merge, there may be several versions of one card."""
+        entries = []
+        for path in filter(None, (self._inside, self._outside)):
+            if (text := self._load(path)) is not None:
+                self._text = text
+                entries += self._parse(path, text)
+        # A conflicted copy is merged once, or it would bring back what has since been changed.
+        for path in self._conflicted_copies():
+            text = path.read_text("utf-8-sig", errors="replace")
+            self._merged.append(mark := _MERGED + digest(text))
+            if mark not in self._text:
+                entries += filter(None, map(self._entry, text.split("\n")))
+        return entries
+
+    def look_up(self, guids: Set[str]) -> list[Entry]:
+        """For another vault's ledger, whose faults must not stop this build."""
+        for path in filter(None, (self._outside, self._inside)):
+            with suppress(OSError, CardsError):
+                if text := self._load(path):
+                    lines = (line for line in text.split("\n") if line[-16:] in guids)
+                    return list(filter(None, map(self._entry, lines)))
+        return []
 
     def write(self, entries: Iterable[Entry]) -> None:
         """In the order of the notes, so that ledgers merge wherever the notes do."""
@@ -72,8 +125,8 @@ class Ledger:
         lines = ["\t".join((e.file[start:], *e[1:-2], str(e.mod), e.guid)) for e in ordered]
         if not lines and not self._text:
             return
-        title = f"# gradeck ledger, format {FORMAT}. It ties your cards to their reviews: keep it."
-        text = "\n".join([title, "# " + "\t".join(Entry._fields), *lines, _END, ""])
+        columns = "# " + "\t".join(Entry._fields)
+        text = "\n".join([_TITLE, columns, *lines, *self._merged, _END, ""])
         if text != self._text and not self._write_inside(text):
             with replacing(self._outside, durable=True) as file:
                 file.write(text.encode())
@@ -87,7 +140,7 @@ class Ledger:
             with replacing(self._inside, durable=True) as file:
                 file.write(text.encode())
             if not os.path.lexists(attributes):
-                attributes.write_text(f"{FILE_NAME} merge=union\n", "utf-8")
+                attributes.write_text(f"{LEDGER} merge=union\n", "utf-8")
         except OSError as error:
             if error.errno in (errno.EACCES, errno.EPERM, errno.EROFS):
                 return False
@@ -95,17 +148,24 @@ class Ledger:
         self._outside.unlink(missing_ok=True)
         return True
 
-    def _read(self, path: Path) -> list[Entry]:
+    def _conflicted_copies(self) -> list[Path]:
+        """Sync tools add to the name of the file, or to that of its folder."""
+        paths = self.folder.glob(f"{STATE_FOLDER}*/*ledger*") if self._inside else ()
+        return sorted(path for path in paths if path != self._inside and path.is_file())
+
+    def _load(self, path: Path) -> str | None:
         if path == self._inside and (path.is_symlink() or path.parent.is_symlink()):
             raise CardsError(f"{path} is reached through a link. Put the ledger itself there.")
         try:
-            self._text = path.read_text("utf-8-sig")
+            return path.read_text("utf-8-sig")
         except (FileNotFoundError, NotADirectoryError):
-            return []
+            return None
         except UnicodeDecodeError:
             raise _damaged(path, "it is not UTF-8 text") from None
-        lines = self._text.rstrip().split("\n")
-        if not (header := _HEADER.match(lines[0])):
+
+    def _parse(self, path: Path, text: str) -> list[Entry]:
+        lines = text.rstrip().split("\n")
+        if not (header := _HEADER.search(text)):
             raise _damaged(path, "its first line is missing")
         if int(header[1]) > FORMAT:
             raise CardsError(
@@ -113,47 +173,29 @@ class Ledger:
             )
         entries = []
         for number, line in enumerate(lines, 1):
-            try:
-                entries.append(self._entry(line))
-            except (ValueError, TypeError, AttributeError, OverflowError, RecursionError):
-                _check_other_line(path, number, line)
+            if entry := self._entry(line):
+                entries.append(entry)
+            elif line.strip() and not line.startswith(_NOT_CARDS):
+                raise _damaged(path, f"line {number} is not a card")
         if _END not in lines:
             raise _damaged(path, "its end is cut off")
         return entries
 
-    def _entry(self, line: str) -> Entry:
-        file, under, question, answer, deck, block_id, gaps, rest = line.split("\t", 7)
-        if not _MACHINE_PART.match(rest):
-            raise ValueError
-        state, wording, content, mod, guid = rest.split("\t")
-        place = self.prefix + file
-        entry = Entry(
-            place,
-            under,
-            question,
-            answer,
-            deck,
-            block_id,
-            gaps,
-            state,
-            wording,
-            content,
-            int(mod),
-            guid,
-        )
-        if gaps:
-            entry.all_gaps()
+    def _entry(self, line: str) -> Entry | None:
+        fields: list[Any] = line.split("\t")
+        if not _LAST_COLUMNS.fullmatch("\t".join(fields[-5:])):
+            return None
+        if len(fields) == 12:  # format 1
+            fields[7:7] = ["", "", "", ""]
+        fields[0], fields[-2] = self.prefix + fields[0], int(fields[-2])
+        try:
+            entry = Entry(*fields)
+            if entry.gaps or entry.close_call:
+                entry.all_gaps()
+                entry.earlier()
+        except (ValueError, TypeError, OverflowError, RecursionError):
+            return None
         return entry
-
-
-def _check_other_line(path: Path, number: int, line: str) -> None:
-    if line.startswith(("<<<<<<<", "=======", ">>>>>>>", "|||||||")):
-        raise CardsError(
-            f"The ledger {path} has a merge conflict in line {number}. "
-            "Keep the lines of both sides, and delete the markers."
-        )
-    if line.strip() and line != _END and not line.startswith(("# gradeck", "# file")):
-        raise _damaged(path, f"line {number} is not a card")
 
 
 def _damaged(path: Path, reason: str) -> CardsError:

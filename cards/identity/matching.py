@@ -1,87 +1,166 @@
-"""Pairs the cards in the notes with those in the ledger, surest evidence first."""
+"""The bookkeeping behind the rules: who still waits, and who stands where."""
 
 import posixpath
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from operator import attrgetter
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import combinations
+from typing import Any
 
 from cards.draft import Draft
 from cards.identity.ledger import Entry
 
-Key = Callable[[Draft | Entry], Hashable]
+_WINDOW = 50
+"""In a large group, a card is compared with this many entries on either side of its position."""
 
-_IN_PLACE: tuple[Key, ...] = (
-    attrgetter("wording", "file", "under", "block_id", "content"),
-    attrgetter("wording", "file", "under", "block_id"),
-    attrgetter("wording", "file", "under"),
-)
-_MOVED: tuple[Key, ...] = (
-    attrgetter("wording", "under", "content"),
-    lambda card: (card.wording, _subject(card)),
-    attrgetter("wording", "file"),
-    attrgetter("wording", "under"),
-    attrgetter("wording"),
-)
-_SLOT = attrgetter("file", "under", "question")
+Pairs = Iterator[tuple[int, Entry]]
+"""A card is known by its index among the drafts."""
+Key = Callable[[Any], Hashable]
+Side = Callable[[Draft | Entry], str]
 
 
-def match(old: Sequence[Entry], new: Sequence[Draft], fixed: Mapping[int, str]) -> dict[int, Entry]:
-    """The entry of each card that has one, by position. `fixed` holds the guids that are given."""
-    pairs = _Pairs(old, new, fixed)
-    pairs.by_keys(_IN_PLACE, lambda entry: not entry.state)
-    if pairs.entries and pairs.places:
-        # A "Yes" that became a "No" has not moved to where another card now says "Yes".
-        slots = {_SLOT(new[place]) for place in pairs.places}
-        pairs.by_keys(
-            _MOVED, lambda e: not (e.state or (e.answer.count(" ") < 2 and _SLOT(e) in slots))
-        )
-        pairs.by_keys(_IN_PLACE + _MOVED, lambda entry: bool(entry.state))
-    if pairs.entries and pairs.places:
-        from cards.identity.edits import edited_pairs
-        from cards.identity.places import Places
-
-        for _ in range(2):  # the first round's cards show which files and headings were renamed
-            waiting = len(pairs.places)
-            vault = Places(old, new, pairs.matched)
-            pairs.add(edited_pairs(pairs.entries, new, pairs.places, vault))
-            if not (pairs.entries and 0 < len(pairs.places) < waiting):
-                break
-        pairs.by_keys(_MOVED, lambda entry: True)
-    return pairs.matched
-
-
-def _subject(card: Draft | Entry) -> str:
-    """Stays the same when a section becomes a note of its own."""
-    return card.under.rpartition(" > ")[2] or posixpath.basename(card.file).rpartition(".")[0]
-
-
-class _Pairs:
-    """`entries` and `places` are what is still unmatched. No guid is given twice."""
+class Matching:
+    """What is paired so far, and the cards and entries that still wait."""
 
     def __init__(
-        self, old: Sequence[Entry], new: Sequence[Draft], fixed: Mapping[int, str]
+        self, entries: Sequence[Entry], drafts: Sequence[Draft], fixed: Mapping[int, str]
     ) -> None:
-        by_guid = {entry.guid: entry for entry in old} if fixed else {}
-        self.matched = {place: by_guid[guid] for place, guid in fixed.items() if guid in by_guid}
-        self._taken = set(fixed.values())
-        self._new = new
-        self.entries = [entry for entry in old if entry.guid not in self._taken]
-        self.places = [place for place in range(len(new)) if place not in fixed]
+        self.drafts = drafts
+        self.live = [entry for entry in entries if not entry.state]
+        self.paired: dict[int, Entry] = {}
+        self._taken: set[str] = set()
+        self._waiting_entries = list(entries)
+        self.waiting = [at for at in range(len(drafts)) if at not in fixed]
+        self._renamed_files: dict[str, str] = {}
+        self._renamed_headings: dict[tuple[str, str], str] = {}
+        self._repeated: dict[Side, tuple[set[str], set[str]]] = {}
+        by_guid = {entry.guid: entry for entry in reversed(entries)} if fixed else {}
+        self.add((at, by_guid[guid]) for at, guid in fixed.items() if guid in by_guid)
 
-    def by_keys(self, keys: Sequence[Key], takes_part: Callable[[Entry], bool]) -> None:
-        """Cards with equal keys pair up in the order of the notes."""
-        for key in keys:
-            waiting = defaultdict(list)
-            for entry in filter(takes_part, reversed(self.entries)):
-                waiting[key(entry)].append(entry)
-            if waiting:
-                found = ((place, waiting.get(key(self._new[place]))) for place in self.places)
-                self.add((place, twins.pop()) for place, twins in found if twins)
-
-    def add(self, candidates: Iterable[tuple[int, Entry]]) -> None:
-        for place, entry in candidates:
-            if place not in self.matched and entry.guid not in self._taken:
-                self.matched[place] = entry
+    def add(self, pairs: Iterable[tuple[int, Entry]]) -> None:
+        """Takes each pair whose card and guid are both still free. A cloze stays a cloze."""
+        for at, entry in pairs:
+            is_same_kind = bool(entry.gaps) == bool(self.drafts[at].gaps)
+            if at not in self.paired and entry.guid not in self._taken and is_same_kind:
+                self.paired[at] = entry
                 self._taken.add(entry.guid)
-        self.entries = [entry for entry in self.entries if entry.guid not in self._taken]
-        self.places = [place for place in self.places if place not in self.matched]
+
+    def entries(self, state: str = "") -> list[Entry]:
+        self._waiting_entries = [e for e in self._waiting_entries if e.guid not in self._taken]
+        return [entry for entry in self._waiting_entries if entry.state == state]
+
+    def groups(
+        self, entries: Iterable[Entry], key: Key, entry_key: Key | None = None
+    ) -> Iterator[tuple[list[int], list[Entry]]]:
+        """The waiting cards and entries that share a key, in order. An empty key is no key."""
+        found: dict[Hashable, tuple[list[int], list[Entry]]] = defaultdict(lambda: ([], []))
+        for entry in entries:
+            if entry.guid not in self._taken and (value := (entry_key or key)(entry)):
+                found[value][1].append(entry)
+        self.waiting = [at for at in self.waiting if at not in self.paired]
+        for at in self.waiting if found else ():
+            if group := found.get(key(self.drafts[at])):
+                group[0].append(at)
+        return (group for group in found.values() if group[0])
+
+    def in_order(self, entries: Sequence[Entry], *keys: Key) -> Pairs:
+        for key in keys:
+            for cards, group in self.groups(entries, key):
+                yield from zip(cards, group, strict=False)
+
+    def candidates(self, groups: Iterable[tuple[list[int], list[Entry]]]) -> Pairs:
+        """The likely pairs in each group, the most similar first."""
+        for cards, entries in groups:
+            if len(cards) == len(entries) == 1:
+                yield cards[0], entries[0]
+                continue
+            from rapidfuzz import fuzz, process
+
+            texts = [f"{entry.question} {entry.answer}" for entry in entries]
+            scored = []
+            for rank, at in enumerate(cards):
+                start, end = 0, len(entries)
+                if len(cards) > _WINDOW:
+                    middle = rank * len(entries) // len(cards)
+                    start, end = max(0, middle - _WINDOW), middle + _WINDOW
+                text = f"{self.drafts[at].question} {self.drafts[at].answer}"
+                best = process.extract(text, texts[start:end], scorer=fuzz.ratio)
+                scored += [(-score, at, start + index) for _, score, index in best]
+            yield from ((at, entries[index]) for _, at, index in sorted(scored))
+
+    def follow_renames(self) -> None:
+        """A file or heading that is gone is taken to be wherever its paired cards now are."""
+        places = set(map(place, self.drafts))
+        files = {file for file, _ in places}
+        for at, entry in self.paired.items():
+            if place(entry) not in places:
+                self._renamed_headings[place(entry)] = self.drafts[at].under
+                if entry.file not in files:
+                    self._renamed_files[entry.file] = self.drafts[at].file
+
+    def place_now(self, entry: Entry) -> tuple[str, str]:
+        file = self._renamed_files.get(entry.file, entry.file)
+        return file, self._renamed_headings.get((entry.file, entry.under), entry.under)
+
+    def shares_neighbour(self, at: int, entry: Entry) -> bool:
+        """Whether the card comes after, or before, the same unedited card as the entry did."""
+        old, new = self._neighbours
+        return not new[at].isdisjoint(old[entry])
+
+    def is_repeated(self, side: Side, at: int, entry: Entry) -> bool:
+        """Whether another card has or had the same text on this side."""
+        if side not in self._repeated:
+            entries = {entry.guid: entry for entry in self.live}.values()
+            self._repeated[side] = _repeats(map(side, entries)), _repeats(map(side, self.drafts))
+        old, new = self._repeated[side]
+        return side(entry) in old or side(self.drafts[at]) in new
+
+    @cached_property
+    def copied_files(self) -> set[str]:
+        """Files that came or went beside one that stayed, and whose name holds that one's.
+
+        That is how every sync tool and file manager names a copy: `n (conflicted copy).md`.
+        """
+        old, new = {entry.file for entry in self.live}, {draft.file for draft in self.drafts}
+        stayed = set(map(stem, old & new))
+        return {file for file in old ^ new if not stayed.isdisjoint(_word_runs(stem(file)))}
+
+    @cached_property
+    def _neighbours(self) -> tuple[dict[Entry, set[str]], list[set[str]]]:
+        unedited = {
+            at: e.guid for at, e in self.paired.items() if e.wording == self.drafts[at].wording
+        }
+        guids = set(unedited.values())
+        old = _neighbours([(e.file, e.guid if e.guid in guids else "") for e in self.live])
+        new = _neighbours([(d.file, unedited.get(at, "")) for at, d in enumerate(self.drafts)])
+        return dict(zip(self.live, old, strict=True)), new
+
+
+def place(card: Draft | Entry) -> tuple[str, str]:
+    return card.file, card.under
+
+
+def stem(file: str) -> str:
+    return posixpath.basename(file).rpartition(".")[0]
+
+
+def _word_runs(name: str) -> Iterator[str]:
+    edges = {at for word in re.finditer(r"[^\W_]+", name) for at in word.span()} | {0, len(name)}
+    return (name[start:end] for start, end in combinations(sorted(edges), 2))
+
+
+def _repeats(texts: Iterable[str]) -> set[str]:
+    return {text for text, times in Counter(texts).items() if times > 1}
+
+
+def _neighbours(cards: Sequence[tuple[str, str]]) -> list[set[str]]:
+    """For each (file, guid), the nearest guid above it and below it. A file's end counts too."""
+    found: list[set[str]] = [set() for _ in cards]
+    for direction, step in (("above", 1), ("below", -1)):
+        last_file = last_guid = ""
+        for at in range(len(cards))[::step]:
+            file, guid = cards[at]
+            last_file, last_guid = file, guid or (last_guid if file == last_file else "")
+            found[at].add(direction + last_guid)
+    return found

@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cards import limits
+from cards.draft import Lookup
 from cards.extract.questions import without_marks
 from cards.markdown.document import Block, Document, parse, section, walk
 from cards.model import Media
 from cards.render.tex import read_macros
-from cards.vault.contents import Lookup, Vault
+from cards.vault.contents import Vault
 from cards.vault.folders import read_note
 from cards.vault.suffixes import MEDIA
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from cards import limits
-from cards.draft import Draft, Drafted
+from cards.draft import Draft, Drafted, Lookup
 from cards.extract import cloze
 from cards.extract.boundaries import CardFinder
 from cards.extract.card import ParsedCard
@@ -15,7 +15,7 @@ from cards.render.card import CardRenderer
 from cards.render.embeds import Embeds, parse_file
 from cards.render.trail import Trails
 from cards.text import digest, nfc, plain
-from cards.vault.contents import Lookup, Vault
+from cards.vault.contents import Vault
 
 _HEAD, _TAIL = 160, 80
 
@@ -98,7 +98,7 @@ def _draft(
         question=_shorten(question),
         answer=_shorten(answer),
         wording=digest(str(bool(card.gaps)), question, size=5) + digest(answer, size=5),
-        content=digest(card.kind, *renderer.sources, *renderer.media, numbers, *tags, size=6),
+        content=digest(card.kind, *renderer.sources, *renderer.media, numbers, *tags),
     )
 
 

@@ -9,15 +9,13 @@ from functools import cached_property
 from pathlib import Path
 
 from cards import limits
+from cards.draft import Lookup
 from cards.text import digest, nfc, plain
 from cards.vault import suffixes
 from cards.vault.folders import STATE_FOLDER, is_app_vault, is_shared, read_note
 
 _SKIPPED = ("/logseq/bak", "/logseq/version-files", "/node_modules", "/__MACOSX")
 _LOGSEQ_ID = re.compile(r"\bid:: ([0-9a-f-]{36})")
-
-Lookup = tuple[str, str, str]
-"""What a note asked its vault for: a kind (media, note or block), the asker and the target."""
 
 
 class Vault:

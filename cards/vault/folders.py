@@ -7,6 +7,7 @@ from cards import limits
 from cards.vault import suffixes
 
 STATE_FOLDER = ".gradeck"
+LEDGER = "ledger.tsv"
 
 
 def is_shared(folder: Path) -> bool:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from cards.errors import CardsError
 from cards.vault.contents import Vault
-from cards.vault.folders import find_root, is_app_vault, is_note, is_shared
+from cards.vault.folders import LEDGER, STATE_FOLDER, find_root, is_app_vault, is_note, is_shared
 
 
 @dataclass
@@ -25,11 +25,15 @@ class Source:
         notes = set(map(self.vault.place, self.notes))
         return lambda place: place in notes or place.startswith(folders)
 
-    def other_notes(self) -> list[str]:
+    def other_notes(self, sources: Sequence["Source"]) -> list[str]:
+        """The note files that are not being built, nor belong to one of `sources` further in."""
+        roots = [s.vault.root for s in sources if self.vault.root in s.vault.root.parents]
+        inner = tuple(f"{self.vault.name_of(root)}/" for root in roots)
         files = [] if "" in self.folders else self.vault.files
-        return [name for name in files if is_note(name) and name not in self.notes]
+        return [n for n in files if is_note(n) and n not in self.notes and not n.startswith(inner)]
 
     def namesakes(self, names: Sequence[str]) -> list[str]:
+        """Those files whose cards could get the same first guids as the cards being built."""
         own = set(map(posixpath.basename, self.notes))
         return [name for name in names if posixpath.basename(name) in own]
 
@@ -48,6 +52,15 @@ def find_sources(paths: Sequence[Path]) -> list[Source]:
             pending += sorted(source.vault.inner_vaults - set(pending))
         else:
             source.notes[name] = None
+    # A folder that was first built by itself trades cards with the vault around it.
+    for root in list(sources):
+        outer = find_root(root.parent)
+        if (
+            not is_app_vault(root)
+            and not is_shared(outer)
+            and (outer / STATE_FOLDER / LEDGER).exists()
+        ):
+            sources.setdefault(outer, Source(Vault(outer)))
     return list(sources.values())
 
 

@@ -1,23 +1,27 @@
 """`gradeck deck`: notes to one Anki package."""
 
 import argparse
+import re
+from collections import defaultdict
 from pathlib import Path
 
 from cards.anki.notetypes import ordinals, search_for
 from cards.anki.package import is_own_package
-from cards.build import no_garbage_collection
+from cards.build import Build, no_garbage_collection
 from cards.errors import CardsError
-from cards.identity.changes import Changes
+from cards.files import replacing
 from cards.text import deck_name
 from cards.vault.folders import is_shared
 from cards.vault.sources import find_sources
 from gradeck import terminal
+from gradeck.commands.relink import close_calls
 from gradeck.courses import find_course
 from gradeck.notes import add_notes_options, checked_output, default_output, load_notes, write_deck
 from gradeck.study import deck_options
 from gradeck.terminal import count
 
 _LONGEST_PRINTED = 8000
+_CALLS_PRINTED = 10
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -32,6 +36,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--refresh", action="store_true", help="make Anki take every card, even those edited there"
+    )
+    parser.add_argument(
+        "--dismiss", action="store_true", help="stop listing the moves and removals listed so far"
     )
     deck_options.configure(parser)
 
@@ -52,6 +59,7 @@ def _build(args: argparse.Namespace, output: Path) -> int:
         args.course,
         deck=args.deck,
         refresh=args.refresh,
+        dismiss=args.dismiss,
         remember=False,
         may_be_empty=args.mistakes,
     )
@@ -70,22 +78,45 @@ def _build(args: argparse.Namespace, output: Path) -> int:
         terminal.say("Wrote ", (str(output), "bold"), f": {cards} in {decks}.")
         return 0
     terminal.say("Wrote ", (str(output), "bold"), f": {cards} in {decks} ({build.changes}).")
-    _say_what_is_left_to_do(build.changes, output)
+    _say_close_calls(build)
+    _say_what_is_left_to_do(build, output)
     return 0
 
 
-def _say_what_is_left_to_do(changes: Changes, output: Path) -> None:
-    steps = [(f"move to {deck}", guids) for deck, guids in changes.new_decks.items()]
-    steps += [("delete or suspend", changes.removed)] if changes.removed else []
+def _say_close_calls(build: Build) -> None:
+    changes = build.changes
+    calls = list(close_calls(build, {*changes.new, *changes.changed, *changes.moved}))
+    if calls:
+        terminal.say(f"{count(len(calls), 'close call')}, which `gradeck relink` can overrule:")
+        terminal.say("\n".join(calls[:_CALLS_PRINTED]))
+    if len(calls) > _CALLS_PRINTED:
+        terminal.say("  … `gradeck relink NOTES` lists them all.")
+
+
+def _say_what_is_left_to_do(build: Build, output: Path) -> None:
+    to_do = build.history.to_do()
+    steps = defaultdict(list)
+    for entry in to_do["move"]:
+        steps[f"move to {entry.deck}"].append(entry.guid)
+    for entry in to_do["delete"]:
+        steps["delete or suspend"].append(entry.guid)
+    for entry in to_do["empty"]:
+        steps["drop a removed gap or direction, run Tools, Empty Cards"].append(entry.guid)
     if not steps:
         return
-    text = "".join(f"  To {step}:\n    {search_for(guids)}\n" for step, guids in steps)
+    text = "".join(f"  To {step}:\n    {search_for(guids)}\n" for step, guids in steps.items())
     terminal.say("A package cannot move or delete cards. In Anki's browser, search for them:")
     if len(text) > _LONGEST_PRINTED:
         path = output.with_name(f"{output.name}.searches")
-        path.write_text(text, "utf-8")
+        with replacing(checked_output(path, _holds_searches)) as file:
+            file.write(text.encode())
         text = f"  The searches are long, so they are in {path}."
     terminal.say(text.rstrip())
+    terminal.say(("When that is done, build with --dismiss to clear this list.", "dim"))
+
+
+def _holds_searches(path: Path) -> bool:
+    return re.fullmatch(rb'(  To .*\n    "?Id:.*\n)+', path.read_bytes()) is not None
 
 
 def _watch(args: argparse.Namespace, output: Path) -> int:
@@ -99,7 +130,7 @@ def _watch(args: argparse.Namespace, output: Path) -> int:
     for turn, _ in enumerate(saves(roots, lambda path: any(v.uses(path) for v in vaults), deep)):
         try:
             _build(args, output)
-            args.refresh = False
+            args.refresh = args.dismiss = False
         except (CardsError, OSError) as error:
             terminal.error(str(error))
         if not turn:

@@ -108,8 +108,7 @@ def test_studying_keeps_guids_and_leaves_the_news_to_the_next_package(notes):
         (lambda text: "".join(text.splitlines(True)[:3]), "cut off"),
         (lambda text: text.replace("\t", " "), "line 3"),
         (lambda text: text + "garbage\n", "line 6"),
-        (lambda text: text.replace("# end", "<<<<<<< HEAD\n# end"), "merge conflict"),
-        (lambda text: text.replace("format 1", "format 2"), "newer gradeck"),
+        (lambda text: text.replace("format 2", "format 3"), "newer gradeck"),
     ],
 )
 def test_a_damaged_ledger_stops_the_build(notes, damage, says):

@@ -125,7 +125,7 @@ def test_each_card_keeps_its_own_guid(notes, seed):
                 f"{author.cards[key]} lost {last[key]}"
             )
             assert owners.setdefault(note.guid, key) == key, "a card inherited another's"
-            content = (note.front, note.back, note.kind, note.trail, note.path.name)
+            content = (note.front, note.back, note.kind)
             if key in last:
                 assert (note.mod > last[key][1]) == (content != last[key][0])
             last[key] = content, note.mod

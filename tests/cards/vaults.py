@@ -65,3 +65,11 @@ class Anki(Collection):
         for card in self.cards("is:new"):
             card.start_timer()
             self.sched.answerCard(card, 4)
+
+    def mark_all(self):
+        """As if it was done long ago, since Anki skips an update that is older than an edit."""
+        for note in map(self.get_note, self.find_notes("")):
+            mod = note.mod
+            note["Extra"], note.tags = "Mine", [*note.tags, "marked"]
+            self.update_note(note)
+            self.db.execute("UPDATE notes SET mod = ? WHERE id = ?", mod, note.id)

@@ -1,0 +1,298 @@
+"""Gives each card its guid, gap numbers and time stamp, and says what has changed."""
+
+import json
+import time
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from cards.draft import Draft, Drafted, Gap
+from cards.errors import CardsError
+from cards.identity import rules
+from cards.identity.gaps import number_gaps
+from cards.identity.guids import new_guids, other_guid
+from cards.identity.ledger import Entry, Ledger, Version
+from cards.identity.owners import Owners
+from cards.model import Kind
+from cards.vault.sources import Source
+
+_UNKNOWN_CONTENT = "0" * 16
+
+
+@dataclass
+class Changes:
+    """Guids, since the last package. A card that both moved and changed counts as moved."""
+
+    new: list[str] = field(default_factory=list)
+    changed: list[str] = field(default_factory=list)
+    moved: list[str] = field(default_factory=list)
+    removed: list[str] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        return ", ".join(f"{len(guids):,} {kind}" for kind, guids in vars(self).items())
+
+
+class History:
+    """The ledgers of all folders in a build, as one, since cards move between them.
+
+    Call `notice` for the note files, then `identify`, then `save`.
+    """
+
+    def __init__(self, sources: Sequence[Source], only: Ledger | None = None) -> None:
+        folders = {folder for source in sources for folder in source.vault.ledger_folders()}
+        self._ledgers = [only] if only else [Ledger(folder) for folder in sorted(folders)[::-1]]
+        self._sources = sources
+        read = {ledger.folder: ledger.read() for ledger in self._ledgers}
+        self._owners = Owners({} if only else read)
+        self._old: list[Entry] = []
+        for folder in read if only else filter(read.__contains__, self._owners.folders):
+            owned = {entry.guid for entry in self._old}
+            self._old += [entry for entry in read[folder] if entry.guid not in owned]
+        self._newest = {entry.guid: entry for entry in self._old}
+        if len(self._newest) < len(self._old):
+            self._old = list(dict.fromkeys(self._old))
+            self._newest = _newest_versions(self._old)
+        self._hidden = tuple(f"{s.vault.place(n)}/" for s in sources for n in s.vault.unreadable)
+        self._built: list[Draft] = []
+        self._unbuilt: list[Draft] = []
+        self._refused: dict[str, bool] = {}
+        """Files that may hold more cards than they gave, and whether they gave any."""
+        self._borrowed: set[str] = set()
+        """Guids that belong to another vault."""
+        self._unpackaged: list[Entry] = []
+        self._packaged: list[Entry] = []
+        """The ledger's lines after this build, without a package and with one."""
+
+    @property
+    def is_empty(self) -> bool:
+        return not self._old
+
+    def notice(self, source: Source, drafted: Mapping[str, Drafted], *, built: bool) -> None:
+        for name, file in drafted.items():
+            (self._built if built else self._unbuilt).extend(file.drafts)
+            if file.refused:
+                self._refused[source.vault.place(name)] = bool(file.drafts)
+
+    def identify(
+        self, decks: Sequence[str], fixed: Mapping[int, str], *, refresh: bool, dismiss: bool
+    ) -> tuple[list[Entry], Changes]:
+        """An entry for each built card. `fixed` holds the guids that are given, by index."""
+        drafts = [*self._built, *self._unbuilt]
+        if dismiss:
+            self._old = list(map(_dismissed, self._old))
+            self._newest = {guid: _dismissed(entry) for guid, entry in self._newest.items()}
+        free = [e for e in self._old if self._refused.get(e.file) or self._was_read(e)]
+        matching = rules.match(free, drafts, fixed)
+        paired, missed = matching.paired, rules.near_misses(matching)
+        self._pass_on_to_copies(paired)
+        guids = {at: entry.guid for at, entry in paired.items()} | dict(fixed)
+        new = {at: draft for at, draft in enumerate(drafts) if at not in guids}
+        guids |= new_guids(new, {*self._newest, *fixed.values()})
+        missed |= self._part_from_other_vaults(paired, guids, decks, fixed)
+        originals = {e.wording: e.original or e.guid for e in matching.live} if new else {}
+
+        changes, now, entries = Changes(), int(time.time()), []
+        for at, (draft, deck) in enumerate(zip(self._built, decks, strict=True)):
+            entry = _new_entry(draft, deck, guids[at], paired.get(at), now)
+            if old := paired.get(at):
+                entry, unpackaged = self._continued(old, entry, draft, refresh, changes)
+            else:
+                original = originals.get(draft.wording, "")
+                entry = entry._replace(original=original, close_call=_version(missed.get(at)))
+                unpackaged = entry._replace(deck="")
+                changes.new.append(entry.guid)
+            entries.append(entry)
+            self._unpackaged.append(unpackaged)
+        self._packaged = list(entries)
+        self._keep_or_remove_the_rest(set(guids.values()), changes)
+        return entries, changes
+
+    def to_do(self) -> dict[str, list[Entry]]:
+        """What a package cannot do, by `Entry.to_do`'s word, until the user dismisses it."""
+        steps = defaultdict(list)
+        for entry in self._packaged:
+            for step in entry.to_do.split():
+                steps[step].append(entry)
+        return steps
+
+    def close_calls(self) -> dict[str, Version]:
+        """The earlier card that each of these was, or nearly was, taken for."""
+        return {e.guid: was for e in self._packaged if not e.state and (was := e.earlier())}
+
+    def removed(self) -> list[Entry]:
+        return [entry for entry in self._unpackaged if entry.state]
+
+    def relink(self, guid: str, earlier: Entry | None) -> None:
+        """Makes a card continue a removed one or, with None, start anew. Save it unpackaged."""
+        entries = self._unpackaged
+        at = [entry.guid for entry in entries].index(guid)
+        card = entries[at]._replace(close_call="", original="")
+        left = card._replace(state="gone")
+        if (was := entries[at].earlier()) and was.guid == guid:
+            left = left._replace(block_id="", **was._asdict())
+        if earlier is None:
+            fresh = other_guid(guid, "relinked", {entry.guid for entry in entries})
+            entries[at] = card._replace(guid=fresh, deck="", to_do="", ordinals="")
+        elif bool(earlier.gaps) != bool(card.gaps):
+            raise CardsError("Anki cannot turn a cloze into a plain card, or the other way round.")
+        else:
+            content = earlier.content if len(earlier.content) == 16 else _UNKNOWN_CONTENT
+            entries[at] = card._replace(guid=earlier.guid, mod=earlier.mod, content=content)
+            entries[at] = entries[at]._replace(
+                deck=earlier.deck, gaps=earlier.gaps, ordinals=earlier.ordinals, to_do=""
+            )
+            entries.remove(earlier)
+            if earlier.guid in self._borrowed:
+                self._owners.take_over()
+        if left.deck or left.wording != card.wording:
+            entries.append(left)
+
+    def save(self, *, packaged: bool) -> None:
+        """Unless `packaged`, the next package still finds and reports this build's changes."""
+        entries = self._packaged if packaged else self._unpackaged
+        for ledger in self._ledgers:  # inner folders first
+            ledger.write([entry for entry in entries if entry.file.startswith(ledger.prefix)])
+            entries = [entry for entry in entries if not entry.file.startswith(ledger.prefix)]
+        self._owners.save()
+
+    def _was_read(self, entry: Entry) -> bool:
+        return entry.file not in self._refused and not entry.file.startswith(self._hidden)
+
+    def _pass_on_to_copies(self, paired: dict[int, Entry]) -> None:
+        """A card that is copied and then deleted has moved, in two steps."""
+        taken = {entry.guid for entry in paired.values()}
+        for at, entry in paired.items():
+            original = self._newest.get(entry.original)
+            is_deleted = original and not original.state and original.guid not in taken
+            if original and is_deleted and self._was_read(original):
+                paired[at] = original
+                taken.add(original.guid)
+
+    def _part_from_other_vaults(
+        self,
+        paired: dict[int, Entry],
+        guids: dict[int, str],
+        decks: Sequence[str],
+        fixed: Mapping[int, str],
+    ) -> dict[int, Entry]:
+        """A card gets a guid of its own as soon as it differs from the owner's."""
+        index = {guids[at]: at for at in range(len(self._built)) if at not in fixed}
+        taken = {*guids.values(), *self._newest}
+        names = {ledger.folder.name for ledger in self._ledgers}
+        parted = {}
+        for folder, claim in self._owners.claims(taken):
+            at = index.get(claim.guid)
+            is_same_deck = at is None or claim.deck in ("", decks[at])
+            if folder.name in names and is_same_deck and claim.guid in self._newest:
+                continue  # a clone or a backup of this very vault
+            self._borrowed.add(claim.guid)
+            if at is not None and not claim.has_content_of(draft := self._built[at]):
+                guids[at] = other_guid(claim.guid, draft.file + draft.content, taken)
+                if at in paired:
+                    parted[at] = paired.pop(at)
+        return parted
+
+    def _continued(
+        self, old: Entry, entry: Entry, draft: Draft, refresh: bool, changes: Changes
+    ) -> tuple[Entry, Entry]:
+        """The entry of a card that had one, as it is with a package and as it is without."""
+        sent = self._newest[old.guid]  # what Anki may have
+        is_unchanged = sent.has_content_of(draft)
+        # Anki takes only what is newer by a whole second.
+        mod = sent.mod if is_unchanged and not refresh else max(entry.mod, sent.mod + 1)
+        to_do = set(old.to_do.split()) - {"delete"}
+        is_in_other_deck = old.deck.casefold() != entry.deck.casefold()
+        if not old.deck:
+            changes.new.append(old.guid)
+        elif is_in_other_deck or old.file != entry.file:
+            changes.moved.append(old.guid)
+        elif not is_unchanged:
+            changes.changed.append(old.guid)
+        if old.deck and is_in_other_deck and old.guid not in self._borrowed:
+            to_do.add("move")
+        had = old.ordinals or _ordinals(old.all_gaps(), "basic")
+        if old.deck and had != entry.ordinals and set(had.split()) - set(entry.ordinals.split()):
+            to_do.add("empty")
+        close_call, original = old.close_call, old.original
+        if old.wording != entry.wording:
+            close_call, original = _version(old) if rules.is_close_call(old, draft) else "", ""
+        entry = entry._replace(
+            mod=mod, to_do=" ".join(sorted(to_do)), close_call=close_call, original=original
+        )
+        content = entry.content if is_unchanged else _UNKNOWN_CONTENT
+        return entry, entry._replace(
+            deck=old.deck,
+            to_do=old.to_do if not old.state else "",
+            ordinals=had,
+            mod=sent.mod,
+            content=sent.content if len(sent.content) == 16 else content,
+        )
+
+    def _keep_or_remove_the_rest(self, present: set[str], changes: Changes) -> None:
+        """A card is removed only if its file was built and read, and no other file has it."""
+        parts = [source.coverage() for source in self._sources]
+        built = {entry.guid for entry in self._packaged}
+        for entry in self._old:
+            if entry.guid in built:
+                continue
+            is_covered = self._was_read(entry) and any(covers(entry.file) for covers in parts)
+            if is_covered and entry.guid not in present:
+                built.add(entry.guid)
+                deck = "" if entry.guid in self._borrowed else entry.deck
+                entry = self._newest[entry.guid]._replace(state="gone", deck=deck)
+                if deck and entry.to_do != "delete":
+                    changes.removed.append(entry.guid)
+                self._packaged.append(entry._replace(to_do="delete" if deck else ""))
+            else:
+                self._packaged.append(entry)
+            self._unpackaged.append(entry)
+
+
+def _newest_versions(entries: Sequence[Entry]) -> dict[str, Entry]:
+    """If two computers stamped a card in the same second, Anki may have either text."""
+    newest: dict[str, Entry] = {}
+    for entry in entries:
+        other = newest.setdefault(entry.guid, entry)
+        if entry.mod > other.mod:
+            newest[entry.guid] = entry
+        elif entry.mod == other.mod and entry.wording != other.wording:
+            newest[entry.guid] = other._replace(content=_UNKNOWN_CONTENT)
+    return newest
+
+
+def _new_entry(draft: Draft, deck: str, guid: str, old: Entry | None, now: int) -> Entry:
+    gaps = number_gaps(draft, old) if draft.gaps else []
+    return Entry(
+        file=draft.file,
+        under=draft.under,
+        question=draft.question,
+        answer=draft.answer,
+        deck=deck,
+        block_id=draft.block_id,
+        gaps=json.dumps(gaps, ensure_ascii=False) if gaps else "",
+        close_call="",
+        to_do="",
+        ordinals=_ordinals(gaps, draft.kind),
+        original="",
+        state="",
+        wording=draft.wording,
+        content=draft.content,
+        mod=now,
+        guid=guid,
+    )
+
+
+def _ordinals(gaps: Sequence[Gap], kind: Kind) -> str:
+    if gaps:
+        return " ".join(map(str, sorted({gap.number - 1 for gap in gaps if gap.number > 0})))
+    return "0 1" if kind == "reversed" else "0"
+
+
+def _version(entry: Entry | None) -> str:
+    if entry is None:
+        return ""
+    return json.dumps([entry.guid, entry.question, entry.answer, entry.wording], ensure_ascii=False)
+
+
+def _dismissed(entry: Entry) -> Entry:
+    return entry._replace(to_do="", deck="" if entry.to_do == "delete" else entry.deck)
