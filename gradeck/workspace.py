@@ -1,7 +1,9 @@
 """A student's folder: starters to fill in, lessons to read, and a marker that says so."""
 
+import os
 from pathlib import Path
 
+from cards.files import replacing
 from gradeck.courses import STATE_FOLDER
 from grader.course.folder import Course
 
@@ -32,13 +34,10 @@ def files_below(folder: Path) -> dict[Path, bytes]:
 
 
 def write_new(folder: Path, files: dict[Path, bytes]) -> list[Path]:
-    """Writes the files that are not there yet, and returns those that were."""
-    kept = []
+    """Writes the files that are not there yet, each whole or not at all. Returns the others."""
+    kept = [relative for relative in files if os.path.lexists(folder / relative)]
     for relative, content in files.items():
-        (folder / relative).parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with (folder / relative).open("xb") as file:
+        if relative not in kept:
+            with replacing(folder / relative, durable=True) as file:
                 file.write(content)
-        except FileExistsError:
-            kept.append(relative)
     return kept

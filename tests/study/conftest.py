@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import subprocess
 import sys
@@ -27,19 +28,20 @@ Eight
 class Study:
     """A running `gradeck study`, asked as its own page would ask."""
 
-    def __init__(self, args, cwd):
-        command = [sys.executable, "-P", "-m", "gradeck", "study", "--no-browser", "--port", "0"]
+    def __init__(self, args, cwd, browser):
+        command = [sys.executable, "-P", "-m", "gradeck", "study", "--port", "0"]
+        command += [] if browser else ["--no-browser"]
         self.process = subprocess.Popen(
             [*command, *map(str, args)], cwd=cwd, stdout=subprocess.PIPE, encoding="utf-8"
         )
         self.url = re.search(r"http://\S+", self.process.stdout.readline())[0]
-        self.port = urlsplit(self.url).port
+        self.port, self.prefix = urlsplit(self.url).port, urlsplit(self.url).path.rstrip("/")
 
     def request(self, path, body=None, headers=None):
         connection = HTTPConnection("127.0.0.1", self.port, timeout=30)
         headers = {"Content-Type": "application/json", **(headers or {})}
         method, payload = ("GET", None) if body is None else ("POST", json.dumps(body))
-        connection.request(method, path, payload, headers)
+        connection.request(method, self.prefix + path, payload, headers)
         response = connection.getresponse()
         response.content = response.read()
         connection.close()
@@ -67,13 +69,30 @@ class Study:
 def study(tmp_path):
     started = []
 
-    def start(*args, cwd=tmp_path):
-        started.append(Study(args, cwd))
+    def start(*args, cwd=tmp_path, browser=False):
+        started.append(Study(args, cwd, browser))
         return started[-1]
 
     yield start
     for server in started:
         server.kill()
+
+
+@pytest.fixture
+def system(tmp_path_factory, monkeypatch):
+    """Takes code that each later command runs first, to stand in for another computer."""
+    folder = tmp_path_factory.mktemp("system")
+    monkeypatch.setenv("PYTHONPATH", str(folder), prepend=os.pathsep)
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
+    return (folder / "sitecustomize.py").write_text
+
+
+@pytest.fixture
+def clock(system):
+    """Sets the clock of later commands this many days ahead."""
+    return lambda days: system(
+        f"import time; real = time.time; time.time = lambda: real() + {days} * 86400"
+    )
 
 
 @pytest.fixture
