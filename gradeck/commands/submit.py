@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from cards.files import replacing
 from gradeck.courses import add_course_option, add_exercise_option, find_course
 from gradeck.errors import UserError
 from gradeck.student.checking import check_work, default_path
-from gradeck.student.handin.packing import Packed, pack
+from gradeck.student.handin.packing import Packed, is_packed_by_gradeck, pack
 from gradeck.student.handin.protocol import Account, Receipt
 from gradeck.student.report import report_lines
 from gradeck.terminal import count, say, warn
@@ -49,11 +50,15 @@ def run(args: argparse.Namespace) -> int:
         raise UserError(f"Give -o a name that ends in .zip, such as {USUAL_OUTPUT}.")
     if output.exists() and output.samefile(path):
         raise UserError(f"{output} is the work itself. Give -o another name.")
+    if output.exists() and not is_packed_by_gradeck(output):
+        raise UserError(
+            f"{output} holds files that gradeck did not pack. Move it, or give -o another name."
+        )
     if result := not args.no_check and _check(packed, course, exercises):
         _report(result, course)
     _list_files(packed)
-    output.parent.mkdir(parents=True, exist_ok=True)
-    output.write_bytes(packed.archive)
+    with replacing(output, durable=True) as file:
+        file.write(packed.archive)
     say("Wrote ", (str(output), "cyan"), ". It is not handed in until you upload it.")
     return 0
 
@@ -94,7 +99,7 @@ def _send(packed: Packed, course: Course, args: argparse.Namespace) -> None:
 
 
 def _check(packed: Packed, course: Course, exercises: Sequence[str]) -> Result | None:
-    """Of the very archive that is handed in. A check that cannot run stops nobody."""
+    """Checks the archive itself. If that cannot be done here, the work is still handed in."""
     with tempfile.TemporaryDirectory() as folder:
         archive = Path(folder, USUAL_OUTPUT)
         archive.write_bytes(packed.archive)

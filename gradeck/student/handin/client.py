@@ -20,6 +20,7 @@ from urllib.parse import quote
 
 from platformdirs import user_config_path
 
+from cards.files import replacing
 from gradeck.errors import UserError
 from gradeck.student.handin.protocol import MAX_UPLOAD_BYTES, TOKEN, TOO_LARGE, Account, Receipt
 from gradeck.terminal import say, warn
@@ -29,7 +30,7 @@ FIRST_CONTACT_SECONDS = 5
 RETRY_SECONDS = 90
 TIMEOUT_SECONDS = 30
 _MAX_REPLY_BYTES = 16 * 2**20
-_PASSING = (429, 502, 503, 504)
+_TEMPORARY_STATUSES = (429, 502, 503, 504)
 
 T = TypeVar("T")
 Reply = TypeVar("Reply", Account, Receipt)
@@ -39,7 +40,7 @@ class TokenRefusedError(UserError):
     pass
 
 
-class _PassingError(UserError):
+class _TemporaryError(UserError):
     """A failure that may be gone in a moment."""
 
 
@@ -64,7 +65,7 @@ class Client:
             raise UserError(TOO_LARGE)
         try:
             return self._ask("attempts", _reader(Receipt), RETRY_SECONDS, archive)
-        except _PassingError as error:
+        except _TemporaryError as error:
             raise UserError(
                 f"{error} You have no receipt. Submit again: the same work counts only once."
             ) from None
@@ -76,19 +77,19 @@ class Client:
             time.sleep(min(pause, left))
             if outcome := self._ask(f"attempts/{quote(receipt, safe='')}", _outcome, left):
                 return outcome
-            pause = min(1.4 * pause, 10)  # asking takes time from the grading
+            pause = min(1.4 * pause, 10)  # each request slows the server's grading
         return None
 
     def _ask(
-        self, path: str, read: Callable[[Any], T], patience: float, body: bytes | None = None
+        self, path: str, read: Callable[[Any], T], retry_seconds: float, body: bytes | None = None
     ) -> T:
-        end, pause = time.monotonic() + patience, 0.25
+        end, pause = time.monotonic() + retry_seconds, 0.25
         while True:
             try:
                 return read(json.loads(self._exchange(path, body)))
             except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
                 raise UserError(f"{self.address} does not answer as a class server.") from None
-            except _PassingError as error:
+            except _TemporaryError as error:
                 if time.monotonic() + pause > end:
                     raise
                 if pause == 1:
@@ -119,7 +120,7 @@ class Client:
                     f"The certificate of {self.address} is not trusted: {cause.verify_message}."
                 ) from None
             reason = getattr(cause, "strerror", None) or cause
-            raise _PassingError(f"{self.address} cannot be reached: {reason}.") from None
+            raise _TemporaryError(f"{self.address} cannot be reached: {reason}.") from None
 
     def _explained(self, refusal: HTTPError) -> UserError:
         if 300 <= refusal.code < 400:
@@ -133,7 +134,7 @@ class Client:
             message = f"{self.address} answered {refusal.code} {refusal.reason}."
         if refusal.code == 401:
             return TokenRefusedError(message)
-        return (_PassingError if refusal.code in _PASSING else UserError)(message)
+        return (_TemporaryError if refusal.code in _TEMPORARY_STATUSES else UserError)(message)
 
 
 def _reader(kind: type[Reply]) -> Callable[[Any], Reply]:
@@ -164,9 +165,10 @@ def sign_in(address: str) -> tuple[Client, Account]:
         token = getpass.getpass(f"Your token for {address} (it stays hidden): ")
     connection = _connect(address, token)
     if agrees("Remember it on this computer?", default=False):
-        saved.parent.mkdir(parents=True, exist_ok=True)
-        saved.touch(mode=0o600)
-        saved.write_text(token.strip(), "ascii")
+        saved.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with replacing(saved) as file:
+            os.chmod(file.name, 0o600)
+            file.write(token.strip().encode())
         say((f"It is in {saved}", "dim"))
     return connection
 

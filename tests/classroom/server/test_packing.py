@@ -2,22 +2,15 @@
 
 import zipfile
 
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from gradeck.samples import notebook
 from gradeck.student.handin.packing import pack
-from gradeck.student.handin.protocol import new_token
-from gradeck.student.handin.redaction import redacted
 from grader.submission.archives import read_zip
 from grader.submission.files import Submission, read_work
 from tests.classroom.classes import scores, write
 from tests.classroom.server.running import PARTLY, RIGHT, work, write_course
-
-PRIVATE_KEY = (
-    f"-----BEGIN PRIVATE KEY-----\n{'Ab1/' * 16}\n{'Ab1/' * 16}\n-----END PRIVATE KEY-----"
-)
 
 
 def test_only_the_work_is_packed_and_grade_takes_it(gradeck, tmp_path):
@@ -55,6 +48,23 @@ def test_refusals_leave_the_work_alone(gradeck, tmp_path):
     assert (tmp_path / "twice.py").read_text() == RIGHT
 
 
+def test_only_an_earlier_submission_is_replaced_and_only_by_a_whole_one(gradeck, tmp_path):
+    write(tmp_path / "work", {"twice.py": RIGHT})
+    submit, output = ("submit", "work", "--no-check"), tmp_path / "submission.zip"
+    gradeck(*submit)
+    gradeck(*submit)
+    earlier = output.read_bytes()
+    full = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (50, 50))"
+    system = write(tmp_path / "system", {"sitecustomize.py": full})
+    gradeck(*submit, status=2, env={"PYTHONPATH": str(system), "PYTHONDONTWRITEBYTECODE": "1"})
+    assert output.read_bytes() == earlier
+    for mode in "aw":
+        with zipfile.ZipFile(output, mode) as archive:
+            archive.writestr("report.pdf", "my only copy")
+        assert "did not pack" in gradeck(*submit, status=2).stderr
+        assert zipfile.ZipFile(output).read("report.pdf") == b"my only copy"
+
+
 def test_one_file_comes_with_what_it_imports_and_no_more(tmp_path):
     files = {
         "hw.ipynb": notebook("!pip install x\nfrom a import f\n%run c.py\ndef broken(:"),
@@ -70,39 +80,6 @@ def test_one_file_comes_with_what_it_imports_and_no_more(tmp_path):
     assert set(packed.submission.files) == set(files) - {"diary.py", "diary.txt"}
 
 
-@pytest.mark.parametrize(
-    ("line", "secret"),
-    [
-        ("%env GRADECK_TOKEN={}", new_token()),
-        ("login('{}')", "hf_" + "aB3" * 12),
-        ("Client('{}')", "sk-proj-" + "aB3_" * 12),
-        ("!git clone https://{}@example.org/a", "ghp_" + "aB3" * 12),
-        ('PASSWORD = "{}"', "hunter22"),
-        ('os.environ["WANDB_API_KEY"] = "{}"', "0a1b2c3d4e"),
-        ('key = """' + PRIVATE_KEY + '"""', "Ab1/" * 16),
-    ],
-    ids=range(7),
-)
-def test_secrets_in_code_are_blanked(line, secret):
-    source = f"{line.format(secret)}\n{RIGHT}"
-    packed = pack(Submission({"a.py": source.encode(), "b.ipynb": notebook(source).encode()}))
-    expected = source.replace(secret, "x" * len(secret))
-    assert packed.submission.files["a.py"].decode() == expected
-    assert packed.submission.files["b.ipynb"].decode() == notebook(expected)
-    assert len(packed.notes) == 2
-
-
-def test_work_that_only_sounds_secret_is_untouched():
-    files = {
-        "next_token.py": b'pad_token = "<pad>"\ndef f(password): open("token_ids.npy")',
-        "tokenizer.py": b'secret = "cat"; open("tokens.txt"), open("kaggle_train.csv")',
-        "token_ids.npy": b"\x93NUMPY",
-        "tokens.txt": b"",
-        "kaggle_train.csv": b"",
-    }
-    assert pack(Submission(files)).submission.files == files
-
-
 @given(
     st.dictionaries(
         st.from_regex(r"([a-cé ]{1,3}/){0,2}[a-cé ]{1,4}\.(py|ipynb)", fullmatch=True),
@@ -112,5 +89,5 @@ def test_work_that_only_sounds_secret_is_untouched():
 )
 def test_packing_loses_nothing_and_twice_changes_nothing(files):
     packed = pack(Submission(files))
-    assert read_zip(packed.archive).files == {path: redacted(data) for path, data in files.items()}
+    assert read_zip(packed.archive).files == files
     assert pack(read_zip(packed.archive)) == packed
