@@ -35,8 +35,9 @@ class Page:
 
     def open(self, server: "subprocess.Popen[str]", started: float, cards: int) -> None:
         assert server.stdout
-        said = re.search(rf"Studying {cards:,} cards at \S+:(\d+)", server.stdout.readline())
+        said = re.search(rf"Studying {cards:,} cards at \S+:(\d+)(/\w+)", server.stdout.readline())
         assert said
+        self._prefix = said[2]
         self._connection = HTTPConnection("127.0.0.1", int(said[1]))
         self.ask("Open the page", "/")
         assert self.ask("Come back to the tab", "/api/next", {})["card"]
@@ -46,7 +47,9 @@ class Page:
         started = time.perf_counter()
         payload = None if body is None else json.dumps({"deck": "", **body}).encode()
         headers = {"Content-Type": "application/json"}
-        self._connection.request("POST" if payload else "GET", path, payload, headers)
+        self._connection.request(
+            "POST" if payload else "GET", self._prefix + path, payload, headers
+        )
         response = self._connection.getresponse()
         content = response.read()
         self._note(label, started)

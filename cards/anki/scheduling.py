@@ -1,6 +1,7 @@
 """A card's schedule and reviews as rows of Anki's `cards` and `revlog` tables."""
 
 import json
+import time
 from collections.abc import Iterator
 from datetime import date, datetime, timedelta
 
@@ -20,7 +21,7 @@ class Calendar:
     """Anki counts due days from the day on which a collection was made: here, today."""
 
     def __init__(self) -> None:
-        now = datetime.now().astimezone()
+        now = datetime.fromtimestamp(time.time()).astimezone()
         self._today = _day(now)
         self._logged: set[int] = set()
         self.start = int(
@@ -45,13 +46,17 @@ class Calendar:
         )
         days = 0 if schedule.state == "learning" else max(1, (_day(schedule.due) - _day(last)).days)
         lapses = sum(review.rating == 1 and review.state == "review" for review in reviews)
+        # Anki's keys: position among new cards, last review time, stability and difficulty.
         data: dict[str, float] = {"pos": position, "lrt": int(last.timestamp())}
         if schedule.stability and schedule.difficulty:
             data |= {"s": round(schedule.stability, 4), "d": round(schedule.difficulty, 3)}
-        steps_left = 0 if is_review else 1
-        return due, kind, queue, days, _EASE, len(reviews), lapses, steps_left, json.dumps(data)
+        if schedule.decay:  # without it, Anki takes the curve of an older FSRS
+            data["decay"] = schedule.decay
+        counts = len(reviews), lapses, schedule.steps_left
+        return due, kind, queue, days, _EASE, *counts, json.dumps(data)
 
     def log(self, card_id: int, schedule: Schedule) -> Iterator[tuple[int, ...]]:
+        """Rows of `revlog`. An interval is in days or, if negative, in seconds."""
         previous = 0
         for review in schedule.reviews:
             at = int(review.at.timestamp() * 1000)

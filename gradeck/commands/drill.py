@@ -36,7 +36,7 @@ def run(args: argparse.Namespace) -> int:
     course = find_course(args.course, workspace)
     wanted = course.select([args.exercise] if args.exercise else None)
     with open_database() as database:
-        reviews = exercise_reviews(database, course, journal.read(workspace, course))
+        reviews = exercise_reviews(database, course, journal.read(workspace, course), time.time())
         solved = sorted(filter(reviews.get, wanted), key=lambda name: reviews[name].schedule.due)
         started = open_drills(workspace, course)
         if drills := [started[name] for name in solved if name in started]:
@@ -56,10 +56,10 @@ def run(args: argparse.Namespace) -> int:
 
 def _grade(workspace: Path, course: Course, drill: Drill) -> Rating | None:
     """There is no feedback on the student's code before it is rated."""
-    from grader.engine import Grader
+    from gradeck.student.judges import open_judge
 
-    with Grader(course, "if-available") as grader:
-        result = grader.check(read_with_workspace(drill.file), [drill.exercise])
+    with open_judge(course) as judge:
+        result = judge.check(read_with_workspace(drill.file), [drill.exercise])
     rating = rating_of(result)
     if rating is None:
         _say_still_open(drill, result)

@@ -5,7 +5,7 @@ of them is studied, or from which folder. A card's schedule is its latest review
 """
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,7 +15,7 @@ from platformdirs import user_data_path
 
 from gradeck.databases import Schema, connect
 from gradeck.errors import UserError
-from gradeck.study.schedule import Schedule, outcomes
+from gradeck.study.schedule import Schedule, current_schedule, is_future, outcomes
 
 _TABLES = """
 CREATE TABLE IF NOT EXISTS reviews (
@@ -54,23 +54,37 @@ class Database:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self.sql = connection
 
-    def latest(self, card: str) -> Review | None:
-        query = "SELECT * FROM reviews WHERE card = ? ORDER BY id DESC LIMIT 1"
-        return next(map(_review, self.sql.execute(query, [card]).fetchall()), None)
+    def latest(self, card: str, now: float) -> Review | None:
+        """The card's last review, with the schedule that holds now."""
+        rows = self.sql.execute("SELECT * FROM reviews WHERE card = ? ORDER BY id", [card])
+        history = [_review(row) for row in rows]
+        if not history:
+            return None
+        schedule = current_schedule([review.schedule for review in history], now)
+        return history[-1]._replace(schedule=schedule)
 
-    def all_latest(self) -> dict[str, Review]:
-        query = "SELECT * FROM reviews WHERE id IN (SELECT max(id) FROM reviews GROUP BY card)"
-        return {review.card: review for review in map(_review, self.sql.execute(query))}
+    def all_latest(self, now: float) -> dict[str, Review]:
+        """As `latest` for every card. It reads a whole history only if the dates are wrong."""
+        query = """SELECT reviews.*, newest FROM reviews JOIN
+            (SELECT max(id) AS id, max(reviewed_at) AS newest FROM reviews GROUP BY card) USING (id)
+        """
+        found = {}
+        for *row, newest in self.sql.execute(query).fetchall():
+            review = _review(row)
+            if is_future(newest, now) or newest > review.schedule.reviewed_at:
+                review = self.latest(review.card, now) or review
+            found[review.card] = review
+        return found
 
     def since(self, moment: float) -> list[tuple[str, float, int, int | None]]:
         """Each review's card, time, rating and earlier state. Plain rows, as a year holds many."""
         query = "SELECT card, reviewed_at, rating, state_before FROM reviews WHERE reviewed_at >= ?"
         return self.sql.execute(query, [moment]).fetchall()
 
-    def started_since(self, moment: float) -> list[str]:
-        """The cards that were still new at that time, and no longer are."""
-        query = "SELECT card FROM reviews WHERE reviewed_at >= ? AND state_before IS NULL"
-        return [card for (card,) in self.sql.execute(query, [moment])]
+    def started_between(self, start: float, end: float) -> list[str]:
+        """The cards that got their first answer in that time."""
+        query = "SELECT card FROM reviews WHERE reviewed_at BETWEEN ? AND ? AND state_before ISNULL"
+        return [card for (card,) in self.sql.execute(query, [start, end])]
 
     def outside_changes(self) -> int:
         """A number that moves when another process writes."""
@@ -95,9 +109,12 @@ class Database:
         now: float,
         seconds: float = 0,
     ) -> Review | None:
-        """Adds a review, unless there has been one since `version`: the latest's id, or 0."""
+        """Adds a review, unless the card has been answered since it was shown.
+
+        `version` is the id that its latest review had then, or 0 for a new card.
+        """
         with self.transaction():
-            last = self.latest(card)
+            last = self.latest(card, now)
             if version != (last.id if last else 0):
                 return None
             before = last.schedule if last else None
@@ -106,7 +123,7 @@ class Database:
                 "INSERT INTO reviews VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 [card, rating, seconds, before and before.state, *after],
             )
-            return self.latest(card)
+            return self.latest(card, now)
 
     def undo(self, card: str, version: int) -> bool:
         """Takes a review back, if it is still the card's latest."""
@@ -140,7 +157,7 @@ def open_database(path: Path | None = None) -> Iterator[Database]:
         raise UserError(f"The study database {path} cannot be used: {error}.") from None
 
 
-def _review(row: tuple[Any, ...]) -> Review:
+def _review(row: Sequence[Any]) -> Review:
     number, card, rating, seconds, before, reviewed_at, state, *memory = row
     schedule = Schedule(reviewed_at, State(state), *memory)
     return Review(number, card, Rating(rating), seconds, before and State(before), schedule)

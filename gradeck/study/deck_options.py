@@ -1,4 +1,4 @@
-"""What studying adds to `gradeck deck`. With neither option, nothing more is imported."""
+"""The options that studying adds to `gradeck deck`."""
 
 import argparse
 from collections.abc import Sequence
@@ -24,7 +24,7 @@ def apply(
 ) -> tuple[Sequence[Note], Progress | None]:
     if not (args.mistakes or args.with_progress):
         return notes, None
-    from gradeck.study import export
+    from gradeck.study import export  # importing it would add 25 ms to every plain build
 
     if args.mistakes:
         notes = export.personal_deck(args, notes)

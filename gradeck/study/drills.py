@@ -9,7 +9,7 @@ from grader.course.folder import Course
 from grader.submission.files import Submission, read_work
 
 FOLDER = "drills"
-# Lies beside a drill until it has been rated.
+# This empty file lies beside a drill until the drill has been rated.
 UNRATED = ".unrated"
 
 

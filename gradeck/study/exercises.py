@@ -9,22 +9,24 @@ from grader.course.folder import Course
 from grader.results import Result, TaskResult
 
 
-def exercise_reviews(database: Database, course: Course, journal: Journal) -> dict[str, Review]:
+def exercise_reviews(
+    database: Database, course: Course, journal: Journal, now: float
+) -> dict[str, Review]:
     """Each solved exercise's latest review. Solving it counts as the first."""
     found = {}
     for exercise in course.exercises:
         key = f"exercise {course.id} {exercise}"
-        if exercise in journal.solved and not database.latest(key):
-            database.answer(EXERCISES, key, 0, Rating.Good, journal.solved[exercise])
-        if review := database.latest(key):
+        if exercise in journal.solved and not database.latest(key, now):
+            database.answer(EXERCISES, key, 0, Rating.Good, min(journal.solved[exercise], now))
+        if review := database.latest(key, now):
             found[exercise] = review
     return found
 
 
 def rate_exercise(database: Database, last: Review, rating: Rating, now: float) -> Review:
-    """Of two verdicts at once, the first stands."""
+    """Returns the latest review, which is another `drill`'s if that was quicker."""
     database.answer(EXERCISES, last.card, last.id, rating, now)
-    return database.latest(last.card) or last
+    return database.latest(last.card, now) or last
 
 
 def rating_of(result: Result) -> Rating | None:

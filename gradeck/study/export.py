@@ -1,6 +1,7 @@
 """Mistakes and reviews, in the form that goes into an Anki package."""
 
 import argparse
+import time
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -9,12 +10,13 @@ from fsrs import State
 
 from cards import model
 from cards.anki.notetypes import ordinals
-from cards.build import deck_name, no_garbage_collection
+from cards.build import deck_name
 from gradeck import terminal
 from gradeck.errors import UserError
 from gradeck.study.database import Review, open_database
 from gradeck.study.material import card_key
 from gradeck.study.mistakes import find_coursework
+from gradeck.study.schedule import CARDS, current_schedule, is_future
 
 _STATES: dict[State | None, model.State] = {
     None: "new",
@@ -37,41 +39,57 @@ def personal_deck(args: argparse.Namespace, notes: Sequence[model.Note]) -> list
     return [replace(note, deck=deck_name(args.deck or note.deck)) for note, _ in found]
 
 
-@no_garbage_collection()
 def progress_of(notes: Sequence[model.Note]) -> model.Progress:
-    progress = {}
+    progress, now = {}, time.time()
     with open_database() as database:
         histories, suspended = database.histories(), database.suspended()
     for note in notes:
         for ordinal in ordinals(note):
             key = card_key(note.guid, ordinal)
             if key in histories or key in suspended:
-                progress[note.guid, ordinal] = _schedule(histories.get(key, []), key in suspended)
+                progress[note.guid, ordinal] = _schedule(
+                    histories.get(key, []), key in suspended, now
+                )
     if progress:
         terminal.say(
             f"Carrying the progress of {terminal.count(len(progress), 'card')}. "
-            "In Anki, turn on “Import any learning progress”; it applies to cards new to Anki."
+            "In Anki, first turn on FSRS in the deck options, so that cards go on as they would "
+            "here. Then import with “Import any learning progress”; it applies to new cards only."
         )
     else:
         terminal.warn("None of these cards has been reviewed with `gradeck study` yet.")
     return progress
 
 
-def _schedule(history: list[Review], suspended: bool) -> model.Schedule:
+def _schedule(history: list[Review], suspended: bool, now: float) -> model.Schedule:
     if not history:
-        return model.Schedule("new", datetime.now(UTC), suspended=suspended)
-    reviews = tuple(
-        model.Review(
-            at=datetime.fromtimestamp(review.schedule.reviewed_at, UTC),
-            rating=int(review.rating),
-            state=_STATES[review.state_before],
-            next_due=datetime.fromtimestamp(review.schedule.due, UTC),
-            milliseconds=round(review.seconds * 1000),
+        return model.Schedule("new", _moment(now), suspended=suspended)
+    last = current_schedule([review.schedule for review in history], now)
+    reviews, at = [], 0.0
+    for review in history:
+        # Anki sorts reviews by date, so one that a wrong clock dated follows the one before it.
+        dated = review.schedule.reviewed_at
+        at = (at or last.reviewed_at) if is_future(dated, now) else max(at, dated)
+        reviews.append(
+            model.Review(
+                at=_moment(at),
+                rating=int(review.rating),
+                state=_STATES[review.state_before],
+                next_due=_moment(at + review.schedule.due - dated),
+                milliseconds=round(review.seconds * 1000),
+            )
         )
-        for review in history
-    )
-    last = history[-1].schedule
-    due = reviews[-1].next_due
     return model.Schedule(
-        _STATES[last.state], due, reviews, last.stability, last.difficulty, suspended
+        _STATES[last.state],
+        _moment(last.due),
+        tuple(reviews),
+        last.stability,
+        last.difficulty,
+        suspended,
+        steps_left=last.steps_left,
+        decay=CARDS.parameters[-1],
     )
+
+
+def _moment(seconds: float) -> datetime:
+    return datetime.fromtimestamp(seconds, UTC)

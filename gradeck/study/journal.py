@@ -74,11 +74,12 @@ def _updated(journal: Journal, result: Result, now: float) -> Journal:
     for made in filter(None, (_mistake(task, now) for task in result.tasks)):
         key = (made.exercise, made.function, made.name)
         known = mistakes.setdefault(key, made)
-        if known.fixed:  # only a relapse counts again
+        if known.fixed:  # it counts again only when it is made after a fix
             mistakes[key] = replace(known, made_at=now, times=known.times + 1, fixed=False)
-    settled = {task.exercise for task in result.tasks if task.status != "passed"}
-    settled.update(journal.solved)
-    solved = {task.exercise: now for task in result.tasks if task.exercise not in settled}
+    # Those that still have a failing task, and those solved before, get no date now.
+    excluded = {task.exercise for task in result.tasks if task.status != "passed"}
+    excluded.update(journal.solved)
+    solved = {task.exercise: now for task in result.tasks if task.exercise not in excluded}
     return Journal(list(mistakes.values()), {**journal.solved, **solved})
 
 

@@ -6,22 +6,25 @@ from contextlib import suppress
 from pathlib import Path
 
 from cards.anki.notetypes import ordinals
-from cards.model import Card, Note, Report
+from cards.model import Faces, Note, Report
 from cards.render.faces import cards_of
 from cards.vault.contents import Vault
 from gradeck import terminal
 from gradeck.notes import load_notes
 
-MEDIA_PREFIX = "/media/"
+MEDIA_PREFIX = "media/"
 # One side of a note gives away the other, so new siblings come this many notes apart.
 SIBLING_GAP = 7
 
 
 def card_key(guid: str, ordinal: int) -> str:
+    """What the database calls a card. The ordinal tells the directions or gaps of one apart."""
     return f"{guid} {ordinal}"
 
 
 class Material:
+    """Every card by its key. `mistakes` pairs each note for a mistake with when that was made."""
+
     def __init__(self, notes: Sequence[Note], mistakes: Sequence[tuple[Note, float]] = ()) -> None:
         unique = {note.guid: note for note in (*notes, *(note for note, _ in mistakes))}.values()
         placed = [
@@ -38,18 +41,21 @@ class Material:
             for note, made_at in mistakes
             for ordinal in ordinals(note)
         }
+        """The cards for mistakes, newest first, with the time of the mistake."""
         self.media = {media.name: media.path for note in unique for media in note.media}
         paths = {tuple(deck.split("::")) for deck in set(self.decks.values())}
         tree = {path[: depth + 1] for path in paths for depth in range(len(path))}
         self.deck_names = ["::".join(path) for path in sorted(tree)]
         """Every deck and those above it, each before its subdecks."""
 
-    def card(self, key: str) -> Card:
+    def card(self, key: str) -> Faces:
         note, ordinal = self._cards[key]
         return next(card for card in cards_of(note, MEDIA_PREFIX) if card.ordinal == ordinal)
 
 
 class LiveNotes:
+    """The notes that `study` was started on, read again once they have been edited."""
+
     def __init__(self, paths: Sequence[Path], tag: str | None, course: Path | None) -> None:
         self._paths, self._tag, self._course = paths, tag, course
         self._reported: set[Report] = set()

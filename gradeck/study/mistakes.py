@@ -2,6 +2,7 @@
 
 import re
 import string
+import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,12 +13,15 @@ from gradeck.courses import find_course
 from gradeck.notes import load_notes
 from gradeck.study import journal
 from gradeck.study.journal import Mistake
+from gradeck.study.schedule import is_future
 from gradeck.workspace import find_workspace
 from grader.course.folder import Course
 
 
 @dataclass(frozen=True)
 class Coursework:
+    """A workspace, and the course that it is for."""
+
     workspace: Path
     course: Course
 
@@ -28,8 +32,8 @@ class Coursework:
         self, entries: journal.Journal, loaded: Sequence[Note]
     ) -> list[tuple[Note, float]]:
         """As `mistake_notes`. A lesson card among `loaded` is taken as its reader has edited it."""
-        if not any(mistake.lesson_card for mistake in entries.mistakes):
-            return mistake_notes(self.course, entries.mistakes, [])
+        if not entries.mistakes:
+            return []
         copies = {note.guid: note for note in loaded if note.block_id}
         lessons = [copies.get(note.guid, note) for note in self._lessons]
         return mistake_notes(self.course, entries.mistakes, lessons)
@@ -62,8 +66,13 @@ def mistake_notes(
     for mistake in sorted(mistakes, key=lambda mistake: -mistake.made_at):
         for note in (_own_note(course, mistake), by_block.get(mistake.lesson_card or "")):
             if note:
-                found.setdefault(note.guid, (note, mistake.made_at))
+                found.setdefault(note.guid, (note, _believable(mistake.made_at)))
     return list(found.values())
+
+
+def _believable(moment: float) -> float:
+    """A time from a fast clock counts as long ago, so that answers and edits come after it."""
+    return 1 if is_future(moment, time.time()) else moment
 
 
 def _own_note(course: Course, mistake: Mistake) -> Note:
@@ -71,9 +80,9 @@ def _own_note(course: Course, mistake: Mistake) -> Note:
 
     question = [
         f"What went wrong here, in your `{mistake.function}`?",
-        _shown("Your output", mistake.actual),
-        _shown("Expected", mistake.expected),
-        _shown("Input", mistake.inputs),
+        _code_block("Your output", mistake.actual),
+        _code_block("Expected", mistake.expected),
+        _code_block("Input", mistake.inputs),
     ]
     answer = [_prose(mistake.message), _prose(mistake.hint)]
     return make_note(
@@ -81,7 +90,7 @@ def _own_note(course: Course, mistake: Mistake) -> Note:
         "\n\n".join(question),
         "\n\n".join(answer),
         deck=f"{course.title}::My mistakes",
-        mod=int(mistake.first_made_at),
+        mod=int(_believable(mistake.first_made_at)),
         tags=("mistake", mistake.exercise),
         trail=("My mistakes", mistake.exercise),
     )
@@ -93,6 +102,6 @@ def _prose(text: str) -> str:
     return "".join(part if at % 2 else part.translate(_ESCAPES) for at, part in enumerate(parts))
 
 
-def _shown(label: str, text: str) -> str:
+def _code_block(label: str, text: str) -> str:
     fence = max(re.findall("`+", text), default="") + "```"
     return f"**{label}**\n\n{fence}\n{text}\n{fence}" if text else ""

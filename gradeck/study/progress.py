@@ -64,7 +64,11 @@ def card_progress(queue: Queue, cards: Collection[str], now: float) -> Progress:
     first = today - timedelta(today.weekday(), weeks=CALENDAR_WEEKS - 1)
     answers = [row for row in queue.database.since(start_of(first)) if row[0] in cards]
     recent = start_of(today - timedelta(RETENTION_DAYS - 1))
-    tests = [rating for _, at, rating, before in answers if at >= recent and before == State.Review]
+    tests = [
+        rating
+        for _, at, rating, before in answers
+        if recent <= at <= now and before == State.Review
+    ]
     return Progress(
         today,
         stages,
@@ -87,7 +91,7 @@ def exercise_mastery(exercise: str, last: Review | None, journal: Journal, now: 
     else:
         stage = "mastered" if share == 1 else "practised"
     due = describe_due(last.schedule.due, now)
-    # FSRS takes it that the answer was shown after a miss. A drill shows none.
+    # FSRS assumes that a miss is followed by the answer. A drill shows none, so it cannot predict.
     chance = None if stage == "missed" else recall(last.schedule, now)
     return Mastery(exercise, stage, share, chance, due, mistakes)
 

@@ -5,6 +5,7 @@ A study day begins at 4 a.m. on the local clock, so a late night belongs to its 
 
 import math
 import random
+from collections.abc import Sequence
 from datetime import UTC, date, datetime, time, timedelta
 from typing import NamedTuple
 
@@ -47,8 +48,7 @@ def describe_due(due: float, now: float) -> str:
 CARDS = Scheduler(enable_fuzzing=False)
 EXERCISES = Scheduler(enable_fuzzing=False, learning_steps=(), relearning_steps=())
 FUZZ = 0.08
-# Due in the middle of its day, a card keeps that day when the user changes time zone.
-HALF_A_DAY = 12 * 3600
+DAY = 86400
 
 
 class Schedule(NamedTuple):
@@ -66,10 +66,39 @@ class Schedule(NamedTuple):
         return days_between(self.reviewed_at, self.due)
 
     @property
+    def steps_left(self) -> int:
+        """How many Good answers a card still needs to leave its learning steps."""
+        steps = CARDS.learning_steps if self.state == State.Learning else CARDS.relearning_steps
+        return 0 if self.step is None else len(steps) - self.step
+
+    @property
     def interval(self) -> str:
         if self.state == State.Review:
             return describe_days(self.days)
         return f"{math.ceil(round(self.due - self.reviewed_at) / 60)}m"
+
+
+def is_future(moment: float, now: float) -> bool:
+    """Whether a clock must be wrong, or have been. Computers may differ by up to a day."""
+    return moment > now + DAY
+
+
+def current_schedule(history: Sequence[Schedule], now: float) -> Schedule:
+    """The last of a card's schedules, unless a wrong clock has dated it.
+
+    Nobody can tell whether the clock was fast then or is slow now. So the log is left as it is,
+    and a doubt only ever brings the card back sooner.
+    """
+    today = day_start(now)
+    past = [schedule for schedule in history if not is_future(schedule.reviewed_at, now)]
+    if not past:
+        return history[-1]._replace(reviewed_at=today, due=today)
+    # A slow clock dates an answer before the ones that it followed.
+    last, reviewed_at = past[-1], max(schedule.reviewed_at for schedule in past)
+    due = last.due + (reviewed_at - last.reviewed_at)
+    if is_future(history[-1].reviewed_at, now):
+        due = min(due, today)
+    return last._replace(reviewed_at=reviewed_at, due=due)
 
 
 def outcomes(
@@ -86,7 +115,8 @@ def outcomes(
         if card.state == State.Review:
             # A better rating always waits longer.
             days = max(days + 1, round((card.due - moment).days * stretch))
-            due = day_start(now, min(days, scheduler.maximum_interval)) + HALF_A_DAY
+            # Due in the middle of its day, a card keeps that day in another time zone.
+            due = day_start(now, min(days, scheduler.maximum_interval)) + DAY / 2
         found[rating] = Schedule(now, card.state, card.step, card.stability, card.difficulty, due)
     return found
 

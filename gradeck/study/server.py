@@ -1,12 +1,14 @@
 """The study pages, the requests that they make, and who may make them."""
 
+import mimetypes
 import sqlite3
 import time
 from typing import Any, TypeVar
 
-from flask import Flask, Response, abort, render_template, request, send_file
+from flask import Flask, Response, abort, render_template, request, send_file, send_from_directory
 from fsrs import Rating
 from werkzeug.exceptions import HTTPException
+from werkzeug.middleware.dispatcher import DispatcherMiddleware
 
 from cards.anki.notetypes import CSS
 from gradeck import terminal
@@ -14,18 +16,32 @@ from gradeck.errors import UserError
 from gradeck.study.progress import card_progress
 from gradeck.study.session import Session
 
-# As in Anki: beyond this, the student was away.
+# As in Anki, a longer answer counts as this long: the student was away.
 MAX_ANSWER_SECONDS = 60
 MAX_SUSPENDED_SHOWN = 200
+# Python's own table. The system's may be wrong: Windows often has .js as text/plain.
+_FILE_TYPES = mimetypes.MimeTypes()
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; connect-src 'self'; "
+        "style-src 'self' 'unsafe-inline'; img-src 'self' data: https:; media-src 'self' https:; "
+        "font-src 'self' data:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-store",
+}
 
 Reply = dict[str, Any]
 T = TypeVar("T")
 
 
-def create_app(session: Session) -> Flask:
-    """The session is not thread-safe: serve one request at a time."""
-    app = Flask(__name__)
-    guard(app)
+def create_app(session: Session, key: str) -> Flask:
+    """Serves under `/KEY/`. The session is not thread-safe: serve one request at a time."""
+    app = Flask(__name__, static_folder=None)
+    _add_guards(app, key)
     app.jinja_env.filters.update(count=terminal.count, number="{:,}".format)
     app.before_request(session.refresh)
     _add_pages(app, session)
@@ -58,7 +74,7 @@ def _add_pages(app: Flask, session: Session) -> None:
 
     @app.get("/progress")
     def progress() -> str:
-        cards = session.cards_in(chosen_deck())
+        cards = set(session.queue.cards_in(chosen_deck()))
         suspended = sorted(cards & session.queue.suspended)[:MAX_SUSPENDED_SHOWN]
         return render_template(
             "progress.html",
@@ -66,6 +82,10 @@ def _add_pages(app: Flask, session: Session) -> None:
             mastery=session.mastery(),
             suspended={card: session.material.card(card).front for card in suspended},
         )
+
+    @app.get("/static/<name>")
+    def static(name: str) -> Response:
+        return send_from_directory("static", name, mimetype=_FILE_TYPES.guess_type(name)[0])
 
     @app.get("/card.css")
     def card_styles() -> Response:
@@ -76,7 +96,7 @@ def _add_pages(app: Flask, session: Session) -> None:
         path = session.material.media.get(name)
         if path is None or not path.is_file():
             abort(404)
-        response = send_file(path.absolute(), download_name=name)
+        response = send_file(path.absolute(), _FILE_TYPES.guess_type(name)[0], download_name=name)
         # An SVG that is opened by itself could otherwise run scripts as this site.
         response.headers["Content-Security-Policy"] = "sandbox"
         return response
@@ -111,7 +131,10 @@ def _add_actions(app: Flask, session: Session) -> None:
     @app.post("/api/undo")
     def undo() -> Reply:
         deck, card = _field("deck", str), _field("card", str)
-        if queue.undo(card, _field("version", int)):
+        if card in queue.suspended or card not in queue.cards_in(deck):
+            notice = "Nothing was undone: that card is suspended, or no longer in this deck."
+            return {**session.next(deck), "notice": notice}
+        if queue.undo(card, _field("version", int), time.time()):
             return session.next(deck, preferred=card)
         return {**session.next(deck), "notice": "That card has been answered again since."}
 
@@ -129,7 +152,7 @@ def _add_actions(app: Flask, session: Session) -> None:
 
 
 def _field(name: str, kind: type[T], default: T | None = None) -> T:
-    """A value of the JSON body, which is a type that no other site's form can send."""
+    """A value of the request's JSON body. Another site's form cannot send JSON."""
     body = request.get_json()
     value = body.get(name, default) if isinstance(body, dict) else None
     if not isinstance(value, kind) or (isinstance(value, int) and not 0 <= value < 2**63):
@@ -137,21 +160,11 @@ def _field(name: str, kind: type[T], default: T | None = None) -> T:
     return value
 
 
-_HEADERS = {
-    "Content-Security-Policy": (
-        "default-src 'none'; script-src 'self'; connect-src 'self'; "
-        "style-src 'self' 'unsafe-inline'; img-src 'self' data: https:; media-src 'self' https:; "
-        "font-src 'self' data:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
-    ),
-    "Cross-Origin-Opener-Policy": "same-origin",
-    "Cross-Origin-Resource-Policy": "same-origin",
-    "Referrer-Policy": "same-origin",
-    "X-Content-Type-Options": "nosniff",
-    "Cache-Control": "no-store",
-}
-
-
-def guard(app: Flask) -> None:
+def _add_guards(app: Flask, key: str) -> None:
+    """Other accounts can reach a loopback port, and so can web sites, through the browser."""
+    # The key is in the path, because a cookie would go to every other port of this computer too.
+    refusal = Response("Open the address that `gradeck study` printed.", 403, mimetype="text/plain")
+    app.wsgi_app = DispatcherMiddleware(refusal, {f"/{key}": app.wsgi_app})  # type: ignore[method-assign]
     # A site that points its own name at 127.0.0.1 still sends that name as the host.
     app.config.update(TRUSTED_HOSTS=["127.0.0.1", "localhost"], MAX_CONTENT_LENGTH=2**16)
 

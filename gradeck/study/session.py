@@ -11,7 +11,7 @@ from gradeck.study.journal import Journal
 from gradeck.study.material import LiveNotes, Material
 from gradeck.study.mistakes import Coursework
 from gradeck.study.progress import Mastery, exercise_mastery
-from gradeck.study.queue import Queue, Turn, in_deck
+from gradeck.study.queue import Queue, Turn
 from gradeck.study.schedule import CARDS, day_start, describe_due, outcomes
 
 
@@ -27,29 +27,27 @@ class Session:
         self._source, self._coursework = source, coursework
         self._journal = Journal()
         self._exercises: dict[str, Review] = {}
-        self._gather()
+        self._collect_cards()
         self.refresh()
 
     def refresh(self) -> None:
         """Takes in what `check`, `drill` or another `study` has done meanwhile."""
+        now = time.time()
         if work := self._coursework:
             before, self._journal = self._journal, work.read_journal()
             if self._journal.mistakes != before.mistakes:
-                self._gather()
-            self._exercises = exercise_reviews(self.queue.database, work.course, self._journal)
-        self.queue.refresh(time.time())
+                self._collect_cards()
+            self._exercises = exercise_reviews(self.queue.database, work.course, self._journal, now)
+        self.queue.refresh(now)
 
     def reread_notes(self) -> str | None:
         """Takes in edits, or says why it cannot."""
         try:
             if self._source.reread():
-                self._gather()
+                self._collect_cards()
         except (CardsError, UserError, OSError) as error:
             return f"These are the cards from before your edit. {error}"
         return None
-
-    def cards_in(self, deck: str) -> set[str]:
-        return {card for card, its in self.material.decks.items() if in_deck(its, deck)}
 
     def next(self, deck: str, preferred: str | None = None) -> dict[str, Any]:
         """All that the review page shows."""
@@ -70,13 +68,10 @@ class Session:
             for name in names
         ]
 
-    def _gather(self) -> None:
+    def _collect_cards(self) -> None:
         notes, work = self._source.notes, self._coursework
         self.material = Material(notes, work.notes_for(self._journal, notes) if work else [])
-        # No answer would ever come after a mistake that a fast clock has dated in the future.
-        now = time.time()
-        urgent = {card: min(made_at, now) for card, made_at in self.material.urgent.items()}
-        self.queue.set_cards(self.material.decks, urgent)
+        self.queue.set_cards(self.material.decks, self.material.urgent)
 
     def _card(self, turn: Turn, now: float) -> dict[str, Any] | None:
         if turn.card is None:
@@ -93,7 +88,8 @@ class Session:
         }
 
     def _outlook(self, deck: str, now: float) -> str:
-        cards, latest = self.cards_in(deck) - self.queue.suspended, self.queue.latest
+        """What the page says when no card is left for today."""
+        cards, latest = set(self.queue.cards_in(deck)) - self.queue.suspended, self.queue.latest
         dues = [latest[card].schedule.due for card in cards if card in latest]
         sentences = [f"The next review is due {describe_due(min(dues), now)}."] if dues else []
         if waiting := len(cards) - len(dues):

@@ -5,12 +5,12 @@ import time
 import pytest
 from anki.collection import Collection, ImportAnkiPackageOptions, ImportAnkiPackageRequest
 from anki.consts import CARD_TYPE_NEW, CARD_TYPE_RELEARNING, CARD_TYPE_REV, QUEUE_TYPE_SUSPENDED
-from fsrs import Rating
+from fsrs import Rating, State
 
 from gradeck.notes import load_notes
 from gradeck.study.database import open_database
 from gradeck.study.material import Material
-from gradeck.study.schedule import CARDS, days_between
+from gradeck.study.schedule import CARDS, days_between, outcomes, recall
 
 
 @pytest.fixture
@@ -93,3 +93,39 @@ def test_progress_arrives_with_each_cards_state_due_day_memory_and_reviews(
     assert [(c.type, c.lapses) for c in found(anki, "spider")] == [(CARD_TYPE_RELEARNING, 1)]
     assert [c.queue for c in found(anki, "derivative")] == [QUEUE_TYPE_SUSPENDED]
     assert {c.ord: c.type for c in found(anki, "Hund")} == {0: CARD_TYPE_NEW, 1: CARD_TYPE_REV}
+
+
+@pytest.mark.parametrize("answers", [[1], [2], [3], [3, 1], [4, 1], [4], [3, 3]], ids=str)
+def test_anki_predicts_the_same_recall_and_takes_the_same_next_step(
+    anki, gradeck, vault, tmp_path, answers
+):
+    france = next(iter(Material(load_notes([vault]).notes).decks))
+    now, version = time.time(), 0
+    with open_database() as database:
+        for minute, rating in enumerate(answers):
+            at = now - 200 * 86400 + minute * 60
+            version, *_, schedule = database.answer(CARDS, france, version, Rating(rating), at)
+    assert "turn on FSRS" in gradeck("deck", vault, "--with-progress", "-o", "out.apkg").stdout
+    anki.set_config("fsrs", True)
+    add(anki, tmp_path / "out.apkg")
+    [card] = found(anki, "France")
+    theirs = anki.card_stats_data(card.id).fsrs_retrievability
+    assert theirs == pytest.approx(recall(schedule, now), abs=0.002)
+    good = anki._backend.get_scheduling_states(card.id).good.normal
+    ours = outcomes(CARDS, france, schedule, now)[Rating.Good]
+    assert good.WhichOneof("kind") == ours.state.name.lower()
+    if ours.state == State.Review:
+        assert good.review.memory_state.stability == pytest.approx(ours.stability, rel=0.01)
+    else:
+        assert good.learning.scheduled_secs == pytest.approx(ours.due - now)
+
+
+def test_an_answer_dated_by_a_fast_clock_is_not_in_ankis_future(anki, gradeck, vault, tmp_path):
+    france = next(iter(Material(load_notes([vault]).notes).decks))
+    with open_database() as database:
+        database.answer(CARDS, france, 0, Rating.Easy, time.time() + 400 * 86400)
+    gradeck("deck", vault, "--with-progress", "-o", "out.apkg")
+    add(anki, tmp_path / "out.apkg")
+    [card] = found(anki, "is:due")
+    [answered] = anki.db.list("SELECT id FROM revlog WHERE cid = ?", card.id)
+    assert answered / 1000 <= time.time()

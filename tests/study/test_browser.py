@@ -1,5 +1,8 @@
 """The pages in Chromium, served by the real command."""
 
+import os
+import signal
+import sys
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -87,7 +90,8 @@ def test_the_page_stays_put_while_the_server_is_dead(page, card, study, vault, r
     press(page, "4")
     expect(page.locator("#problem")).to_contain_text("not saved")
     expect(card).to_contain_text("Paris")
-    study(vault, "--port", server.port)
+    page.goto(study(vault, "--port", server.port).url)
+    page.click("#show")
     press(page, "4")
     expect(card).to_contain_text("derivative")
     expect(page.locator("#problem")).to_be_hidden()
@@ -194,3 +198,59 @@ def test_another_site_can_link_to_it_but_not_read_or_post(
     assert framed.value.status == 403 and ratings() == []
     page.click("a")
     expect(page.locator("#card .card")).to_contain_text("France")
+
+
+def test_undo_takes_back_only_what_it_can_show(page, card, study, vault, ratings):
+    (vault / "zoo").mkdir()
+    (vault / "zoo" / "a.md").write_text("Who has a trunk? #card\nJumbo\n")
+    page.goto(study(vault).url)
+    for question in ("France", "derivative"):
+        expect(card).to_contain_text(question)
+        press(page, "Space", "4")
+    expect(card).to_contain_text("spider")
+    page.select_option("#deck", "vault::zoo")
+    expect(card).to_contain_text("trunk")
+    expect(page.locator("#undo")).to_be_disabled()
+    press(page, "u", "u")
+    page.select_option("#deck", "")
+    expect(card).to_contain_text("spider")
+    assert ratings() == [4, 4]
+    press(page, "u")
+    expect(card).to_contain_text("derivative")
+    assert ratings() == [4]
+    (vault / "facts.md").unlink()
+    come_back_to(page)
+    expect(card).to_contain_text("trunk")
+    press(page, "u")
+    expect(page.locator("#problem")).to_contain_text("Nothing was undone")
+    assert ratings() == [4]
+
+
+def test_the_page_works_where_the_system_has_wrong_file_types(page, card, study, vault, system):
+    system(
+        "import mimetypes\n"
+        "for suffix in ('.js', '.css', '.svg'): mimetypes.add_type('text/plain', suffix)"
+    )
+    (vault / "facts.md").write_text(KINDS)
+    (vault / "shape.svg").write_text(PICTURE)
+    page.goto(study(vault).url)
+    expect(card.locator("img")).to_have_js_property("naturalWidth", 900)
+    expect(page.locator("header")).to_have_css("display", "flex")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there are command lines public")
+def test_the_browser_is_started_without_the_key_in_its_command_line(
+    page, card, study, vault, tmp_path, monkeypatch
+):
+    os.mkfifo(tmp_path / "opened")
+    monkeypatch.setenv("BROWSER", f"sh -c 'echo %s > {tmp_path / 'opened'}'")
+    monkeypatch.setenv("HOME", str(tmp_path))
+    server = study(vault, browser=True)
+    opened = (tmp_path / "opened").read_text().strip()
+    [file] = tmp_path.glob("gradeck-*.html")
+    assert opened == file.as_uri() and file.stat().st_mode & 0o077 == 0
+    page.goto(opened)
+    expect(card).to_contain_text("France")
+    server.process.send_signal(signal.SIGINT)
+    server.process.wait(10)
+    assert not file.exists()

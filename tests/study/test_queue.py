@@ -90,10 +90,10 @@ def test_undo_restores_the_schedule_and_the_allowance_and_works_once(database):
     queue = new_queue(database, 1)
     first = rate(queue, "a", Rating.Good, NOON)
     second = rate(queue, "a", Rating.Good, NOON + 600)
-    assert not queue.undo("a", first.id)
-    assert queue.undo("a", second.id) and not queue.undo("a", second.id)
+    assert not queue.undo("a", first.id, NOON + 600)
+    assert queue.undo("a", second.id, NOON + 600) and not queue.undo("a", second.id, NOON + 600)
     assert queue.latest["a"] == first
-    assert queue.undo("a", first.id)
+    assert queue.undo("a", first.id, NOON + 600)
     assert queue.next("", NOON).counts == {"mistake": 0, "learning": 0, "review": 0, "new": 1}
 
 
@@ -121,7 +121,7 @@ def test_a_running_queue_agrees_with_one_read_afresh(steps):
             assert turn == new_queue(database, 3, urgent).next(deck, now)
             if action == "undo" and queue.latest:
                 last = max(queue.latest.values(), key=lambda review: review.id)
-                assert queue.undo(last.card, last.id)
+                assert queue.undo(last.card, last.id, now)
             elif action == "unsuspend":
                 queue.set_suspended("a", False)
             elif turn.card and action == "suspend":

@@ -166,3 +166,21 @@ def test_a_course_without_cards_still_has_its_mistakes(gradeck, study, tmp_path)
     gradeck("check", cwd=work, status=1)
     assert "What went wrong" in server.next()["front"]
     assert "1 card" in gradeck("deck", "--mistakes", cwd=work).stdout
+
+
+def test_without_the_printed_key_nothing_is_shown_or_answered(study, vault, ratings):
+    server, other = study(vault), study(vault)
+    answer = {"deck": "", "card": server.next()["key"], "version": 0, "rating": 3}
+    answer["milliseconds"] = 1
+    key = server.prefix
+    for server.prefix in ("", key[:-1], f"{key}0", other.prefix):
+        for path, body in [
+            ("/", None),
+            ("/progress", None),
+            ("/api/next", answer),
+            ("/api/answer", answer),
+        ]:
+            response = server.request(path, body)
+            assert response.status == 403
+            assert key[1:].encode() not in response.content and b"France" not in response.content
+    assert ratings() == []

@@ -1,7 +1,7 @@
 // Where a side of a card is shown. A shadow root keeps the card's styles and the page's apart.
 
 const styles = new CSSStyleSheet();
-styles.replaceSync(await (await fetch("/card.css")).text());
+styles.replaceSync(await (await fetch("card.css")).text());
 const dark = matchMedia("(prefers-color-scheme: dark)");
 
 export function addFace(host) {

@@ -9,7 +9,7 @@ filter.addEventListener("change", () => filter.form.submit());
 /** The server's reply, or null once the page has said what went wrong. */
 export async function post(action, body = {}) {
   try {
-    const response = await fetch(`/api/${action}`, {
+    const response = await fetch(`api/${action}`, {
       method: "POST",
       headers: { "Content-Type": "application/json" },
       body: JSON.stringify({ deck, ...body }),
@@ -18,7 +18,7 @@ export async function post(action, body = {}) {
     report(reply.problem ?? reply.notice, !reply.problem);
     return response.ok ? reply : null;
   } catch {
-    report("gradeck does not answer, so that was not saved. Start “gradeck study” and try again.");
+    report("gradeck does not answer, so that was not saved. Start “gradeck study”, and open the address that it prints.");
     return null;
   }
 }

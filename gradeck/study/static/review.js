@@ -1,5 +1,5 @@
 import { addFace } from "./face.js";
-import { post } from "./page.js";
+import { deck, post } from "./page.js";
 
 const $ = (selector) => document.querySelector(selector);
 const ratings = [...$("#ratings").children];
@@ -7,7 +7,9 @@ const GOOD = 3;
 const POLL_MILLISECONDS = 15_000;
 
 const face = addFace($("#card"));
-const undoable = JSON.parse(sessionStorage.getItem("undoable") ?? "[]");
+// Each deck has its own list, because Undo shows the card that it takes back.
+const undoKey = `undo ${location.pathname} ${deck}`;
+const undoable = JSON.parse(sessionStorage.getItem(undoKey) ?? "[]");
 let card = null;
 let revealed = false;
 let shownAt = 0;
@@ -22,7 +24,7 @@ async function act(action, body) {
   if (!reply) return;
   if (action === "undo" || action === "unsuspend") undoable.pop();
   if (reply.undo) undoable.push(reply.undo);
-  sessionStorage.setItem("undoable", JSON.stringify(undoable.slice(-100)));
+  sessionStorage.setItem(undoKey, JSON.stringify(undoable.slice(-100)));
   const before = action === "next" ? card : null;
   card = reply.card;
   if (!card || card.key !== before?.key || card.version !== before.version) turn(false);
