@@ -45,6 +45,8 @@ class ParsedCard(NamedTuple):
         """The card as it is asked: with signs around its gaps, and no answer if it is a prompt."""
         is_cloze, is_prompt = "cloze" in self.modes, "spaced" in self.modes
         highlights = is_cloze or not (self.answer or is_prompt)
+        if not (highlights or is_prompt or "{{c" in _source_text(self.question)):
+            return self
         finder = cloze.GapFinder(highlights=highlights, in_code=is_cloze)
         question, answer = finder.mark(self.question), self.answer
         if is_cloze and not finder.gaps:
@@ -52,8 +54,6 @@ class ParsedCard(NamedTuple):
             below = finder.mark(answer)
             if finder.gaps:
                 question, answer = [*question, *below], []
-        if not (finder.gaps or is_prompt):
-            return self
         gaps = tuple(finder.gaps)
         return self._replace(question=question, answer=[] if is_prompt else answer, gaps=gaps)
 

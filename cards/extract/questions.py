@@ -58,7 +58,9 @@ def find_marks(text: str, pattern: re.Pattern[str]) -> list[Mark]:
     visible = None
     done = 0
     while found := pattern.search(text, done):
-        visible = visible or mask(text)
+        # Code, maths or a URL cannot hold a last word that is only the tag, which spares the mask.
+        is_last_word = text.endswith(f" {found[0]}") and text.find("#") == len(text) - len(found[0])
+        visible = visible or (text if is_last_word else mask(text))
         start, floor, done = found.start(), marks[-1].end if marks else 0, found.end()
         if visible[start] == "\0":
             continue
@@ -143,13 +145,15 @@ def _take_question(pieces: list[Piece], tag: re.Pattern[str]) -> list[Block]:
 def _split_text(block: Block, marks: list[Mark]) -> Iterator[Piece]:
     """Each tagged line of a paragraph starts a question. A second tag on a line does not."""
     text = block.text
-    visible = mask(text) if "\n" in text else text
-    marks = [marks[0], *(b for a, b in pairwise(marks) if "\n" in visible[a.start : b.start])]
-    starts = [_question_start(block, visible, marks, index) for index in range(len(marks))]
+    starts = [0]
+    if "\n" in text:
+        visible = mask(text)
+        marks = [marks[0], *(b for a, b in pairwise(marks) if "\n" in visible[a.start : b.start])]
+        starts = [_question_start(block, visible, marks, index) for index in range(len(marks))]
     if text[: starts[0]].strip():
         yield text_block("paragraph", block.line, text[: starts[0]])
     line, counted = block.line, 0
-    for mark, start, end in zip(marks, starts, [*starts[1:], len(text)], strict=True):
+    for mark, start, end in zip(marks, starts, [*starts[1:], len(text)], strict=False):
         line, counted = line + text.count("\n", counted, start), start
         tag_line = line + text.count("\n", start, mark.start)
         before, after = text[start : mark.start].rstrip(), text[mark.end : end]

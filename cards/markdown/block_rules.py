@@ -113,7 +113,7 @@ def reference(state: StateBlock, start: int, end: int, silent: bool) -> bool:
 
 def table(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     """One token of whole rows. markdown-it's rule would split cells at a `|` in maths or code."""
-    if start + 1 >= end or "|" not in _text(state, start):
+    if start + 1 >= end or state.src.find("|", state.bMarks[start], state.eMarks[start]) < 0:
         return False
     ruler = _text(state, start + 1)
     if "|" not in ruler or not _TABLE_RULER.fullmatch(ruler):
@@ -137,11 +137,18 @@ def text_break(state: StateBlock, line: int, end: int, silent: bool) -> bool:
 
 def paragraph(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     """Keeps a formula or a comment in one piece. One underlined line is a heading."""
-    line = _last_joined(state, start, end) + 1
-    while line < end and not state.isEmpty(line) and not _ends_paragraph(state, line, end):
-        line = _last_joined(state, line, end) + 1
-    content = "\n".join([_text(state, n) for n in range(start, line)])
-    if line == start + 1 and line < end and (level := _underlined(state, start)):
+    lines: list[str] = []
+    line, text = start, ""
+    while line < end and (text := _text(state, line)):
+        if lines and _ends_paragraph(state, line, end):
+            break
+        lines.append(text)
+        if _OPENER.search(text) and not _ONE_FORMULA.fullmatch(text):
+            lines += [_text(state, n + 1) for n in range(line, _last_joined(state, line, end))]
+        line = start + len(lines)
+    content = "\n".join(lines)
+    may_be_heading = len(lines) == 1 and line < end and _UNDERLINE.fullmatch(text)
+    if may_be_heading and (level := _underlined(state, start)):
         state.push("heading_open", f"h{level}", 1).map = [start, line + 1]
         _push(state, "inline", start, line + 1, content)
         state.push("heading_close", f"h{level}", -1)
@@ -158,11 +165,10 @@ def _ends_paragraph(state: StateBlock, line: int, end: int) -> bool:
 
 
 def _underlined(state: StateBlock, line: int) -> int:
-    """The level of the heading that this line makes with the next one, or 0."""
-    under = _UNDERLINE.fullmatch(_text(state, line + 1))
-    if not under or state.sCount[line + 1] < state.blkIndent:
+    """The level of the heading that this line makes with its underline, or 0."""
+    if state.sCount[line + 1] < state.blkIndent:
         return 0
-    if under[0][0] == "=":
+    if _text(state, line + 1)[0] == "=":
         return 1
     text = _text(state, line)
     if state.env["tag"].search(text):
@@ -178,10 +184,7 @@ def _underlined(state: StateBlock, line: int) -> int:
 def _last_joined(state: StateBlock, line: int, end: int) -> int:
     """The line by which every formula and comment that this line opens has closed."""
     text = _text(state, line)
-    while _OPENER.search(text) and not _ONE_FORMULA.fullmatch(text):
-        opener = next((s for s in literal_spans(state.md, text) if s.kind == "unclosed"), None)
-        if not opener:
-            break
+    while opener := next((s for s in literal_spans(state.md, text) if s.kind == "unclosed"), None):
         closer = CLOSERS[text[opener.start : opener.end]]
         if closer in ("$$", "\\]"):
             before, after = text[: opener.start].strip(), text[opener.end :].strip()

@@ -54,7 +54,8 @@ class Document(NamedTuple):
 
 def parse(text: str, tag: re.Pattern[str]) -> Document:
     text = text.replace("\r\n", "\n").replace("\r", "\n")
-    front_matter, text = split_front_matter(_ODD_SPACE.sub(" ", _RESERVED.sub("", text)))
+    text = _RESERVED.sub("", text if text.isascii() else _ODD_SPACE.sub(" ", text))
+    front_matter, text = split_front_matter(text)
     if any(bullet in text for bullet in "•◦▪‣"):
         text = _BULLET.sub(lambda found: found[1] or f"{found[3]}- ", text)
     env: dict[str, Any] = {"tag": tag, "references": {}}

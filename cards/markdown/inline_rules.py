@@ -15,8 +15,8 @@ from cards.text import is_wide
 
 Rule = Callable[[StateInline, bool], bool]
 
-RULE_START = re.compile(r"[\n$\\`*_\[\]<&]|!\[|~~|==|%%|\^[\[^]|\(\(|\{[{:]|https?://")
-"""Wherever a rule other than `text` may apply."""
+RULE_START = re.compile(r"\n|\$|\\|`|\*|_|\[|\]|<|&|!\[|~~|==|%%|\^[\[^]|\(\(|\{[{:]|https?://")
+"""Wherever a rule other than `text` may apply. With no leading `[...]`, the search is faster."""
 URL = re.compile(r"https?://[^\s<>`]*[^\s<>`.,;:!?'\")\]*_~=}]")
 HIGHLIGHT = re.compile(r"(?<!=)==(?![\s=])((?:[^=]++|=(?!=))++)(?<!\s)==")
 _COMMENTS = {"%%": "%%", "<!--": "-->", "<script": "</script>", "<style": "</style>"}
@@ -126,8 +126,9 @@ def pairs(state: StateInline) -> None:
     """Turns the `*`, `_` and `~~` that pair up into tags. Most text has none to look at."""
     if state.delimiters or any(state.tokens_meta):
         rules_inline.link_pairs(state)
-        rules_inline.strikethrough.postProcess(state)
         rules_inline.emphasis.postProcess(state)
+        if "~~" in state.src:
+            rules_inline.strikethrough.postProcess(state)
 
 
 def highlight(state: StateInline, silent: bool) -> bool:

@@ -75,7 +75,7 @@ class CardRenderer(Renderer):
     def text(self, source: str, line: int) -> str:
         if len(self._open) == 1:
             self._text, self._line = source, line
-        if self._embeds.tag.search(source):
+        if ("#" in source or "[[" in source) and self._embeds.tag.search(source):
             source = without_marks(source, self._embeds.tag).strip()
         self._record(source)
         if "{{c" in source:

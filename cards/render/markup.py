@@ -83,7 +83,8 @@ class Renderer:
         """The inside of a list item, whose first paragraph needs no `<p>`."""
         if blocks[0].kind != "paragraph":
             return self.blocks(blocks)
-        return self.text(_with_checkbox(blocks[0].text), blocks[0].line) + self.blocks(blocks[1:])
+        html = self.text(_with_checkbox(blocks[0].text), blocks[0].line)
+        return html + self.blocks(blocks[1:]) if len(blocks) > 1 else html
 
     def _block(self, block: Block) -> str:
         match block.kind:

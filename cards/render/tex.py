@@ -12,7 +12,7 @@ _DEFINITION = re.compile(
     r"\\(?P<how>(?:re)?newcommand|g?def|DeclareMathOperator)(?P<star>\*?)\s*+\{?\\(?P<name>[a-zA-Z]++)"
     r"\}?\s*+(?:\[(?P<count>\d)\]|(?P<parameters>(?:#\d)*))\s*+(?=\{)"
 )
-_COMMAND = re.compile(r"\\([a-zA-Z]+)")
+_COMMAND = re.compile(r"\\(\\|[a-zA-Z]+)")
 _BRACE = re.compile(r"\\.|[{}]")
 _GREEK = "Alpha Beta Epsilon Zeta Eta Iota Kappa Mu Nu Omicron Rho Tau Chi"
 # Logseq renders with KaTeX, which knows these names. MathJax does not.
@@ -53,7 +53,6 @@ _ALIASES = {
     "Leftrightarrow": "hArr Harr lrArr Lrarr",
 }
 _MACROS |= {alias: f"\\{name}" for name, aliases in _ALIASES.items() for alias in aliases.split()}
-_MACRO = re.compile(rf"\\\\|\\({'|'.join(_MACROS)})(?![a-zA-Z])")
 _COMMENT = re.compile(r"(\\.)|%.*\n")
 QUOTE_MARK = re.compile(r"(?:\\\\|^|\\begin\{\w+\*?\}(?:\{[^{}]*\})?)\s*>|>\s*\\end\{", re.M)
 
@@ -61,17 +60,17 @@ QUOTE_MARK = re.compile(r"(?:\\\\|^|\\begin\{\w+\*?\}(?:\{[^{}]*\})?)\s*>|>\s*\\
 def standard_tex(tex: str) -> str:
     if "\n" in tex:
         tex = _COMMENT.sub(r"\1", tex).replace("\n", " ")
-    if _MACRO.search(tex):
+    if not _MACROS.keys().isdisjoint(_COMMAND.findall(tex)):
         defined = [found["name"] for found in _DEFINITION.finditer(tex)]
 
         def expand(found: re.Match[str]) -> str:
-            if not found[1] or found[1] in defined:
+            if found[1] not in _MACROS or found[1] in defined:
                 return found[0]
             macro = _MACROS[found[1]]
             is_argument = macro[-1] == "}" and found.string[: found.start()].endswith(("^", "_"))
             return f"{{{macro}}}" if is_argument else macro
 
-        tex = _MACRO.sub(expand, tex)
+        tex = _COMMAND.sub(expand, tex)
     tex = tex.strip()
     return f"{tex} " if tex.endswith("\\") else tex
 
