@@ -5,6 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 
 from cards.draft import Draft, Drafted, Gap
 from cards.errors import CardsError
@@ -17,6 +18,7 @@ from cards.model import Kind
 from cards.vault.sources import Source
 
 _UNKNOWN_CONTENT = "0" * 16
+_COMPARED = attrgetter("file", "under", "block_id", "wording", "content")
 
 
 @dataclass
@@ -93,10 +95,14 @@ class History:
 
         changes, now, entries = Changes(), int(time.time()), []
         for at, (draft, deck) in enumerate(zip(self._built, decks, strict=True)):
-            entry = _new_entry(draft, deck, guids[at], paired.get(at), now)
-            if old := paired.get(at):
+            old = paired.get(at)
+            if old and old is self._newest[old.guid] and not refresh and _stands(old, draft, deck):
+                entry = unpackaged = old
+            elif old:
+                entry = _new_entry(draft, deck, old.guid, old, now)
                 entry, unpackaged = self._continued(old, entry, draft, refresh, changes)
             else:
+                entry = _new_entry(draft, deck, guids[at], None, now)
                 original = originals.get(draft.wording, "")
                 entry = entry._replace(original=original, close_call=_version(missed.get(at)))
                 unpackaged = entry._replace(deck="")
@@ -258,6 +264,11 @@ def _newest_versions(entries: Sequence[Entry]) -> dict[str, Entry]:
         elif entry.mod == other.mod and entry.wording != other.wording:
             newest[entry.guid] = other._replace(content=_UNKNOWN_CONTENT)
     return newest
+
+
+def _stands(old: Entry, draft: Draft, deck: str) -> bool:
+    """Whether the entry is right as it is. Most are, and making them anew would slow a build."""
+    return _COMPARED(old) == _COMPARED(draft) and old.deck == deck and not old.state
 
 
 def _new_entry(draft: Draft, deck: str, guid: str, old: Entry | None, now: int) -> Entry:
