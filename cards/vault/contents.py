@@ -3,10 +3,11 @@
 import os
 import posixpath
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from cards import limits
 from cards.draft import Lookup
@@ -98,7 +99,7 @@ class Vault:
         return self._states[lookup]
 
     def _find_file(self, asker: str, target: str) -> str | None:
-        """As Obsidian does: beside the note, from the root, then by name anywhere."""
+        """As Obsidian does: beside the asker, from the root, then the nearest of that name."""
         target = target.replace("\\", "/")
         folder = posixpath.dirname(asker)
         for base in (folder, ""):
@@ -107,13 +108,18 @@ class Vault:
                 return name
         wanted = re.sub(r"^(\.{0,2}/)+", "", nfc(target).casefold())
         named = self._files_by_name.get(posixpath.basename(wanted), [])
-        fitting = [name for name in named if f"/{nfc(name).casefold()}".endswith(f"/{wanted}")]
-        if not fitting and len(named) == 1 and not target.startswith(("/", "..")):
-            fitting = named
-        nearest = sorted(
-            fitting, key=lambda n: (-len(posixpath.commonpath([n, folder])), n.count("/"), n)
-        )
-        return next(filter(self._is_inside, nearest), None)
+        for around in (folder, *map(str, PurePosixPath(folder).parents)):
+            prefix = "" if around in ("", ".") else f"{around}/"
+            # The names are sorted, so those below one folder are next to each other.
+            start, end = bisect_left(named, prefix), bisect_left(named, prefix + "\U0010ffff")
+            fitting = [
+                n for n in named[start:end] if f"/{nfc(n).casefold()}".endswith(f"/{wanted}")
+            ]
+            for name in sorted(fitting, key=lambda name: name.count("/")):
+                if self._is_inside(name):
+                    return name
+        is_only_one = len(named) == 1 and not target.startswith(("/", ".."))
+        return named[0] if is_only_one and self._is_inside(named[0]) else None
 
     def _is_inside(self, name: str) -> bool:
         path = os.path.join(self.root, name)
@@ -126,7 +132,7 @@ class Vault:
     @cached_property
     def _files_by_name(self) -> dict[str, list[str]]:
         files = defaultdict(list)
-        for name in self.files:
+        for name in sorted(self.files):
             files[nfc(posixpath.basename(name)).casefold()].append(name)
         return files
 

@@ -113,3 +113,11 @@ def test_the_preview_works_offline_on_a_phone_at_night(notes, gradeck, page, tmp
     page.fill("#search", "größe")
     assert page.locator("article:visible").count() == 1
     assert not trouble
+
+
+def test_a_link_means_the_nearest_file_of_that_name(notes):
+    pictures = ("a/att/p.svg", "a/att/old/p.svg", "ab/p.svg", "b/c/att/p.svg", "p/q/p.svg")
+    notes.write({name: f"<svg>{name}</svg>" for name in pictures})
+    notes.write(dict.fromkeys(("a/n.md", "b/d/n.md", "z/n.md"), "Which? #card\n![[P.svg]]"))
+    found = [card.media[0].path.relative_to(notes.root).as_posix() for card in notes.load().notes]
+    assert found == ["a/att/p.svg", "b/c/att/p.svg", "ab/p.svg"]
