@@ -10,10 +10,6 @@ from checks.runs import Run, in_stages
 from gradeck import Check, Measure, Task
 
 
-def loss(logits: Array, y: Array) -> Array:
-    return np.log(1 + np.exp((1 - 2 * y) * logits[..., 0]))
-
-
 def circle(rng: Rng, n: int) -> tuple[Array, Array]:
     """Points of a square, labelled 1 in the disc that covers half of it."""
     X = rng.uniform(-2, 2, (n, 2)).round(2)
@@ -46,13 +42,13 @@ def many_points(rng: Rng) -> Case:
 def start(run: Run) -> Iterator[Measure]:
     """A wide layer has enough weights to show their variance."""
     wide = run.but(sizes=[2, 1500, 1], epochs=0)
-    return training.start(run.but(epochs=0), wide)
+    return training.start(run, wide)
 
 
 def learns_circle(run: Run) -> Iterator[Measure]:
     unseen, labels = circle(offspring(run.rng, 1)[0], 300)
     few = run.but(X=run.X[:5], y=run.y[:5], sizes=[2, 3, 1], epochs=3, lr=0.3)
-    learning = training.learns(run, unseen, lambda Z: (Z[:, 0] > 0) == labels)
+    learning = training.learns(run, unseen, labels)
     return in_stages(start(few), training.several_epochs(few), learning)
 
 
@@ -73,9 +69,7 @@ def check(
         def call(r: Run) -> Any:
             return train(r.X, r.y, r.sizes[1], r.phi, r.phi_prime, r.epochs, r.lr, r.rng)
 
-        return measure(
-            Run(call, loss, X, y, [2, hidden, 1], phi, phi_prime, epochs, len(X), lr, rng)
-        )
+        return measure(Run(call, X, y, [2, hidden, 1], phi, phi_prime, epochs, len(X), lr, rng))
 
     repeat = training.repeats(measure)
     return Check(name, case, repeat=repeat, weight=weight, measure=measure_run)
@@ -88,7 +82,7 @@ TASKS = [
         "train",
         6,
         [
-            check("the start", partial(few_points, epochs=0), start, 2),
+            check("the start", ONE_EPOCH, start, 2),
             check("the weights' first step", ONE_EPOCH, training.first_step_of_weights, 2),
             check("the biases' first step", ONE_EPOCH, training.first_step_of_biases, 2),
             check(

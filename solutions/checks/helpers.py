@@ -1,7 +1,8 @@
 """Inputs that the checks share: short numbers, and activations to pass as `phi`.
 
 The activations use NumPy's functions rather than `*` and `**`, so that they take whatever a
-student hands them: a number, a list or an np.matrix.
+student hands them: a number, a list or an np.matrix. They refuse complex numbers, with which a
+generic trick would stand in for the chain rule that the exercises are about.
 """
 
 from collections.abc import Callable
@@ -44,8 +45,14 @@ def offspring(rng: Rng, count: int) -> list[Rng]:
     return [np.random.default_rng(seed) for seed in deepcopy(rng).integers(2**63, size=count)]
 
 
+def _real(z: Array) -> Array:
+    if np.iscomplexobj(z):
+        raise TypeError("phi takes real numbers")
+    return z
+
+
 def tanh(z: Array) -> Array:
-    return np.tanh(z)
+    return np.tanh(_real(z))
 
 
 def tanh_slope(z: Array) -> Array:
@@ -53,7 +60,7 @@ def tanh_slope(z: Array) -> Array:
 
 
 def sine(z: Array) -> Array:
-    return np.sin(z)
+    return np.sin(_real(z))
 
 
 def cosine(z: Array) -> Array:
@@ -65,11 +72,11 @@ def leaky_relu(z: Array) -> Array:
 
 
 def leaky_relu_slope(z: Array) -> Array:
-    return 0.25 + 0.75 * (np.real(z) > np.float64(0))
+    return 0.25 + 0.75 * (_real(z) > np.float64(0))
 
 
 def triple(z: Array) -> Array:
-    return np.multiply(3, z)
+    return np.multiply(3, _real(z))
 
 
 def triple_slope(z: Array) -> Array:

@@ -2,21 +2,23 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
-from checks.descent import Loss, Parameters, descend
 from checks.helpers import Activation, Array, Rng
 from gradeck import Measure
+
+Parameters = list[Array]
+"""W1, b1, W2, b2, and so on."""
 
 
 @dataclass(frozen=True)
 class Run:
-    """One call of a training function. `call` hands it these values."""
+    """One call of a training function. `call` hands it these values, when first needed."""
 
     call: Callable[["Run"], Any]
-    loss: Loss
     X: Array
     y: Array
     sizes: list[int]
@@ -30,25 +32,36 @@ class Run:
     def but(self, **changes: Any) -> Self:
         return replace(self, **changes)
 
-    def end(self) -> Parameters:
-        return [part for W, b in self.call(self) for part in (np.asarray(W, float), _vector(b))]
+    @cached_property
+    def result(self) -> Any:
+        return self.call(self)
 
+    @cached_property
+    def end(self) -> Parameters:
+        return [part for W, b in self.result for part in (np.asarray(W, float), _vector(b))]
+
+    @cached_property
     def start(self) -> Parameters:
         """Code may draw other numbers for no epochs, and may refuse lr = 0.
 
         So ask for steps too small to count, unless that moves the biases.
         """
-        idle = [part * (np.abs(part) > 1e-20) for part in self.but(lr=1e-30).end()]
+        idle = [part * (np.abs(part) > 1e-20) for part in self.but(lr=1e-30).end]
         moved, unstarted = any(b.any() for b in idle[1::2]), self.but(epochs=0)
-        return unstarted.end() if moved and self.call(unstarted) is not None else idle
-
-    def step(self, parameters: Parameters) -> Parameters:
-        return descend(parameters, self.loss, self.X, self.y, self.phi, self.lr)
+        return unstarted.end if moved and unstarted.result is not None else idle
 
 
 def _vector(b: Any) -> Array:
     single = isinstance(b, np.matrix) or np.size(b) == 1
     return np.asarray(b, float).ravel() if single else np.asarray(b, float)
+
+
+def flat(parameters: Parameters) -> Array:
+    return np.concatenate([np.ravel(part) for part in parameters])
+
+
+def length(array: Array) -> float:
+    return float(np.linalg.norm(array))
 
 
 def names(parameters: Parameters) -> list[str]:
@@ -57,7 +70,7 @@ def names(parameters: Parameters) -> list[str]:
 
 def close(actual: Array, expected: Array, size: float) -> bool:
     """Equal to a thousandth of `size`: the length of a step, which float32 resolves."""
-    return bool(np.linalg.norm(actual - expected) <= 1e-3 * size)
+    return length(actual - expected) <= 1e-3 * size
 
 
 def in_stages(*stages: Iterable[Measure]) -> Iterator[Measure]:

@@ -9,10 +9,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from checks.descent import Parameters, flat
 from checks.helpers import Array, offspring
 from checks.randomness import sameness
-from checks.runs import Run, close, in_stages
+from checks.runs import Run, close, flat, in_stages, length
 from checks.training import first_step_of_all
 from gradeck import Measure
 
@@ -21,19 +20,22 @@ EXAMPLES = 12  # two shuffles of them agree once in 479 million
 
 def order_of(run: Run) -> list[int] | None:
     """None if no order of right steps gives the result."""
-    start, end = run.start(), run.end()
+    start, end = run.start, run.end
     left = (end[0] - start[0])[:, 0] / run.lr
     bias = np.log((1 - left) / left) - (start[0][:, 0] - start[0][:, 1])
     order: list[int] = np.argsort(bias).tolist()
-    return order if leads_to(start, end, run, order) else None
+    return order if leads_to(run, order) else None
 
 
-def leads_to(start: Parameters, end: Parameters, run: Run, batches: Sequence[Array]) -> bool:
-    """A batch is one index, or several."""
-    parameters = start
-    for rows in map(np.atleast_1d, batches):
-        parameters = run.but(X=run.X[rows], y=run.y[rows]).step(parameters)
-    return close(flat(end), flat(parameters), float(np.linalg.norm(flat(end) - flat(start))))
+def leads_to(run: Run, batches: Sequence[Array]) -> bool:
+    """A batch is one index, or several. Class 1 loses whatever class 0 gains."""
+    W, b = run.start
+    lead, gains = W[:, 0] - W[:, 1] + b[0] - b[1], np.zeros(EXAMPLES)
+    for rows in batches:
+        odds = np.exp(lead[rows] + 2 * (gains[rows] + gains.sum()))
+        gains[rows] += run.lr / np.size(rows) / (1 + odds)
+    moved = flat(run.end) - flat(run.start)
+    return close(moved, np.outer([*gains, gains.sum()], [1, -1]).ravel(), length(moved))
 
 
 def _singly(run: Run) -> Run:
@@ -50,7 +52,7 @@ def _data_used(run: Run, order: list[int] | None) -> Measure:
     right = "one minibatch, with each example in just one"
     if order is not None:
         data = right
-    elif leads_to(run.start(), run.end(), run, [np.arange(EXAMPLES)] * EXAMPLES):
+    elif leads_to(run, [np.arange(EXAMPLES)] * EXAMPLES):
         data = "all of X"
     else:
         data = "unclear (no order of the examples gives this result)"
@@ -67,9 +69,9 @@ def _orders(run: Run) -> Iterator[Measure]:
     if order is None:
         return
     yield Measure(name, "as given" if order == sorted(order) else "shuffled", "shuffled")
-    yield Measure("a second order from the same seed", sameness(order == order_of(run)), "the same")
+    again = order_of(run.but())
+    yield Measure("a second order from the same seed", sameness(order == again), "the same")
     other = order_of(run.but(rng=offspring(run.rng, 1)[0]))
     yield Measure("the order from another seed", sameness(order == other), "different")
-    twice = run.but(epochs=2)
-    repeated = leads_to(twice.start(), twice.end(), run, order * 2)
+    repeated = leads_to(run.but(epochs=2), order * 2)
     yield Measure("the second epoch's order", sameness(repeated), "different")

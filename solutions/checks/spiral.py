@@ -11,11 +11,6 @@ from checks.shuffling import each_example_once, shuffles
 from gradeck import Check, Measure, Task
 
 
-def loss(logits: Array, y: Array) -> Array:
-    lead = logits - logits[..., np.arange(len(y)), y, np.newaxis]
-    return np.log(np.exp(lead).sum(axis=-1))
-
-
 def spiral(rng: Rng, n: int) -> tuple[Array, Array]:
     """Points on three arms, each labelled with its arm."""
     y, radius = np.arange(n) % 3, rng.uniform(0.5, 3, n)
@@ -46,22 +41,28 @@ def many_points(rng: Rng) -> Case:
 def start(run: Run) -> Iterator[Measure]:
     """Wide layers have enough weights to show their variance."""
     wide = run.but(X=np.resize(run.X, (len(run.X), 30)), sizes=[30, 120, 40], epochs=0)
-    return training.start(run.but(epochs=0), wide)
+    return training.start(run, wide)
 
 
 def steps_per_epoch(run: Run) -> Iterator[Measure]:
-    """On copies of one example every batch has the same gradient, whatever the shuffle."""
-    X, y = np.tile(run.X[0], (11, 1)), np.full(11, run.sizes[-1] - 1)
-    copies = run.but(X=X, y=y, epochs=1, batch_size=4, lr=0.1)
+    return in_stages(training.form(run), _steps_on_copies(run), each_example_once(run))
+
+
+def _steps_on_copies(run: Run) -> Iterator[Measure]:
+    """On copies of one example every batch has the same gradient, whatever the shuffle.
+
+    The example is short and the network has one layer, so that gradient is never near 0.
+    """
+    X, y = np.tile(run.X[0] / 2, (11, 1)), np.full(11, 2)
+    copies = run.but(X=X, y=y, sizes=[2, 3], epochs=1, batch_size=4)
     name = "the number of steps in one epoch over 11 examples in batches of 4"
-    counted = training.step_count(copies, name, 3)
-    return in_stages(training.form(copies), counted, each_example_once(run))
+    yield Measure(name, training.step_count(copies), 3)
 
 
 def learns_spiral(run: Run) -> Iterator[Measure]:
     unseen, labels = spiral(offspring(run.rng, 1)[0], 300)
     few = run.but(X=run.X[:7], y=run.y[:7], sizes=[2, 4, 3], epochs=3, batch_size=7, lr=0.3)
-    learning = training.learns(run, unseen, lambda Z: Z.argmax(axis=1) == labels)
+    learning = training.learns(run, unseen, labels)
     return in_stages(start(few), training.several_epochs(few), steps_per_epoch(few), learning)
 
 
@@ -85,7 +86,7 @@ def check(
                 r.X, r.y, r.sizes, r.phi, r.phi_prime, r.epochs, r.batch_size, r.lr, r.rng
             )
 
-        return measure(Run(call, loss, X, y, sizes, phi, phi_prime, epochs, batch_size, lr, rng))
+        return measure(Run(call, X, y, sizes, phi, phi_prime, epochs, batch_size, lr, rng))
 
     repeat = training.repeats(measure)
     return Check(name, case, repeat=repeat, weight=weight, measure=measure_run)
@@ -100,7 +101,7 @@ TASKS = [
         "train_sgd",
         6,
         [
-            check("the start", partial(few_points, epochs=0, sizes=[2, 4, 3]), start, 2),
+            check("the start", ONE_EPOCH, start, 2),
             check("the weights' first step", ONE_EPOCH, training.first_step_of_weights, 2),
             check("the biases' first step", ONE_EPOCH, training.first_step_of_biases, 1),
             check("three layers and another activation", DEEP, training.first_step_of_all, 2),
