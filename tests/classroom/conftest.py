@@ -1,6 +1,7 @@
 import pytest
 
 from tests.classroom.classes import write
+from tests.classroom.server.running import Server
 
 # The measure runs in the judge, so an answer of 666 stands for whatever may end that process.
 CHECKS = """\
@@ -31,3 +32,18 @@ def course(tmp_path):
         "solutions/checks/twice.py": CHECKS,
     }
     return write(tmp_path / "course", files)
+
+
+@pytest.fixture
+def new_server(tmp_path):
+    """Makes a server in `tmp_path` that is not yet started."""
+    made = []
+
+    def make(*args, **kwargs):
+        made.append(Server(tmp_path, *args, **kwargs))
+        return made[-1]
+
+    yield make
+    for server in made:
+        server.kill()
+        assert "Traceback" not in server.log

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.classroom.classes import scores, write
-from tests.classroom.server.running import PARTLY, RIGHT, Server, write_course
+from tests.classroom.server.running import PARTLY, RIGHT, write_course
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="grading needs the sandbox")
 
@@ -31,16 +31,13 @@ def test_a_results_folder_keeps_its_seed_and_any_corrections(gradeck, tmp_path):
     assert (results / "grades-kept-1.csv").read_text() == "Ada,11"
 
 
-def test_a_class_database_keeps_its_seed_tokens_receipts_and_marks(gradeck, tmp_path):
-    server = Server(tmp_path, students=("Ada", "Bo"))
+def test_a_class_database_keeps_its_seed_tokens_receipts_and_marks(gradeck, tmp_path, new_server):
+    server = new_server(students=("Ada", "Bo"))
     (tmp_path / "log").write_text(gradeck("serve", "--reissue-instructor").stdout)
-    try:
-        server.start()
-        assert [row["score"] for row in server.gradebook().values()] == ["12", "8"]
-        assert "3717782338119134" in server.instructor.get("/class").text
-        ada = server.student(1)
-        receipts = [receipt["receipt"] for receipt in ada.receipts()]
-        assert receipts == ["4c14-0a19-f1ff-eb74", "f4f1-9e8b-ddc2-ecee"]
-        assert ada.upload(RIGHT).json["receipt"] == receipts[-1]
-    finally:
-        server.kill()
+    server.start()
+    assert [row["score"] for row in server.gradebook().values()] == ["12", "8"]
+    assert "3717782338119134" in server.instructor.get("/class").text
+    ada = server.student(1)
+    receipts = [receipt["receipt"] for receipt in ada.receipts()]
+    assert receipts == ["4c14-0a19-f1ff-eb74", "f4f1-9e8b-ddc2-ecee"]
+    assert ada.upload(RIGHT).json["receipt"] == receipts[-1]

@@ -19,21 +19,6 @@ def shared(tmp_path_factory):
 
 
 @pytest.fixture
-def new_server(tmp_path):
-    """Makes a server in `tmp_path` that is not yet started."""
-    made = []
-
-    def make(*args, **kwargs):
-        made.append(Server(tmp_path, *args, **kwargs))
-        return made[-1]
-
-    yield make
-    for server in made:
-        server.kill()
-        assert "Traceback" not in server.log
-
-
-@pytest.fixture
 def listener():
     """Starts a server on loopback whose `answer(handler)` replies. It lists its `requests`."""
     started = []
