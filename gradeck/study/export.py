@@ -10,7 +10,7 @@ from fsrs import State
 
 from cards import model
 from cards.anki.notetypes import ordinals
-from cards.build import deck_name
+from cards.text import deck_name
 from gradeck import terminal
 from gradeck.errors import UserError
 from gradeck.study.database import Review, open_database

@@ -11,6 +11,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from gradeck.student.handin.patterns import is_secret_name
+from grader.errors import SubmissionError
+
+# The class server runs this on uploads, so its work is bounded.
+MAX_STEPS = 3_000_000
+TOO_MUCH_CODE = "There is too much code to search for secrets. Hand in just your own work."
 
 # What these libraries return may be marked. Any other one is taken for a service's client.
 _COMPUTING = {
@@ -22,6 +27,7 @@ _SIGNS_IN = re.compile(r"(?i)log_?in|sign_?in|auth(?!ors?\b)|connect\b|set_\w*(k
 _SENDS_OUT = re.compile(
     r"(print|os\.(system|putenv|environ)|subprocess|urllib|smtplib|ftplib|logging|get_ipython)\b"
 )
+_USER_AND_PASSWORD = re.compile(r"(?i)auth$|cred|login")
 _GETS_A_SECRET = re.compile(r"(get|load|read)_(\w+_)?(api_?key|token|password|credentials)")
 
 Step = tuple[ast.AST, str | None]
@@ -40,35 +46,47 @@ class Flow:
         self._globals: set[tuple[ast.AST | None, str]] = set()
         self._functions: dict[str, ast.FunctionDef] = {}
         self._clients: set[str] = set()
+        self._places: dict[ast.AST, int] = {}
+        """The position of each item of a tuple, value of a dictionary and argument of a call."""
+        self._names: dict[ast.AST, set[str]] = {}
         self._harmless: set[Step] = set()
+        self._steps_left = MAX_STEPS
         for tree in trees:
             self._function_around[tree] = None
             for node in ast.walk(tree):
                 self._index(node, own_modules)
 
-    def names_of(self, literal: ast.AST) -> Iterator[str]:
+    def names_of(self, node: ast.AST) -> set[str]:
         """The variables, parameters and keys that the value is given to, unchanged."""
-        nodes, seen = [literal], {literal}
+        while isinstance(self._parents[node], ast.List):  # its items all have the list's names
+            node = self._parents[node]
+        if node in self._names:
+            return self._names[node]
+        names = self._names[node] = set()
+        nodes, seen = [node], {node}
         for node in nodes:
             following: list[ast.AST] = []
             match parent := self._parents[node]:
-                case ast.BinOp(op=ast.Add()) | ast.BoolOp() | ast.IfExp() | ast.List():
+                case ast.BinOp(op=ast.Add()) | ast.BoolOp() | ast.IfExp():
                     following = [parent]
                 case ast.Attribute(attr="strip" | "encode"):
                     following = [self._parents[parent]]
                 case ast.Call(func=called) if _name(called) in ("str", "b64decode", "SecretStr"):
                     following = [parent]
             for name in self._given_to(node):
-                yield name
+                names.add(name)
                 if isinstance(parent, ast.Assign | ast.AnnAssign):
                     following += self._reads_of(name, node)
+            self._spend(1)
             nodes += [other for other in following if other not in seen]
             seen.update(following)
+        return names
 
     def is_computed_with(self, literal: ast.AST) -> bool:
         steps: list[Step] = [(literal, None)]
         seen = set(steps)
         for node, key in steps:
+            self._spend(1)
             following = self._next_steps(node, key)
             if following is None:
                 return True
@@ -88,8 +106,8 @@ class Flow:
                 return [(parent, None)] if index == key else []
             case ast.Attribute(attr="get") if key and isinstance(outer, ast.Call) and outer.args:
                 return [(outer, None)] if _name(outer.args[0]) == key else []
-            case ast.Dict() if node in parent.values:
-                return [(parent, _name(parent.keys[parent.values.index(node)]) or None)]
+            case ast.Dict(keys=keys) if node in self._places:
+                return [(parent, _name(keys[self._places[node]]) or None)]
             case ast.keyword() if isinstance(outer, ast.Call):
                 return self._into_call(outer, node, key, parent.arg or "")
             case ast.Call(func=called) if called is not node:
@@ -152,8 +170,8 @@ class Flow:
         outer = self._parents.get(parent)
         yield from map(_name, _targets(parent))
         match parent:
-            case ast.Dict() if node in parent.values:
-                yield _name(parent.keys[parent.values.index(node)])
+            case ast.Dict(keys=keys) if node in self._places:
+                yield _name(keys[self._places[node]])
             case ast.Compare(left=left) if left is not node:
                 yield _name(left)
             case ast.keyword(arg=str(name)) if isinstance(outer, ast.Call):
@@ -167,15 +185,13 @@ class Flow:
                 yield getattr(self._function_around[node], "name", "")
             case ast.Tuple(elts=items):
                 for names in (getattr(target, "elts", []) for target in _targets(outer)):
-                    yield from (
-                        _name(n) for n, item in zip(names, items, strict=False) if item is node
-                    )
-                if node is items[-1] and re.search(
-                    "(?i)auth$|cred|login", " ".join(self._given_to(parent))
+                    yield from map(_name, names[self._places[node] : self._places[node] + 1])
+                if node is items[-1] and any(
+                    map(_USER_AND_PASSWORD.search, self._given_to(parent))
                 ):
                     yield "password"
-            case ast.Call(func=called, args=arguments) if node in arguments:
-                name, place = _name(called), arguments.index(node)
+            case ast.Call(func=called, args=arguments) if node in self._places:
+                name, place = _name(called), self._places[node]
                 if name in self._functions:
                     yield self._parameter(parent, node)
                 elif node is arguments[-1] and _SIGNS_IN.search(name) and name != "connect":
@@ -193,6 +209,7 @@ class Flow:
     def _reads_of(self, name: str, origin: ast.AST) -> list[ast.AST]:
         """Where the variable that `origin` knows by this name is read, or any such attribute."""
         scope = self._scope(name, origin)
+        self._spend(len(self._reads.get(name, [])))
         return [
             read
             for read in self._reads.get(name, [])
@@ -205,12 +222,22 @@ class Flow:
             function = self._function_around[self._parents[function]]
         return function
 
+    def _spend(self, steps: int) -> None:
+        self._steps_left -= steps
+        if self._steps_left < 0:
+            raise SubmissionError(TOO_MUCH_CODE)
+
     def _index(self, node: ast.AST, own_modules: set[str]) -> None:
         if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda):
             self._function_around[node] = node
         function = self._function_around[node]
         for child in ast.iter_child_nodes(node):
             self._parents[child], self._function_around[child] = node, function
+        if isinstance(node, ast.Tuple | ast.Dict | ast.Call):
+            items = getattr(
+                node, {ast.Tuple: "elts", ast.Dict: "values", ast.Call: "args"}[type(node)]
+            )
+            self._places.update((item, place) for place, item in enumerate(items))
         match node:
             case ast.Name(ctx=ast.Load()) | ast.Attribute(ctx=ast.Load()):
                 self._reads[_name(node)].append(node)

@@ -10,8 +10,6 @@ from itertools import accumulate, pairwise
 
 from gradeck.student.handin.patterns import Span
 
-# Longer code is not marked, so it can be treated as prose.
-MAX_PARSED_CHARACTERS = 1_000_000
 _STRING_OR_COMMENT = re.compile(r"""#.*|('''|\"\"\"|'|")((?s:\\.|[^\\])*?)\1""")
 _MAGIC = re.compile(r"^[ \t]*+(?:[\w, ]{1,99}= *)?([!%](?:.*\\\r?\n)*.*)", re.MULTILINE)
 _TIMING_MAGIC = re.compile(r"^([ \t]*)(%(?:time|timeit|prun) )(?!-)", re.MULTILINE)
@@ -35,6 +33,12 @@ class Literal:
         texts = (v.decode("latin-1") if isinstance(v, bytes) else str(v) for v in values)
         return "".join(texts) if len(values) == len(parts) else ""
 
+    @property
+    def file_name(self) -> str:
+        """What follows the last slash, also in an f-string."""
+        last = self.node.values[-1:] if isinstance(self.node, ast.JoinedStr) else [self.node]
+        return re.split(r"[/\\]", str(getattr(last[0], "value", "")))[-1] if last else ""
+
 
 @dataclass
 class Parsed:
@@ -45,8 +49,6 @@ class Parsed:
 
 
 def parse(text: str) -> Parsed:
-    if len(text) > MAX_PARSED_CHARACTERS:
-        return Parsed(prose=[(0, len(text))])
     # Each stand-in keeps the positions. In ASCII, ast's byte offsets are those of the text.
     text = re.sub(r"[^\0-\x7f]", "_", text.replace("\xa0", " ").replace("\ufeff", "\f"))
     text = _TIMING_MAGIC.sub(lambda match: match[1] + "_;".ljust(len(match[2])), text)

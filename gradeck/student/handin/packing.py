@@ -21,11 +21,14 @@ class Packed:
     """Exactly what a grader will find in the archive."""
     archive: bytes
     notes: tuple[str, ...]
-    """What was left out or changed for being secret."""
+    """What was left out or changed, and why."""
 
 
 def pack(work: Submission) -> Packed:
     files, notes = redact({clean_name(path): content for path, content in work.files.items()})
+    notes += [
+        f"{path} was left out: only scripts and notebooks can be marked." for path in work.unread
+    ]
     archive = _zipped(collected(files))
     submission = read_zip(archive)  # what cannot be read back is refused now, not at grading
     if not submission.code:

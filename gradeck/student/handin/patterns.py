@@ -59,7 +59,7 @@ _SECRET_NAME = re.compile(
     r"|(api|access|private|secret|licen[sc]e|auth|login|account|bot|kaggle|wandb|hf|github|openai)"
     r"_?(key|token)s?_"
 )
-_MAYBE_SECRET_NAME = re.compile(r"_(key|token|auth|pass)s?_")
+_MAYBE_SECRET_NAME = re.compile(r"_(keys?|token|auth|pass)_")
 _ABOUT_A_SECRET = re.compile(r"_(file|path|dir|name|id|url|prompt|label|length|len|pattern|type)_$")
 _PLACEHOLDER = re.compile(r"\$[A-Z_a-z]+|\$?\{[^{}]*\}|<[^<>]*>|\[\w+\]|None|True|False")
 _SECRET_FILE = re.compile(
@@ -89,10 +89,12 @@ def is_secret(name: str, value: str) -> bool:
     if is_secret_name(name):
         return True
     # A key may be a dictionary's, and a token a word of a text.
-    is_variable = name.isupper() and "_" in name
-    looks_random = len(value) >= 20 or (len(value) >= 12 and sum(map(str.isdigit, value)) > 1)
-    return (
-        (is_variable or looks_random) and " " not in value and _is_named(name, _MAYBE_SECRET_NAME)
+    if value.isdigit() or " " in value or not _is_named(name, _MAYBE_SECRET_NAME):
+        return False
+    is_environment_variable = name.isupper() and "_" in name
+    has_digits = sum(map(str.isdigit, value)) > 1
+    return is_environment_variable or len(value) >= (
+        12 if has_digits else 20 if value.isalnum() else 40
     )
 
 

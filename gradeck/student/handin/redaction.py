@@ -9,17 +9,21 @@ import codecs
 import json
 import re
 from bisect import bisect
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import PurePosixPath
 from typing import Any
 
 from gradeck.student.handin import patterns
-from gradeck.student.handin.flow import Flow
+from gradeck.student.handin.flow import TOO_MUCH_CODE, Flow
 from gradeck.student.handin.literals import Parsed, parse
 from gradeck.student.handin.patterns import Span
+from grader.errors import SubmissionError
 
+MAX_PYTHON_CHARACTERS = 2_000_000
 MAX_REPEATED_SECRETS = 200
 _OTHER_LANGUAGE = re.compile(r"\s*%%(?!time|capture|prun|(write)?file.*\.py\b)")
 _JSON_SETTING = re.compile(r'"([\w-]{1,60})"\s*:\s*"([^"\\]{1,500})"')
@@ -32,19 +36,24 @@ class _Text:
     """A script, a data file, or one string of a notebook."""
 
     text: str
-    parsed: Parsed
+    is_python: bool
     is_data: bool
     """Data and metadata are full of random ids, so there a random word is not taken for a key."""
     secrets: list[Span] = field(default_factory=list)
     keeps_a_secret: bool = False
 
+    @cached_property
+    def parsed(self) -> Parsed:
+        return parse(self.text) if self.is_python else Parsed(prose=[(0, len(self.text))])
+
     def find_secrets(self, flow: Flow, every_string: bool) -> None:
         spans = [*patterns.likely_secrets(self.text)]
         spans += [] if self.is_data else patterns.random_words(self.text)
         for literal in self.parsed.literals:
-            names, value = flow.names_of(literal.node), literal.value
+            value = literal.value
             if len(value) > 3 and (
-                every_string or any(patterns.is_secret(n, value) for n in names)
+                every_string
+                or any(patterns.is_secret(n, value) for n in flow.names_of(literal.node))
             ):
                 spans += literal.spans
         self.add_secrets(spans, flow)
@@ -82,7 +91,7 @@ class _PlainFile:
         # surrogateescape gives the bytes of any other encoding back as they were.
         self._codec = ("utf-16", "replace") if is_wide else ("utf-8", "surrogateescape")
         text = "" if suffix in (".npy", ".npz") else content.decode(*self._codec)
-        self.texts = [_python(text) if suffix == ".py" else _prose(text, is_data=True)]
+        self.texts = [_Text(text, is_python=suffix == ".py", is_data=suffix != ".py")]
 
     def blanked(self) -> bytes:
         return self.texts[0].blanked().encode(*self._codec)
@@ -96,9 +105,11 @@ class _Notebook:
         self._code: list[_Text] = []
         self._places: list[tuple[Any, Any]] = []
         for holder, key, string in _strings(self._json):
-            text = _prose(string, is_data=key not in ("source", "text", "text/plain"))
+            text = _Text(
+                string, is_python=False, is_data=key not in ("source", "text", "text/plain")
+            )
             if key == "source" and id(holder) in code_cells:
-                text = text if _OTHER_LANGUAGE.match(string) else _python(string)
+                text.is_python = not _OTHER_LANGUAGE.match(string)
                 self._code.append(text)
             elif patterns.is_secret(str(key), string):
                 text.secrets.append((0, len(string)))
@@ -137,14 +148,18 @@ class _Notebook:
 def redact(contents: Mapping[str, bytes]) -> tuple[dict[str, bytes], list[str]]:
     """The files to hand in, and a sentence for each thing that was changed or left out."""
     files = {path: _read(path, content) for path, content in contents.items()}
-    parsed = [text.parsed for file in files.values() for text in file.texts]
+    python = [text for file in files.values() for text in file.texts if text.is_python]
+    if sum(len(text.text) for text in python) > MAX_PYTHON_CHARACTERS:
+        raise SubmissionError(TOO_MUCH_CODE)
     modules = {part for path in files for part in PurePosixPath(path).with_suffix("").parts}
-    flow = Flow((tree for part in parsed for tree in part.trees), modules)
-    strings = [(literal.value, literal.node) for part in parsed for literal in part.literals]
+    flow = Flow((tree for text in python for tree in text.parsed.trees), modules)
+    strings = defaultdict(list)
+    for literal in (literal for text in python for literal in text.parsed.literals):
+        strings[literal.file_name].append(literal.node)
 
     def is_used(word: str) -> bool:
         """Whether the code computes with a string that names this file or setting."""
-        return any(flow.is_computed_with(node) for value, node in strings if value.endswith(word))
+        return any(map(flow.is_computed_with, strings[word]))
 
     notes, searched = [], []
     for path, file in list(files.items()):
@@ -177,7 +192,7 @@ def redact(contents: Mapping[str, bytes]) -> tuple[dict[str, bytes], list[str]]:
         if has_secrets:
             notes.append(f"{path} holds a key or password, which is blanked in the copy handed in.")
         if lost_outputs:
-            notes.append(f"{path} handles secrets, so its printed outputs are not handed in.")
+            notes.append(f"{path} handles secrets, so it goes without printed output and metadata.")
         if any(text.keeps_a_secret for text in file.texts):
             notes.append(f"{path} may hold a secret. That stays, as your code computes with it.")
     return result, notes
@@ -189,14 +204,6 @@ def _read(path: str, content: bytes) -> _PlainFile | _Notebook:
         with suppress(ValueError, KeyError, TypeError, AttributeError, RecursionError):
             return _Notebook(content)
     return _PlainFile(content, suffix)
-
-
-def _python(text: str) -> _Text:
-    return _Text(text, parse(text), is_data=False)
-
-
-def _prose(text: str, is_data: bool) -> _Text:
-    return _Text(text, Parsed(prose=[(0, len(text))]), is_data)
 
 
 def _find_repeats(texts: list[_Text], flow: Flow) -> None:

@@ -22,13 +22,16 @@ def test_only_the_work_is_packed_and_grade_takes_it(gradeck, tmp_path):
     }
     clutter = [".env", ".git/hook.py", ".gradeck/journal.json", "__pycache__/a.py", "twice.md"]
     clutter += ["env/pyvenv.cfg", "env/bin/a.py", "drills/a/twice.py", "unused.csv", "old.zip"]
-    clutter += [".ipynb_checkpoints/a.ipynb", "kaggle.json", "my_token.txt", "secrets.py"]
+    clutter += [".ipynb_checkpoints/a.ipynb", "kaggle.json", "my_token.txt", "secrets.py", "a.docx"]
     folder = write(tmp_path / "work", {**wanted, **dict.fromkeys(clutter, "private")})
     (folder / "link.py").symlink_to(tmp_path / "course/solutions/twice.py")
 
     shown = gradeck("submit", "work", "-o", "class/ada.zip", "--course", "course").stdout
     assert sorted(zipfile.ZipFile(tmp_path / "class/ada.zip").namelist()) == sorted(wanted)
-    assert all(text in shown for text in ("12 / 12", *wanted, "kaggle.json was left out"))
+    assert all(
+        text in shown
+        for text in ("12 / 12", *wanted, "kaggle.json was left out", "a.docx was left out")
+    )
 
     write(tmp_path / "unfinished", {"hw.py": PARTLY + "def broken(:\n", "util.py": ""})
     shown = gradeck("submit", "--course", "../course", cwd=tmp_path / "unfinished").stdout

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from gradeck.samples import notebook
 from gradeck.student.handin.protocol import new_token
 from gradeck.student.handin.redaction import redact
+from grader.errors import SubmissionError
 
 WORK = "def twice(x):\n    return 2 * x\n"
 HEX, WORD = "0a1b2c3d4e" * 4, "Tr0ub4dor"
@@ -126,6 +127,7 @@ def test_a_secret_in_code_is_blanked_and_nothing_else(line, secret):
         'print(f"password={password} {f(api_key=my_own_key1)}")',
         "def f(password: str, token=default_token_1):\n    if password: return other_thing2",
         "# forward pass: 12ms\n# the password must be long\n%time f(password=typed)",
+        'MAX_TOKENS = 4096; N_KEY = 1024; log(key="mlp/embeddings/summary")',
         "!git checkout main\n!kaggle datasets download -p data $KAGGLE_KEY",
         'db = sqlite3.connect("grades.db"); password_file = "a.txt"',
     ],
@@ -152,7 +154,7 @@ def test_a_notebook_that_handles_secrets_keeps_only_its_pictures(source):
     before = with_output(source, "swordfish\n", widgets={"value": "swordfish"}, kernelspec={})
     files, notes = redact({"a.ipynb": before.encode()})
     after = json.loads(files["a.ipynb"])
-    assert b"swordfish" not in files["a.ipynb"] and "outputs" in notes[-1]
+    assert b"swordfish" not in files["a.ipynb"] and "printed output" in notes[-1]
     assert after["cells"][0]["outputs"] == json.loads(before)["cells"][0]["outputs"][1:]
     assert after["metadata"] == {"kernelspec": {}}
 
@@ -178,7 +180,7 @@ def test_an_imported_file_of_secrets_is_blanked_so_that_the_import_still_works()
 
 def test_data_keeps_what_the_functions_read():
     code = """
-def common(p): return p in open("passwords.txt").read()
+def common(p): return p in open(f"{HERE}/passwords.txt").read()
 def rate(): return json.load(open("config.json"))["lr"]
 def ok(p): return json.load(open("user.json"))["password"] == p
 login(open("token.txt").read(), open("setup.txt"))
@@ -197,6 +199,13 @@ login(open("token.txt").read(), open("setup.txt"))
         "config.json": '{"lr": 1, "api_key": "xxxxxxxxx"}',
         "setup.txt": "PASSWORD=xxxxxxxxx",
     }
+
+
+def test_long_tables_are_searched_and_endless_work_is_refused():
+    table = {"a.py": b"WORDS = [" + b"'word'," * 5000 + b"]\n" + b"print(WORDS)\n" * 1000}
+    assert redact(table) == (table, [])
+    with pytest.raises(SubmissionError, match="too much code"):
+        redact({"a.py": b"x = 1\n" * 400_000})
 
 
 def test_the_courses_own_files_are_untouched():
