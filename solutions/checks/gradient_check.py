@@ -45,6 +45,13 @@ def nearly_equal(rng: Rng) -> Case:
     return {"a": a, "b": a * (1 + 2.0**-18)}
 
 
+def tiny(rng: Rng) -> Case:
+    """As behind a saturated sigmoid. An epsilon of 1e-10 or more in the denominator shows here."""
+    case = pair(rng, (3,))
+    scale = 3e-7 / sum(map(np.linalg.norm, case.values()))
+    return {name: scale * array for name, array in case.items()}
+
+
 TASKS = [
     Task(
         "numerical_gradient",
@@ -64,6 +71,7 @@ TASKS = [
             Check("vectors", partial(pair, shape=(3,)), weight=6),
             Check("matrices", partial(pair, shape=(2, 3)), weight=6),
             Check("small entries", partial(pair, shape=(4,), scale=0.01), weight=6),
+            Check("tiny entries", tiny, repeat=1),
             Check("nearly equal", nearly_equal, repeat=1, weight=2),
             Check("entries that cancel", cancelling, repeat=1),
             Check("a is zero", partial(one_zero, name="a"), repeat=1),
