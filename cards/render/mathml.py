@@ -39,6 +39,13 @@ _REWRITES: dict[str, str | Callable[[re.Match[str]], str]] = {
     r"\\text\{([^{}$]*+\$(?:[^{}]++|\{[^{}]*+\})*+)\}": _maths_out_of_text,
 }
 _NEEDS_REWRITING = re.compile("|".join(_REWRITES))
+_ENCLOSURE = re.compile(r'<menclose notation="([^"]*)">')
+_STROKES = {
+    "updiagonalstrike": "top left",
+    "downdiagonalstrike": "top right",
+    "horizontalstrike": "top",
+}
+_STROKE = "linear-gradient(to {},#0000 calc(50% - 1px),currentColor 50%,#0000 calc(50% + 1px))"
 
 
 def mathml(tex: str, display: bool) -> str:
@@ -66,9 +73,18 @@ def _convert(tex: str, display: bool) -> tuple[str, str]:
         for pattern, replacement in _REWRITES.items():
             tex = re.sub(pattern, replacement, tex)
     try:
-        return _converter().convert_with_local_state(tex, displaystyle=display), ""
+        html = _converter().convert_with_local_state(tex, displaystyle=display)
     except LatexError as error:
         return "", re.sub(r"^[\d:. ]+", "", str(error)).rstrip(".")
+    return _ENCLOSURE.sub(_drawn_with_css, html).replace("</menclose>", "</mrow>"), ""
+
+
+def _drawn_with_css(enclosure: re.Match[str]) -> str:
+    """Chromium has no `<menclose>`, and `\\cancel{x}` without its stroke says the opposite."""
+    notations = enclosure[1].split()
+    strokes = [_STROKE.format(_STROKES[name]) for name in notations if name in _STROKES]
+    style = f"background:{','.join(strokes)}" if strokes else "border:1px solid;padding:.2em"
+    return f'<mrow style="{style}">'
 
 
 @cache

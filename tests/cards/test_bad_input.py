@@ -56,7 +56,9 @@ def test_broken_front_matter_is_reported_and_its_cards_are_made(notes):
     assert build.notes[0].deck == "D" and "front matter" in build.reports[0].message
 
 
-@pytest.mark.parametrize("opener", ["$1 ", "[[", "![", "\\(", "{{c1::", "<", "*a ", "== "])
+@pytest.mark.parametrize(
+    "opener", ["$1 ", "[[", "![", "[^", "^[", "<!--", "\\(", "{{c1::", "<", "*a ", "== "]
+)
 def test_thousands_of_unmatched_openers_stay_text(notes, opener):
     [note] = notes.write(f"Q #card\nx {opener * 20_000}y").load().notes
     assert len(note.back) > 20_000 and note.back.endswith("y</p>")

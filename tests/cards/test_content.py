@@ -3,8 +3,8 @@
 import pytest
 
 from cards.render.faces import cards_of
-from cards.render.mathml import formula_problem
-from cards.single import make_note
+from cards.render.mathml import formula_problem, mathml
+from cards.render.note_file import render_markdown
 from tests.cards.vaults import text
 
 UUID = "64fb5645-1722-4e12-8da5-946ef59cf2ab"
@@ -29,6 +29,9 @@ RENDERED = {
     "```python\nif a: pass\n```": '<span class="k">if</span>',
     "- ```\n  • x\n  ```": "<code>• x</code>",
     "a[^n]\n\n[^n]: Note.": '<sup>1</sup></p><ol class="footnotes"><li>Note.</li>',
+    "a[^n]\n\n[^n]: One.\n\n    Two.": "<li>One.<p>Two.</p></li>",
+    "a^[see [b](https://c.d)]": '<li>see <a href="https://c.d">b</a></li>',
+    "| a %%hidden%% |\n|--|": "<th>a </th>",
     "[[Note]], [[Note#Part|label]]": "Note, label",
     "<S-Tab> List<T> <kbd>a</kbd>": "&lt;S-Tab&gt; List&lt;T&gt; <kbd>a</kbd>",
     '<iframe src="https://a.b/c"></iframe>': '<a href="https://a.b/c">',
@@ -150,12 +153,27 @@ def test_a_formula_brings_the_macros_of_its_note(notes):
     assert (text(build.notes[0].back), build.reports) == (expected, [])
 
 
-def test_a_note_that_a_program_writes():
-    note = make_note("key", "**Q** ![[a.png]]", "$x$", deck="A :: B", mod=5, trail=["<i>"])
-    assert (note.back, note.deck, note.trail, note.media) == (
-        "<p>\\(x\\)</p>",
-        "A::B",
-        "&lt;i&gt;",
-        (),
-    )
-    assert note.guid == make_note("key", "other", "text", deck="C", mod=6).guid
+@pytest.mark.parametrize(
+    ("tex", "drawn"),
+    [(r"\cancel{x}", "to top left"), (r"\bcancel{x}", "to top right"), (r"\boxed{x}", "border")],
+)
+def test_strokes_and_boxes_need_no_element_that_chromium_lacks(tex, drawn):
+    html = mathml(tex, display=False)
+    assert drawn in html and "<menclose" not in html
+
+
+def test_markdown_that_a_program_writes_embeds_no_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "a.png").write_text("picture")
+    assert render_markdown("$x$ ![[a.png]]") == '<p>\\(x\\) <span class="missing">a.png</span></p>'
+
+
+def test_cards_that_are_indented_below_a_footnote_are_made(notes):
+    [note] = notes.write("[^a]: Note.\n\n    - Why?[^a] #card\n        - So.").load().notes
+    assert (text(note.front), text(note.back)) == ("Why?1", "So. Note.")
+
+
+@pytest.mark.parametrize(("ending", "closed"), [("", 0), ("\n", 0), ("\n```", 1), ("\n```\n", 1)])
+def test_only_a_code_block_that_never_closes_is_reported(notes, ending, closed):
+    build = notes.write({"a.md": "Q #card\nA", "b.md": f"```\nR #card{ending}"}).load()
+    assert ["never closes" in report.message for report in build.reports] == [True] * (not closed)
