@@ -6,9 +6,12 @@ import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from html import escape
 from pathlib import Path
 
+from cards.identity.guids import published_guid
 from cards.model import Note
+from cards.text import deck_name
 from gradeck.courses import find_course
 from gradeck.notes import load_notes
 from gradeck.study import journal
@@ -76,7 +79,9 @@ def _believable(moment: float) -> float:
 
 
 def _own_note(course: Course, mistake: Mistake) -> Note:
-    from cards.single import make_note  # the parser, which a cached build does without
+    # These load the parser, which a start with cached notes does without.
+    from cards.extract.tags import anki_tag
+    from cards.render.note_file import render_markdown
 
     question = [
         f"What went wrong here, in your `{mistake.function}`?",
@@ -85,14 +90,16 @@ def _own_note(course: Course, mistake: Mistake) -> Note:
         _code_block("Input", mistake.inputs),
     ]
     answer = [_prose(mistake.message), _prose(mistake.hint)]
-    return make_note(
-        f"mistake {course.id} {mistake.exercise} {mistake.function} {mistake.name}",
-        "\n\n".join(question),
-        "\n\n".join(answer),
-        deck=f"{course.title}::My mistakes",
+    key = f"mistake {course.id} {mistake.exercise} {mistake.function} {mistake.name}"
+    return Note(
+        guid=published_guid("", key),
+        kind="basic",
+        front=render_markdown("\n\n".join(question)),
+        back=render_markdown("\n\n".join(answer)),
+        trail=escape(f"My mistakes › {mistake.exercise}", quote=False),
+        deck=deck_name(f"{course.title}::My mistakes"),
+        tags=("mistake", anki_tag(mistake.exercise)),
         mod=int(_believable(mistake.first_made_at)),
-        tags=("mistake", mistake.exercise),
-        trail=("My mistakes", mistake.exercise),
     )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from fsrs import Rating, State
+from fsrs import Rating
 
 from gradeck.study.database import Database, Review
 from gradeck.study.schedule import CARDS, day_start
@@ -48,7 +48,9 @@ class Queue:
 
     def cards_in(self, deck: str) -> list[str]:
         """With its subdecks. The deck "" holds every card."""
-        below = f"{deck}::" if deck else ""
+        if not deck:
+            return list(self._decks)
+        below = f"{deck}::"
         return [card for card, its in self._decks.items() if its.startswith(below) or its == deck]
 
     def next(self, deck: str, now: float, preferred: str | None = None) -> Turn:
@@ -105,7 +107,7 @@ class Queue:
                 due["mistake"][card] = mistakes[card]
             elif (last := self.latest.get(card)) is None:
                 due["new"][card] = 0
-            elif last.schedule.state != State.Review:
+            elif last.schedule.step is not None:
                 due["learning"][card] = last.schedule.due
             elif last.schedule.due < tomorrow:
                 due["review"][card] = last.schedule.due
