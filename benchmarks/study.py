@@ -82,7 +82,7 @@ def write_history(folder: Path) -> None:
     ]
     insert = f"INSERT INTO reviews VALUES (NULL, ?, 3, 5, 2, ?, {State.Review}, NULL, 30, 5, ?)"
     with open_database() as database, database.transaction():
-        database.sql.executemany(insert, rows)
+        database.sql.executemany(insert, sorted(rows, key=lambda row: row[1]))
 
 
 def review(page: Page, answers: int) -> None:
