@@ -13,7 +13,7 @@ from cards.draft import Draft, Drafted
 from cards.identity.guids import published_guid
 from cards.identity.history import Changes, History
 from cards.identity.ledger import Entry, Ledger
-from cards.model import Note, Report
+from cards.model import Card, Report
 from cards.reading import draft_notes
 from cards.text import deck_name as deck_name
 from cards.vault.sources import Source
@@ -38,7 +38,7 @@ class Options(NamedTuple):
 
 @dataclass(frozen=True)
 class Build:
-    notes: Sequence[Note]
+    notes: Sequence[Card]
     reports: Sequence[Report]
     changes: Changes
     """Since the last package."""
@@ -82,7 +82,7 @@ def build(sources: Sequence[Source], options: Options, ledger: Ledger | None = N
     entries, changes = history.identify(
         decks, fixed, refresh=options.refresh, dismiss=options.dismiss
     )
-    notes = [_note(d, path, entry) for (d, path, _), entry in zip(placed, entries, strict=True)]
+    notes = [_card(d, path, entry) for (d, path, _), entry in zip(placed, entries, strict=True)]
     return Build(notes, reports, changes, history)
 
 
@@ -113,12 +113,12 @@ def _published_guids(
     return {place: guid for guid, place in places.items()}
 
 
-def _note(draft: Draft, path: Path, entry: Entry) -> Note:
+def _card(draft: Draft, path: Path, entry: Entry) -> Card:
     front = draft.front
     if draft.gaps:
         numbers = [gap.number for gap in entry.all_gaps()]
         front = GAP_OPENER.sub(lambda gap: f"{{{{c{numbers[int(gap[1]) - 1]}::", front)
-    return Note(
+    return Card(
         entry.guid,
         draft.kind,
         front,

@@ -17,7 +17,7 @@ class Media(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Note:
+class Card:
     """One Anki note. `front`, `back` and `trail` are its fields: safe HTML with TeX maths."""
 
     guid: str
@@ -44,9 +44,6 @@ class Faces(NamedTuple):
     ordinal: int
     front: str
     back: str
-
-
-Card = Faces
 
 
 class Report(NamedTuple):

@@ -12,7 +12,7 @@ from grader.course.folder import Course
 
 if TYPE_CHECKING:
     from cards.build import Build, Edition
-    from cards.model import Note, Progress
+    from cards.model import Card, Progress
     from cards.vault.sources import Source
 
 _WHAT_A_CARD_IS = """A card is a question with the tag #card, and its answer below it:
@@ -82,7 +82,7 @@ def load_notes(
 def write_deck(
     build: "Build",
     output: Path,
-    notes: "Sequence[Note] | None" = None,
+    notes: "Sequence[Card] | None" = None,
     progress: "Progress | None" = None,
 ) -> None:
     """Packages the build, or `notes` in its place. No package appears without its ledger."""

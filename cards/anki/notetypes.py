@@ -10,7 +10,7 @@ from html import escape
 from pathlib import Path
 from typing import NamedTuple
 
-from cards.model import Note
+from cards.model import Card
 from cards.text import plain
 
 DESIGNED = 1799070000
@@ -65,7 +65,7 @@ CLOZE = NoteType(
 )
 
 
-def ordinals(note: Note) -> list[int]:
+def ordinals(note: Card) -> list[int]:
     """Which cards the note has."""
     if note.kind == "cloze":
         return sorted({int(number) - 1 for number in GAP_OPENER.findall(note.front)})

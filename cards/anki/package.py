@@ -16,7 +16,7 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from cards.anki.notetypes import BASIC, CLOZE, CSS, DESIGNED, ordinals, source_field
 from cards.anki.scheduling import NEW, Calendar
-from cards.model import Note, Progress
+from cards.model import Card, Progress
 from cards.text import digest
 from cards.vault.cache import Cache
 
@@ -27,7 +27,7 @@ _GENANKI_SAVED = 1425279151694
 """When every collection that genanki makes claims to have been saved."""
 
 
-def write_package(notes: Sequence[Note], file: BinaryIO, progress: Progress | None = None) -> None:
+def write_package(notes: Sequence[Card], file: BinaryIO, progress: Progress | None = None) -> None:
     media = {media.name: media.path for note in notes for media in note.media}
     with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
         archive.comment = _SIGNATURE
@@ -80,7 +80,7 @@ def _blank_collection() -> bytes:
     return blank
 
 
-def _collection(notes: Sequence[Note], progress: Progress) -> bytes:
+def _collection(notes: Sequence[Card], progress: Progress) -> bytes:
     decks = {deck: _deck_id(deck) for deck in dict.fromkeys(note.deck for note in notes)}
     calendar = Calendar()
     with closing(sqlite3.connect(":memory:")) as database:
@@ -106,7 +106,7 @@ def _deck_id(name: str) -> int:
 
 def _insert(
     database: sqlite3.Connection,
-    notes: Sequence[Note],
+    notes: Sequence[Card],
     decks: dict[str, int],
     progress: Progress,
     calendar: Calendar,
@@ -133,7 +133,7 @@ def _insert(
     database.executemany("INSERT INTO revlog VALUES (?, ?, -1, ?, ?, ?, ?, ?, ?)", reviews)
 
 
-def _note_row(note_id: int, note: Note) -> tuple[int | str, ...]:
+def _note_row(note_id: int, note: Card) -> tuple[int | str, ...]:
     fields = [note.front, note.back, note.trail, source_field(note.path), note.guid, ""]
     if note.kind != "cloze":
         fields.append("y" if note.kind == "reversed" else "")

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from html import unescape
 
 from cards.anki.notetypes import GAP_OPENER, back_side, front_side, ordinals, source_field
-from cards.model import Faces, Note
+from cards.model import Card, Faces
 from cards.render.mathml import mathml
 from cards.vault.suffixes import VIDEOS
 
@@ -19,7 +19,7 @@ _LIVE_PART = re.compile(
 )
 
 
-def cards_of(note: Note, media_prefix: str = "") -> list[Faces]:
+def cards_of(note: Card, media_prefix: str = "") -> list[Faces]:
     def shown(html: str) -> str:
         return for_browser(html, note, lambda name: media_prefix + name)
 
@@ -57,7 +57,7 @@ def fill_gaps(text: str, active: set[int], *, hide: bool) -> str:
     return "".join(pieces) + text[done:]
 
 
-def for_browser(html: str, note: Note, media_url: Callable[[str], str]) -> str:
+def for_browser(html: str, note: Card, media_url: Callable[[str], str]) -> str:
     names = {media.name for media in note.media}
 
     def replace(part: re.Match[str]) -> str:

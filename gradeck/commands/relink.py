@@ -7,7 +7,7 @@ from pathlib import Path
 from cards.build import Build
 from cards.errors import CardsError
 from cards.identity.ledger import Entry
-from cards.model import Note, Report
+from cards.model import Card, Report
 from cards.vault.folders import find_root, is_shared
 from gradeck import terminal
 from gradeck.notes import load_notes
@@ -65,7 +65,7 @@ def close_calls(build: Build, guids: Set[str]) -> Iterator[str]:
             yield f"  {Report(card.path, card.line, verdict)}"
 
 
-def _card_at(build: Build, name: str, line: int) -> Note:
+def _card_at(build: Build, name: str, line: int) -> Card:
     """Cards that share a setup overlap, so the nearest tag decides."""
     around = [card for card in build.notes if card.extent[0] <= line <= card.extent[2]]
     if not around:

@@ -3,7 +3,7 @@
 import argparse
 from collections.abc import Sequence
 
-from cards.model import Note, Progress
+from cards.model import Card, Progress
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -20,8 +20,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def apply(
-    args: argparse.Namespace, notes: Sequence[Note]
-) -> tuple[Sequence[Note], Progress | None]:
+    args: argparse.Namespace, notes: Sequence[Card]
+) -> tuple[Sequence[Card], Progress | None]:
     if not (args.mistakes or args.with_progress):
         return notes, None
     from gradeck.study import export  # importing it would add 25 ms to every plain build

@@ -26,7 +26,7 @@ _STATES: dict[State | None, model.State] = {
 }
 
 
-def personal_deck(args: argparse.Namespace, notes: Sequence[model.Note]) -> list[model.Note]:
+def personal_deck(args: argparse.Namespace, notes: Sequence[model.Card]) -> list[model.Card]:
     coursework = find_coursework(args.notes, args.course)
     if coursework is None:
         raise UserError(
@@ -39,7 +39,7 @@ def personal_deck(args: argparse.Namespace, notes: Sequence[model.Note]) -> list
     return [replace(note, deck=deck_name(args.deck or note.deck)) for note, _ in found]
 
 
-def progress_of(notes: Sequence[model.Note]) -> model.Progress:
+def progress_of(notes: Sequence[model.Card]) -> model.Progress:
     progress, now = {}, time.time()
     with open_database() as database:
         histories, suspended = database.histories(), database.suspended()

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from cards.anki.notetypes import ordinals
-from cards.model import Faces, Note, Report
+from cards.model import Card, Faces, Report
 from cards.render.faces import cards_of
 from cards.vault.contents import Vault
 from gradeck import terminal
@@ -25,7 +25,7 @@ def card_key(guid: str, ordinal: int) -> str:
 class Material:
     """Every card by its key. `mistakes` pairs each note for a mistake with when that was made."""
 
-    def __init__(self, notes: Sequence[Note], mistakes: Sequence[tuple[Note, float]] = ()) -> None:
+    def __init__(self, notes: Sequence[Card], mistakes: Sequence[tuple[Card, float]] = ()) -> None:
         unique = {note.guid: note for note in (*notes, *(note for note, _ in mistakes))}.values()
         placed = [
             (position + sibling * SIBLING_GAP, note, ordinal)
@@ -71,7 +71,7 @@ class LiveNotes:
         self._stamps = stamps
         return True
 
-    def _load(self) -> Sequence[Note]:
+    def _load(self) -> Sequence[Card]:
         # A course without cards still has mistakes and drills.
         build = load_notes(self._paths, self._tag, self._course, may_be_empty=not self._paths)
         for report in build.reports:

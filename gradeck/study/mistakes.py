@@ -10,7 +10,7 @@ from html import escape
 from pathlib import Path
 
 from cards.identity.guids import published_guid
-from cards.model import Note
+from cards.model import Card
 from cards.text import deck_name
 from gradeck.courses import find_course
 from gradeck.notes import load_notes
@@ -32,8 +32,8 @@ class Coursework:
         return journal.read(self.workspace, self.course)
 
     def notes_for(
-        self, entries: journal.Journal, loaded: Sequence[Note]
-    ) -> list[tuple[Note, float]]:
+        self, entries: journal.Journal, loaded: Sequence[Card]
+    ) -> list[tuple[Card, float]]:
         """As `mistake_notes`. A lesson card among `loaded` is taken as its reader has edited it."""
         if not entries.mistakes:
             return []
@@ -42,7 +42,7 @@ class Coursework:
         return mistake_notes(self.course, entries.mistakes, lessons)
 
     @cached_property
-    def _lessons(self) -> Sequence[Note]:
+    def _lessons(self) -> Sequence[Card]:
         return load_notes(course=self.course.root, may_be_empty=True).notes
 
 
@@ -58,14 +58,14 @@ _CODE_SPAN = re.compile(r"((?<!`)`[^`\n]+`(?!`))")
 
 
 def mistake_notes(
-    course: Course, mistakes: Iterable[Mistake], lessons: Iterable[Note]
-) -> list[tuple[Note, float]]:
+    course: Course, mistakes: Iterable[Mistake], lessons: Iterable[Card]
+) -> list[tuple[Card, float]]:
     """Each note once, with the time of its latest mistake, newest first.
 
     Lesson notes are handed on as they are, so Anki knows those that it already has.
     """
     by_block = {note.block_id: note for note in lessons if note.block_id}
-    found: dict[str, tuple[Note, float]] = {}
+    found: dict[str, tuple[Card, float]] = {}
     for mistake in sorted(mistakes, key=lambda mistake: -mistake.made_at):
         for note in (_own_note(course, mistake), by_block.get(mistake.lesson_card or "")):
             if note:
@@ -78,7 +78,7 @@ def _believable(moment: float) -> float:
     return 1 if is_future(moment, time.time()) else moment
 
 
-def _own_note(course: Course, mistake: Mistake) -> Note:
+def _own_note(course: Course, mistake: Mistake) -> Card:
     # These load the parser, which a start with cached notes does without.
     from cards.extract.tags import anki_tag
     from cards.render.note_file import render_markdown
@@ -91,7 +91,7 @@ def _own_note(course: Course, mistake: Mistake) -> Note:
     ]
     answer = [_prose(mistake.message), _prose(mistake.hint)]
     key = f"mistake {course.id} {mistake.exercise} {mistake.function} {mistake.name}"
-    return Note(
+    return Card(
         guid=published_guid("", key),
         kind="basic",
         front=render_markdown("\n\n".join(question)),

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from jinja2 import Environment, FileSystemLoader
 
 from cards.anki.notetypes import CSS, back_side, front_side, ordinals
-from cards.model import Note, Report
+from cards.model import Card, Report
 from cards.render.faces import fill_gaps, for_browser
 from cards.vault.folders import read_note
 
@@ -21,14 +21,14 @@ _CONTEXT_LINES = 2
 
 
 class Shown(NamedTuple):
-    note: Note
+    note: Card
     html: str
     source: str
     """HTML, like `html`."""
     problems: list[str]
 
 
-def preview_page(title: str, notes: Sequence[Note], reports: Sequence[Report]) -> Iterator[str]:
+def preview_page(title: str, notes: Sequence[Card], reports: Sequence[Report]) -> Iterator[str]:
     script = (_HERE / "page.js").read_text("utf-8")
     templates = Environment(loader=FileSystemLoader(_HERE), autoescape=True)
     return templates.get_template("page.html").generate(
@@ -43,7 +43,7 @@ def preview_page(title: str, notes: Sequence[Note], reports: Sequence[Report]) -
     )
 
 
-def _shown(notes: Sequence[Note], reports: Sequence[Report]) -> Iterator[Shown]:
+def _shown(notes: Sequence[Card], reports: Sequence[Report]) -> Iterator[Shown]:
     problems: dict[tuple[Path | None, int], list[str]] = {}
     for report in reports:
         problems.setdefault((report.path, report.line), []).append(report.message)
@@ -68,7 +68,7 @@ def _shown(notes: Sequence[Note], reports: Sequence[Report]) -> Iterator[Shown]:
         yield Shown(note, for_browser(html, note, media_url), lines, found)
 
 
-def _source_lines(note: Note, lines: Sequence[str]) -> Iterator[str]:
+def _source_lines(note: Card, lines: Sequence[str]) -> Iterator[str]:
     start, answer, end = note.extent
     before = [n for n in range(max(1, start - 5), start) if lines[n - 1].strip()]
     after = [n for n in range(end + 1, min(len(lines), end + 5) + 1) if lines[n - 1].strip()]
