@@ -45,7 +45,9 @@ class ParsedCard(NamedTuple):
         """The card as it is asked: with signs around its gaps, and no answer if it is a prompt."""
         is_cloze, is_prompt = "cloze" in self.modes, "spaced" in self.modes
         highlights = is_cloze or not (self.answer or is_prompt)
-        if not (highlights or is_prompt or "{{c" in _source_text(self.question)):
+        if not (
+            highlights or is_prompt or any("{{c" in block.text for block in walk(self.question))
+        ):
             return self
         finder = cloze.GapFinder(highlights=highlights, in_code=is_cloze)
         question, answer = finder.mark(self.question), self.answer

@@ -54,12 +54,14 @@ Piece = Block | Question
 
 
 def find_marks(text: str, pattern: re.Pattern[str]) -> list[Mark]:
+    """The card tags in prose, each with the other tags beside it."""
     marks: list[Mark] = []
     visible = None
     done = 0
     while found := pattern.search(text, done):
         # Code, maths or a URL cannot hold a last word that is only the tag, which spares the mask.
-        is_last_word = text.endswith(f" {found[0]}") and text.find("#") == len(text) - len(found[0])
+        head = text[: found.start()] if found.end() == len(text) else ""
+        is_last_word = head.endswith(" ") and "#" not in head
         visible = visible or (text if is_last_word else mask(text))
         start, floor, done = found.start(), marks[-1].end if marks else 0, found.end()
         if visible[start] == "\0":

@@ -158,10 +158,11 @@ def paragraph(state: StateBlock, start: int, end: int, silent: bool) -> bool:
 
 
 def _ends_paragraph(state: StateBlock, line: int, end: int) -> bool:
-    for rule in state.md.block.ruler.getRules("paragraph"):  # noqa: SIM110
-        if rule(state, line, end, True):
-            return True
-    return False
+    parent, state.parentType = state.parentType, "paragraph"
+    rules = state.md.block.ruler.getRules("paragraph")
+    ends = any(rule(state, line, end, True) for rule in rules)
+    state.parentType = parent
+    return ends
 
 
 def _underlined(state: StateBlock, line: int) -> int:

@@ -84,9 +84,8 @@ class Embeds:
                 if block.kind == "id" and index:
                     parts.setdefault(f"^{block.text}", [siblings[index - 1]])
                 if block.kind == "heading":
-                    below = list(
-                        section(block, map(siblings.__getitem__, range(index + 1, len(siblings))))
-                    )
+                    following = (siblings[later] for later in range(index + 1, len(siblings)))
+                    below = list(section(block, following))
                     for title in (block.text, without_marks(block.text, self.tag)):
                         parts.setdefault(_heading_key(title), below)
         return parts

@@ -15,7 +15,7 @@ from cards.render.markup import Renderer
 
 _LONGEST_CRUMB = 120
 _LONGEST_GIVEN_AWAY = 400
-_WORD = re.compile(r"[^\W_]+")
+_WORD = re.compile(r"\w+")
 _TAG = re.compile(r"<[^>]*>|&\w+;")
 _CLAUSE_END = re.compile(r"[,.;:(\n]| [-–—] ")
 
@@ -61,7 +61,7 @@ class Trails:
 
 
 def _words(text: str) -> frozenset[str]:
-    return frozenset(_WORD.findall(text.casefold()))
+    return frozenset(_WORD.findall(text.casefold().replace("_", " ")))
 
 
 def _spoilers(answer: str, asked: frozenset[str]) -> list[frozenset[str]]:

@@ -168,6 +168,11 @@ def test_markdown_that_a_program_writes_embeds_no_file(tmp_path, monkeypatch):
     assert render_markdown("$x$ ![[a.png]]") == '<p>\\(x\\) <span class="missing">a.png</span></p>'
 
 
+def test_a_question_in_a_quote_stays_in_one_paragraph_with_its_setup(notes):
+    [note] = notes.write("> Setup\n> Why? #card\n> So.").load().notes
+    assert note.front == "<blockquote><p>Setup<br>Why?</p></blockquote>"
+
+
 def test_cards_that_are_indented_below_a_footnote_are_made(notes):
     [note] = notes.write("[^a]: Note.\n\n    - Why?[^a] #card\n        - So.").load().notes
     assert (text(note.front), text(note.back)) == ("Why?1", "So. Note.")
