@@ -15,7 +15,7 @@ from platformdirs import user_data_path
 
 from gradeck.databases import Schema, connect
 from gradeck.errors import UserError
-from gradeck.study.schedule import Schedule, current_schedule, is_future, outcomes
+from gradeck.study.schedule import Schedule, current_schedule, is_misdated, outcomes
 
 _TABLES = """
 CREATE TABLE IF NOT EXISTS reviews (
@@ -71,7 +71,7 @@ class Database:
         found = {}
         for *row, newest in self.sql.execute(query).fetchall():
             review = _review(row)
-            if is_future(newest, now) or newest > review.schedule.reviewed_at:
+            if is_misdated(newest, now) or newest > review.schedule.reviewed_at:
                 review = self.latest(review.card, now) or review
             found[review.card] = review
         return found

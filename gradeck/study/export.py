@@ -16,7 +16,7 @@ from gradeck.errors import UserError
 from gradeck.study.database import Review, open_database
 from gradeck.study.material import card_key
 from gradeck.study.mistakes import find_coursework
-from gradeck.study.schedule import CARDS, current_schedule, is_future
+from gradeck.study.schedule import CARDS, current_schedule, is_misdated
 
 _STATES: dict[State | None, model.State] = {
     None: "new",
@@ -69,7 +69,7 @@ def _schedule(history: list[Review], suspended: bool, now: float) -> model.Sched
     for review in history:
         # Anki sorts reviews by date, so one that a wrong clock dated follows the one before it.
         dated = review.schedule.reviewed_at
-        at = (at or last.reviewed_at) if is_future(dated, now) else max(at, dated)
+        at = (at or last.reviewed_at) if is_misdated(dated, now) else max(at, dated)
         reviews.append(
             model.Review(
                 at=_moment(at),

@@ -20,6 +20,10 @@ from gradeck.study.schedule import is_future
 from gradeck.workspace import find_workspace
 from grader.course.folder import Course
 
+# Entities, because a backslash before a bracket would open maths.
+_ESCAPES = str.maketrans({mark: f"&#{ord(mark)};" for mark in string.punctuation})
+_CODE_SPAN = re.compile(r"((?<!`)`[^`\n]+`(?!`))")
+
 
 @dataclass(frozen=True)
 class Coursework:
@@ -50,11 +54,6 @@ def find_coursework(paths: Sequence[Path], course: Path | None) -> Coursework | 
     """The workspace around the named notes or, with none, around the current folder."""
     workspace = next(filter(None, map(find_workspace, paths or [Path.cwd()])), None)
     return Coursework(workspace, find_course(course, workspace)) if workspace else None
-
-
-# Entities, because a backslash before a bracket would open maths.
-_ESCAPES = str.maketrans({mark: f"&#{ord(mark)};" for mark in string.punctuation})
-_CODE_SPAN = re.compile(r"((?<!`)`[^`\n]+`(?!`))")
 
 
 def mistake_notes(

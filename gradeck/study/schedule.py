@@ -12,6 +12,12 @@ from typing import NamedTuple
 from fsrs import Card, Rating, Scheduler, State
 
 DAY_TURNS_AT = 4
+# The library's own fuzz is random, so a button would promise one interval and give another.
+CARDS = Scheduler(enable_fuzzing=False)
+EXERCISES = Scheduler(enable_fuzzing=False, learning_steps=(), relearning_steps=())
+FUZZ = 0.08
+DAY = 86400
+EARLIEST_REVIEW = datetime(2005, 1, 1, tzinfo=UTC).timestamp()
 
 
 def day_of(moment: float) -> date:
@@ -42,13 +48,6 @@ def describe_due(due: float, now: float) -> str:
     """As in a sentence: `today`, `tomorrow`, `in 12 days`."""
     days = max(0, days_between(now, due))
     return {0: "today", 1: "tomorrow"}.get(days, f"in {days:,} days")
-
-
-# The library's own fuzz is random, so a button would promise one interval and give another.
-CARDS = Scheduler(enable_fuzzing=False)
-EXERCISES = Scheduler(enable_fuzzing=False, learning_steps=(), relearning_steps=())
-FUZZ = 0.08
-DAY = 86400
 
 
 class Schedule(NamedTuple):
@@ -83,6 +82,11 @@ def is_future(moment: float, now: float) -> bool:
     return moment > now + DAY
 
 
+def is_misdated(moment: float, now: float) -> bool:
+    """In the future, or given by a clock that had been reset, as to 1970 or 2001."""
+    return is_future(moment, now) or moment < EARLIEST_REVIEW <= now
+
+
 def current_schedule(history: Sequence[Schedule], now: float) -> Schedule:
     """The last of a card's schedules, unless a wrong clock has dated it.
 
@@ -90,15 +94,14 @@ def current_schedule(history: Sequence[Schedule], now: float) -> Schedule:
     and a doubt only ever brings the card back sooner.
     """
     today = day_start(now)
-    past = [schedule for schedule in history if not is_future(schedule.reviewed_at, now)]
-    if not past:
+    believed = [schedule for schedule in history if not is_misdated(schedule.reviewed_at, now)]
+    if not believed:
         return history[-1]._replace(reviewed_at=today, due=today)
+    last = believed[-1]
+    due = last.due if last is history[-1] else min(last.due, today)
     # A slow clock dates an answer before the ones that it followed.
-    last, reviewed_at = past[-1], max(schedule.reviewed_at for schedule in past)
-    due = last.due + (reviewed_at - last.reviewed_at)
-    if is_future(history[-1].reviewed_at, now):
-        due = min(due, today)
-    return last._replace(reviewed_at=reviewed_at, due=due)
+    reviewed_at = max(schedule.reviewed_at for schedule in believed)
+    return last._replace(reviewed_at=reviewed_at, due=max(due, reviewed_at))
 
 
 def outcomes(

@@ -135,7 +135,7 @@ def _add_actions(app: Flask, session: Session) -> None:
             notice = "Nothing was undone: that card is suspended, or no longer in this deck."
             return {**session.next(deck), "notice": notice}
         if queue.undo(card, _field("version", int), time.time()):
-            return session.next(deck, preferred=card)
+            return session.next(deck, preferred=card, insist=True)
         return {**session.next(deck), "notice": "That card has been answered again since."}
 
     @app.post("/api/suspend")

@@ -49,10 +49,12 @@ class Session:
             return f"These are the cards from before your edit. {error}"
         return None
 
-    def next(self, deck: str, preferred: str | None = None) -> dict[str, Any]:
-        """All that the review page shows."""
+    def next(self, deck: str, preferred: str | None = None, insist: bool = False) -> dict[str, Any]:
+        """All that the review page shows. With `insist`, `preferred` need not be due."""
         now = time.time()
         turn = self.queue.next(deck, now, preferred)
+        if insist and turn.card != preferred:
+            turn = Turn(preferred, "review", turn.counts)
         tomorrow = day_start(now, 1)
         return {
             "card": self._card(turn, now),

@@ -47,7 +47,7 @@ class Study:
         connection.close()
         return response
 
-    def post(self, action, **body):
+    def post(self, action, /, **body):
         response = self.request(f"/api/{action}", {"deck": "", **body})
         assert response.status == 200, response.content
         return json.loads(response.content)

@@ -49,6 +49,30 @@ def test_an_answer_under_a_wrong_clock_makes_no_later_interval_longer(days_off):
     assert len(history) == 3 and history[0] == first
 
 
+def test_a_first_answer_dated_1970_is_not_taken_for_decades_of_memory():
+    with open_database() as database:
+        rate(queue_at(database, 2 * DAY), "a", Rating.Easy, 2 * DAY)
+        queue = queue_at(database, NOON)
+        assert queue.next("", NOON).card == "a"
+        assert rate(queue, "a", Rating.Good, NOON).schedule.days <= 10
+
+
+def test_a_wrong_date_delays_nothing_when_that_day_really_comes():
+    with open_database() as database:
+        rate(queue_at(database, NOON + 9 * DAY), "a", Rating.Easy, NOON + 9 * DAY)
+        due = rate(queue_at(database, NOON), "a", Rating.Easy, NOON).schedule.due
+        assert database.latest("a", NOON + 9 * DAY).schedule.due == due
+
+
+def test_undo_shows_its_card_even_if_that_is_not_due(study, vault):
+    server = study(vault)
+    card = server.next()
+    server.rate(card, 4)
+    with open_database() as database:
+        card["version"] = database.latest(card["key"], time.time()).id
+    assert server.post("undo", **server.rate(card, 3)["undo"])["card"]["key"] == card["key"]
+
+
 def test_a_clock_at_1970_builds_a_deck_and_leaves_the_schedules_alone(gradeck, study, vault, clock):
     server = study(vault)
     server.rate(server.next(), 4)

@@ -34,6 +34,7 @@ _TEMPORARY_STATUSES = (429, 502, 503, 504)
 
 T = TypeVar("T")
 Reply = TypeVar("Reply", Account, Receipt)
+VARIABLE = "GRADECK_TOKEN"
 
 
 class TokenRefusedError(UserError):
@@ -144,9 +145,6 @@ def _reader(kind: type[Reply]) -> Callable[[Any], Reply]:
 
 def _outcome(reply: dict[str, Any]) -> Result | str | None:
     return Result.from_json(reply["result"]) if reply["result"] else reply["problem"] or None
-
-
-VARIABLE = "GRADECK_TOKEN"
 
 
 def sign_in(address: str) -> tuple[Client, Account]:
