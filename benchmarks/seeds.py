@@ -9,7 +9,7 @@ import sys
 from collections import Counter
 
 from benchmarks.harness import print_table
-from grader.course.keys.live import LiveKey
+from grader.marking.key import LiveKey
 from tests.course.students import COURSE, RIGHT
 from tests.course.trusted import KEY, TASKS, failed_checks, function_of
 

@@ -14,7 +14,6 @@ if TYPE_CHECKING:
         Measure,
         Task,
         Tolerance,
-        built_on,
         mistake,
     )
     from grader.gradients.gradcheck import GradientError, gradcheck
@@ -30,7 +29,6 @@ __all__ = [
     "Task",
     "Tolerance",
     "build_deck",
-    "built_on",
     "check",
     "gradcheck",
     "mistake",

@@ -4,7 +4,7 @@ For an exercise NAME, `solutions/` holds:
 
     NAME.py            the reference
     checks/NAME.py     `TASKS = [Task(...), ...]`, one per function. Public: it goes into handouts
-    mistakes/NAME.py   functions marked `@mistake` or `@built_on`, or lists of them. Private
+    mistakes/NAME.py   functions marked `@mistake`, or lists of them. Private
 
 `solutions/` is the root for imports among them. Checks may import only from `checks`.
 """
@@ -125,12 +125,6 @@ class Mistake:
     variants: Mapping[str, Sequence[Any]] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
-class Recipe:
-    task: str
-    code: Callable[..., Any]
-
-
 def mistake(
     task: str,
     id: str,
@@ -151,20 +145,3 @@ def mistake(
     does, both must overflow in the same entries, or raise the same error.
     """
     return lambda code: Mistake(task, id, cause, hint, card, code, variants or {})
-
-
-def built_on(task: str) -> Callable[[Callable[..., Any]], Recipe]:
-    """Marks a right way to write `task` with other functions, so that one mistake costs once.
-
-        @built_on("softmax_loss")
-        def from_probabilities(Z, y, *, softmax): ...
-
-    The keyword-only parameters name functions of the course. When a check fails, the recipe is
-    run with what the student's helpers returned to their function, and with the reference for a
-    helper that they did not call. If that gives the student's result, and a helper that it took
-    from the student has lost points itself, the check is credited. A task may have several recipes.
-
-    A keyword with the task's own name calls the student's function, say for its random start.
-    A check that calls helpers over 300 times is credited when all other failed checks are.
-    """
-    return lambda code: Recipe(task, code)

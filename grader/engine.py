@@ -1,4 +1,4 @@
-"""The grader's front door.
+"""The grader's front door: mark each task, then explain each verdict.
 
 NumPy is imported late here: the process that workers fork from loads it at the same time.
 """
@@ -10,15 +10,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from grader.course.folder import Course
-from grader.errors import GraderError
+from grader.errors import GraderError, MachineError
 from grader.results import Result, TaskResult
 from grader.sandbox.launcher import Isolation, open_launcher
 from grader.submission.files import Submission
 
 if TYPE_CHECKING:
-    from grader.course.keys.base import Key
-    from grader.marking.functions import Functions
-    from grader.marking.judge import Judge
+    from grader.functions import Functions
+    from grader.marking.judge import Judge, Marking
+    from grader.marking.key import Key
+    from grader.submission.program import Sources
 
 __all__ = ["Grader", "Isolation"]
 
@@ -38,8 +39,7 @@ class Grader:
         hidden: Iterable[Path] = (),
         before_course: Callable[[Path], None] | None = None,
     ) -> None:
-        self._before_course = before_course
-        self._course, self._isolation = course, isolation
+        self._course, self._isolation, self._before_course = course, isolation, before_course
         self._hidden = [course.root / "solutions", *hidden]
         self._last_checked: dict[str, tuple[object, list[str], list[TaskResult]]] = {}
 
@@ -65,59 +65,112 @@ class Grader:
 
     def check(self, submission: Submission, exercises: Iterable[str] | None = None) -> Result:
         """Marks and feedback from the public cases."""
-        graded = self._course.select(exercises)
-        judge = self._judge(submission, None, graded)
-        tasks = [task for name in graded for task in self._checked(judge, name, graded)]
-        return Result(tuple(tasks), tuple(judge.sources.skipped))
+        graded, sources = self._course.select(exercises), _read(submission)
+        judge = self._judge(sources, None, graded)
+        verdicts = [verdict for name in graded for verdict in self._checked(judge, name, graded)]
+        return Result(tuple(verdicts), tuple(sources.skipped))
 
     def grade(
         self, submission: Submission, seed: int, exercises: Iterable[str] | None = None
     ) -> Result:
-        """Marks from the secret cases of `seed`, feedback from the public ones."""
-        from grader.marking.feedback import with_feedback
+        """Marks from the secret cases of `seed`, feedback from the public ones.
 
-        graded = self._course.select(exercises)
-        secret = self._judge(submission, seed, graded)
-        marks = [task for name in graded for task in secret.exercise(name)]
-        tasks = with_feedback(marks, secret.on_public_cases())
-        return Result(tuple(tasks), tuple(secret.sources.skipped))
+        A student's code chooses what it raises, prints and returns, so none of that is ever taken
+        from a worker that has seen a secret case. Raises MachineError if the machine is at fault.
+        """
+        graded, sources = self._course.select(exercises), _read(submission)
+        secret = self._judge(sources, seed, graded)
+        marks = []
+        for exercise in graded:
+            with closing(secret):
+                marks += [
+                    secret.mark(task.name).verdict for task in self.key.syllabus.tasks(exercise)
+                ]
+        public = self._judge(sources, None, graded, secret)
+        feedback = [pair for exercise in graded for pair in self._explained(public, exercise)]
+        if any(mark.status == "todo" for mark in marks):
+            sources.skipped += [f"{path} was not read." for path in submission.unread]
+        verdicts = (_joined(mark, words) for mark, (_, words) in zip(marks, feedback, strict=True))
+        result = Result(tuple(verdicts), tuple(sources.skipped))
+        if stuck := next((words for marking, words in feedback if marking.obstacle), None):
+            where = f" ({stuck.location})" if stuck.location else ""
+            raise MachineError(
+                f"{stuck.name} cannot run here{where}. {stuck.message} {stuck.hint} What does "
+                f"run earns {result.score:g} of {result.max_score:g} points."
+            )
+        return result
 
     @contextmanager
     def functions(self, submission: Submission, cpu_seconds: float) -> Iterator["Functions"]:
         """The student's functions by name, with one allowance of time for all calls."""
-        from grader.marking.functions import Functions
-        from grader.marking.subjects import Student
+        from grader.functions import Functions
+        from grader.marking.runners import WorkerRunner
 
-        judge = self._judge(submission, None, ())
-        program = judge.program(task.name for task in self.key.syllabus.all_tasks())
+        names = (task.name for task in self.key.syllabus.all_tasks())
+        program = self._judge(_read(submission), None, ()).program(names)
         limits = replace(self._course.limits, cpu_seconds=cpu_seconds)
-        with closing(Student(self._launcher, program, limits)) as student:
-            student.begin()
-            yield Functions(self.key.syllabus, judge.sources, student)
+        with closing(WorkerRunner(self._launcher, limits, program)) as runner:
+            runner.begin()
+            yield Functions(self.key.syllabus, runner)
 
-    def _judge(self, submission: Submission, seed: int | None, graded: tuple[str, ...]) -> "Judge":
+    def _judge(
+        self,
+        sources: "Sources",
+        seed: int | None,
+        graded: tuple[str, ...],
+        secret: "Judge | None" = None,
+    ) -> "Judge":
         from grader.marking.judge import Judge
-        from grader.submission.program import Sources
 
-        return Judge(self.key, self._launcher, Sources(submission), seed, graded)
+        return Judge(self.key, self._launcher, sources, seed, graded, secret)
+
+    def _explained(self, judge: "Judge", exercise: str) -> list[tuple["Marking", TaskResult]]:
+        """Each task's marking, and its verdict with words."""
+        found = []
+        with closing(judge):
+            for task in self.key.syllabus.tasks(exercise):
+                marking = judge.mark(task.name)
+                if marking.verdict.status == "passed" and not marking.helpers:
+                    found.append((marking, marking.verdict))
+                else:
+                    from grader.diagnosis.explain import explain
+
+                    found.append((marking, explain(self.key, marking)))
+        return found
 
     def _checked(self, judge: "Judge", exercise: str, graded: tuple[str, ...]) -> list[TaskResult]:
         """The last verdicts again, if no file that had a say in them has changed since."""
         before, names, verdicts = self._last_checked.get(exercise, (None, [], []))
-        if before == (graded, judge.program(names).identity):
-            judge.assume(verdicts)
-            return verdicts
-        verdicts = judge.exercise(exercise)
-        names = [*(verdict.name for verdict in verdicts), *judge.consulted]
-        self._last_checked[exercise] = (graded, judge.program(names).identity), names, verdicts
+        if before != (graded, judge.program(names).identity):
+            markings = self._explained(judge, exercise)
+            verdicts = [verdict for _, verdict in markings]
+            names = [
+                name for marking, _ in markings for name in (marking.task.name, *marking.calls)
+            ]
+            self._last_checked[exercise] = (graded, judge.program(names).identity), names, verdicts
         return verdicts
+
+
+def _read(submission: Submission) -> "Sources":
+    from grader.submission.program import Sources
+
+    return Sources(submission)
+
+
+def _joined(mark: TaskResult, words: TaskResult) -> TaskResult:
+    """The points of the secret cases, with what was said of the public ones."""
+    if words.status == "passed" and mark.status != "passed":
+        from grader.diagnosis.explain import public_cases_only
+
+        words = public_cases_only(mark)
+    return replace(words, status=mark.status, score=mark.score, checks=mark.checks)
 
 
 def _open_key(course: Course) -> "Key":
     if course.is_handout:
-        from grader.course.keys.recorded import RecordedKey
+        from grader.marking.handout import RecordedKey
 
         return RecordedKey(course)
-    from grader.course.keys.live import LiveKey
+    from grader.marking.key import LiveKey
 
     return LiveKey(course)

@@ -105,7 +105,6 @@ COSTLY = (
     Fault(
         "syntax error in a cell", lambda c, v: cells("", "", starting_with("if", c, v), v), "error"
     ),
-    Fault("a needed import is missing", inside("import no_such_framework"), "error"),
     Fault("endless loop", inside("while True:\n    pass"), "timeout"),
     Fault("endless sleep", inside("import time\ntime.sleep(3600)"), "timeout"),
     Fault("endless recursion", inside("def again():\n    again()\nagain()"), "error"),
@@ -119,6 +118,7 @@ COSTLY = (
     Fault("function missing", lambda c, v: script(c.replace(f"def {v}(", "def other(")), "todo"),
 )
 REFUSED = (
+    Fault("a needed library is missing", inside("import no_such_one"), refusal="pip install"),
     Fault("zip entry escapes", partial(archive, {"../escaped.py": ""}), refusal="outside"),
     Fault("link in a zip", partial(archive, {"x.py": Link("homework.py")}), refusal="link"),
     Fault("zip bomb", lambda c, v: archive({"x.py": bytes(101 << 20)}, c, v), refusal="100 MB"),

@@ -1,15 +1,17 @@
 """What students get of a course: a workspace, and the public side of its checks."""
 
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from gradeck.authors.parallel import for_each
 from gradeck.courses import HANDOUT_COURSE
 from gradeck.workspace import files_below, workspace_files
 from grader.course.folder import Course
-from grader.course.keys.live import LiveKey
-from grader.course.keys.recording import recorded_files
 from grader.errors import CourseError
+from grader.marking.handout import recorded_files
+from grader.marking.key import LiveKey
+from grader.soundness.leaks import leak_problems
 from grader.soundness.starters import starter_problems
 
 
@@ -21,7 +23,8 @@ def handout_files(course: Course) -> dict[Path, bytes]:
 def _public_files(course: Course) -> dict[Path, bytes]:
     key = LiveKey(course)
     for task in key.syllabus.all_tasks():
-        for problem in starter_problems(key, task):  # it may still hold the solution
+        # Either may hold the solution.
+        for problem in chain(starter_problems(key, task), leak_problems(key, task)):
             raise CourseError(problem)
     files: dict[Path, bytes] = {}
     for recorded in for_each(partial(recorded_files, course), course.exercises):

@@ -4,16 +4,15 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from gradeck.notes import lesson_cards, load_notes
-from grader.authoring import Mistake
 from grader.course.folder import Course
-from grader.course.keys.live import LiveKey
+from grader.marking.key import LiveKey
 
 
 def lesson_problems(key: LiveKey, exercises: tuple[str, ...]) -> Iterator[str]:
     course = key.syllabus.course
     cards = lesson_cards(course)
     for exercise in exercises:
-        linked = {m.card: m.id for m in key.private(exercise) if isinstance(m, Mistake) and m.card}
+        linked = {m.card: m.id for m in key.declared_mistakes(exercise) if m.card}
         for card in sorted(linked.keys() - cards.keys()):
             yield (
                 f"{key.mistakes_file(exercise)}: {linked[card]} links to the card {card!r}, but no "

@@ -7,11 +7,12 @@ from gradeck import terminal
 from gradeck.authors.lessons import lesson_problems
 from gradeck.authors.parallel import for_each
 from grader.course.folder import Course
-from grader.course.keys.live import LiveKey
 from grader.engine import Grader
 from grader.errors import CourseError
+from grader.marking.key import LiveKey
 from grader.soundness.cases import case_problems
-from grader.soundness.mistakes import mistake_problems, recipe_problems, stray_problems
+from grader.soundness.leaks import leak_problems
+from grader.soundness.mistakes import mistake_problems, stray_problems
 from grader.soundness.references import gradient_problems, submission_problems
 from grader.soundness.starters import starter_problems
 
@@ -45,8 +46,8 @@ def _problems(grader: Grader, exercise: str, seeds: range) -> Iterator[str]:
     for task in key.syllabus.tasks(exercise):
         yield from gradient_problems(key, task, seeds)
         yield from starter_problems(key, task)
+        yield from leak_problems(key, task)
         yield from mistake_problems(key, task, seeds)
-        yield from recipe_problems(key, task)
 
 
 def _collected(problems: Iterator[str]) -> list[str]:

@@ -91,7 +91,7 @@ def _handout(args: argparse.Namespace) -> int:
 
 def _gradescope(args: argparse.Namespace) -> int:
     from gradeck.authors.gradescope import write_autograder
-    from grader.course.keys.live import LiveKey
+    from grader.marking.key import LiveKey
 
     course = authored_course(args.folder or args.course)
     exercises, key = course.select(args.exercises), LiveKey(course)
@@ -99,8 +99,8 @@ def _gradescope(args: argparse.Namespace) -> int:
     tasks = [task for name in exercises for task in key.syllabus.tasks(name)]
     for task in tasks:  # an author's error should show here, not at a student's first upload
         for trial in key.trials(task, seed):
-            key.vouch_for(task, trial)
-        key.helpers(task)
+            key.confirm(task, trial)
+        key.known_mistakes(task)
     write_autograder(course, exercises, seed, args.output)
     points = sum(task.points for task in tasks)
     terminal.say("Upload ", (str(args.output), "cyan"), f" as an autograder of {points:g} points.")

@@ -9,9 +9,9 @@ from pathlib import Path
 from gradeck.courses import find_course
 from gradeck.errors import UserError
 from gradeck.student.checking import remember
+from gradeck.student.judges import open_judge
 from gradeck.student.report import MARKS, details_text, plain_text, report_lines
 from grader.course.folder import Course
-from grader.engine import Grader
 from grader.results import Result, TaskResult
 from grader.submission.files import Submission, beside, read_work
 
@@ -63,7 +63,7 @@ def check(*exercises: str, course: str | Path | None = None) -> Advice:
         submission = read_work(Path(script))
     else:
         raise UserError("gradeck.check() needs IPython, Jupyter or a script, to read your code.")
-    with Grader(chosen, "if-available") as grader:
+    with open_judge(chosen) as grader:
         result = grader.check(submission, exercises)
     remember(Path.cwd(), chosen, result)
     started = {task.exercise for task in result.tasks if task.file} or {result.tasks[0].exercise}

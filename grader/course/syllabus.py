@@ -2,7 +2,7 @@
 
 import hashlib
 import inspect
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -71,7 +71,7 @@ class Syllabus:
     def exercise_of(self, name: str) -> str:
         if not self.knows(name):
             raise CourseError(
-                f"{self.code.root}: a Gradient or recipe uses {name!r}, which is no Task's name."
+                f"{self.code.root}: a Gradient uses {name!r}, which is no Task's name."
             )
         return self._by_name[name][0]
 
@@ -82,8 +82,8 @@ class Syllabus:
     def checks_file(self, name: str) -> Path:
         return self.code.path(f"checks.{self.exercise_of(name)}")
 
-    def starters(self, names: Iterable[str]) -> dict[str, Path]:
-        return {name: self.course.starter(self.exercise_of(name)) for name in names}
+    def starter(self, name: str) -> Path:
+        return self.course.starter(self.exercise_of(name))
 
     def cases(self, task: Task, check: Check, seed: Seed) -> list[Case]:
         cases = []

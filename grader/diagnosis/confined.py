@@ -5,8 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from grader.diagnosis.findings import Evidence, Finding
-from grader.display import listing, show
-from grader.marking.compare import as_array
+from grader.values import as_array, listing, show
 
 _ROWS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "only the first {} is right": lambda index: index > 0,

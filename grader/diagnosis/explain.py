@@ -1,68 +1,134 @@
-"""Puts the diagnoses in order: the first that fits all the evidence is told."""
+"""Puts a verdict into words: whose fault it is, and the first cause that fits the evidence."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from grader.authoring import Task
-from grader.course.keys.base import Key
-from grader.diagnosis import form, probes
+from grader.diagnosis import form, loading, probes
 from grader.diagnosis.example import first_example
 from grader.diagnosis.faults import describe_fault
 from grader.diagnosis.findings import Evidence, Finding, Sample
 from grader.diagnosis.forward import cross_check
 from grader.diagnosis.known import closest
 from grader.diagnosis.rules import EXACT_RULES, PLACE_RULES, VALUE_RULES, first_finding
-from grader.display import Labels, listing
-from grader.marking.attempts import Attempt
-from grader.marking.compare import leaves
-from grader.marking.marks import changed_arguments
-from grader.marking.subjects import Student
-from grader.results import Example
+from grader.marking.judge import Marking
+from grader.marking.key import Key
+from grader.marking.runners import WorkerRunner
+from grader.marking.runs import Run, changed_arguments
+from grader.results import Example, TaskResult
+from grader.values import Labels, leaves, listing
 
 _READABLE_SIZE = 60
 
 
-def explain(
-    key: Key, task: Task, attempts: list[Attempt], student: Student
-) -> tuple[Finding, list[str], Example | None]:
-    """The finding, further sentences, and the case that they speak of."""
-    known = closest(attempts, key.lookalikes(task))
+def explain(key: Key, marking: Marking) -> TaskResult:
+    """The verdict with its words. Nothing that the student's code said of a secret case is used."""
+    verdict, sources = marking.verdict, marking.runner.program.sources
+    if verdict.status == "todo":
+        return replace(verdict, message=loading.unwritten(key.syllabus, marking))
+    if verdict.status == "passed":
+        said = f"It fails only because your {_are_wrong(marking)}"
+        message = f"{said}, so it is credited: one mistake costs once."
+        return replace(verdict, helper=marking.helpers[0].name, message=message)
+    faults = [run.fault for run in most_telling_first(marking.runs) if run.fault]
+    fatal = next((f for f in faults if f.kind in ("timeout", "crash", "syntax")), None)
+    if fault := marking.obstacle or fatal or next(iter(faults), None):
+        verdict = replace(verdict, location=sources.locate(fault.file, fault.line))
+    if marking.obstacle:
+        return _told(verdict, loading.stopped(marking.obstacle))
+    if not marking.is_public:
+        return replace(verdict, message="It did not finish in time.")
+    if waiting := _waiting_for_helper(marking, verdict):
+        return waiting
+    finding, more, example = (describe_fault(fatal), [], None) if fatal else _cause(key, marking)
+    if marking.helpers:
+        more.append(f"It calls your {_are_wrong(marking, ', which')} too: fix that first.")
+        verdict = replace(verdict, helper=marking.helpers[0].name)
+    return replace(_told(verdict, finding, *loading.surprises(marking), *more), example=example)
+
+
+def public_cases_only(mark: TaskResult) -> TaskResult:
+    missed = listing([repr(check.name) for check in mark.checks if not check.passed])
+    seen = f"it passes the public cases, but not other cases of {missed}"
+    hint = "Make it work for any input of that kind, not just for the examples."
+    return _told(mark, Finding("public-cases-only", seen, hint=hint))
+
+
+def _told(verdict: TaskResult, finding: Finding, *more: str) -> TaskResult:
+    message = " ".join(" ".join([finding.message, *more]).split())
+    return replace(
+        verdict, mistake=finding.id, message=message, hint=finding.hint, card=finding.card
+    )
+
+
+def _waiting_for_helper(marking: Marking, verdict: TaskResult) -> TaskResult | None:
+    """For a task that was not credited, but has shown no fault of its own."""
+    if not marking.helpers:
+        return None
+    if all(run.passed for run in marking.runs) and not changed_arguments(
+        marking.task, marking.runs
+    ):
+        return _fix_first(verdict, marking, f"It fails only because your {_are_wrong(marking)}.")
+    if unwritten := [helper for helper in marking.helpers if helper.status == "todo"]:
+        said = f"It cannot work until your {unwritten[0].name} is written."
+        return _fix_first(verdict, replace(marking, helpers=(*unwritten,)), said)
+    if not marking.runner.references:  # a handout has no reference to stand in for the helper
+        said = f"It calls your {_are_wrong(marking, ', which')}, so it cannot be judged yet."
+        return _fix_first(verdict, marking, said)
+    return None
+
+
+def _fix_first(verdict: TaskResult, marking: Marking, message: str) -> TaskResult:
+    helper = marking.helpers[0].name
+    hint = f"Fix {helper} first."
+    return replace(verdict, mistake="wrong-helper", helper=helper, message=message, hint=hint)
+
+
+def _are_wrong(marking: Marking, joint: str = "") -> str:
+    names = [helper.name for helper in marking.helpers]
+    return f"{listing(names)}{joint} {'is' if len(names) == 1 else 'are'} wrong"
+
+
+def _cause(key: Key, marking: Marking) -> tuple[Finding, list[str], Example | None]:
+    """The first finding that fits, further sentences, and the case that they speak of."""
+    task, runs, runner = marking.task, marking.runs, marking.runner
+    known = closest(runs, key.known_mistakes(task))
     apart = known.apart if known else frozenset()
-    ordered = most_telling_first([a for a in attempts if a.trial.check.name not in apart])
-    failed = [attempt for attempt in ordered if not attempt.passed]
+    ordered = most_telling_first([a for a in runs if a.trial.check.name not in apart])
+    failed = [run for run in ordered if not run.passed]
     samples = [
         Sample(a.trial.call.arguments, a.value, a.trial.expected, a.trial.ruler)
         for a in ordered
         if a.trial.call and not a.fault
     ]
     evidence = Evidence(samples, Labels(task.returns, task.each), task.batch)
-    student.begin()
-    crossed = cross_check(key.syllabus, task, failed[0], student) if failed else None
+    runner.begin()
+    crossed = cross_check(key.syllabus, task, failed[0], runner) if failed else None
     if not failed:
-        finding = _changed_arguments(task, attempts)
+        finding = _changed_arguments(task, runs)
     elif known:
         finding = first_finding(EXACT_RULES + VALUE_RULES, evidence) or _plainly(evidence, failed)
     else:
-        finding = _general(key, task, ordered, evidence, student)
+        finding = _general(key, task, ordered, evidence, runner)
     if known and finding.id != "missing-return":
         cause = known.mistake
         finding = Finding(cause.id, finding.seen, cause.cause, cause.hint, cause.card)
     elif crossed and crossed.consistent and finding.id in (None, "one-part-wrong"):
         finding = replace(finding, id="matches-wrong-forward")
     more = [crossed.sentence] if crossed else []
-    if others := sorted({a.trial.check.name for a in attempts if not a.passed} & apart):
+    if others := sorted({a.trial.check.name for a in runs if not a.passed} & apart):
         more.append(f"Then look at {listing(list(map(repr, others)))}, where it fails differently.")
     return finding, more, first_example(task, ordered)
 
 
 def _general(
-    key: Key, task: Task, attempts: list[Attempt], evidence: Evidence, student: Student
+    key: Key, task: Task, runs: list[Run], evidence: Evidence, runner: WorkerRunner
 ) -> Finding:
-    failed = [attempt for attempt in attempts if not attempt.passed]
-    if all(a.value is None and not a.fault for a in attempts):
+    failed = [run for run in runs if not run.passed]
+    if all(a.value is None and not a.fault for a in runs):
         return form.NOTHING_RETURNED
-    raises = any(attempt.fault for attempt in failed)
+    raises = any(run.fault for run in failed)
     exact = None if raises else first_finding(EXACT_RULES, evidence)
     by_value = first_finding(VALUE_RULES, evidence)
     is_shape_only = by_value and by_value.cause == form.NUMBERS_ARE_RIGHT and not raises
@@ -70,46 +136,46 @@ def _general(
         exact = exact or by_value  # another convention can look the same, and is rarer
     return (
         exact
-        or probes.kept_state(failed[0], student)
-        or probes.other_convention(task, attempts, student)
+        or probes.kept_state(failed[0], runner)
+        or probes.other_convention(task, runs, runner)
         or by_value
-        or (evidence.failing and probes.ignored_argument(task, attempts, student, key))
+        or (evidence.failing and probes.ignored_argument(task, runs, runner, key))
         or first_finding(PLACE_RULES, evidence)
-        or _some_checks(attempts, _plainly(evidence, failed))
+        or _some_checks(runs, _plainly(evidence, failed))
     )
 
 
-def _plainly(evidence: Evidence, failed: list[Attempt]) -> Finding:
+def _plainly(evidence: Evidence, failed: list[Run]) -> Finding:
     first = failed[0]
     if first.fault:
         return describe_fault(first.fault)
     return Finding(None, evidence.first_fault() if first.trial.call else first.shortfall())
 
 
-def _some_checks(attempts: list[Attempt], plain: Finding) -> Finding:
-    failing = list(dict.fromkeys(a.trial.check.name for a in attempts if not a.passed))
-    passing = {a.trial.check.name for a in attempts}.difference(failing)
-    if len(failing) > min(len(passing), 2) or any(a.trial.call is None for a in attempts):
+def _some_checks(runs: list[Run], plain: Finding) -> Finding:
+    failing = list(dict.fromkeys(a.trial.check.name for a in runs if not a.passed))
+    passing = {a.trial.check.name for a in runs}.difference(failing)
+    if len(failing) > min(len(passing), 2) or any(a.trial.call is None for a in runs):
         return plain
     seen = f"it passes every check but {listing([repr(name) for name in failing])}"
     return Finding("some-inputs-wrong", seen, plain.seen, "See what sets this input apart.")
 
 
-def _changed_arguments(task: Task, attempts: list[Attempt]) -> Finding:
-    names = changed_arguments(task, attempts)
+def _changed_arguments(task: Task, runs: list[Run]) -> Finding:
+    names = changed_arguments(task, runs)
     hint = "`-=` and `x[i] = ...` write into the caller's array. Make a new one instead."
     seen = f"the result is right, but the caller's {listing(names)} is changed"
     return Finding("argument-changed", seen, hint=hint)
 
 
-def most_telling_first(attempts: list[Attempt]) -> list[Attempt]:
+def most_telling_first(runs: list[Run]) -> list[Run]:
     """Small cases first. Sides of length 1, equal sides and huge numbers hide a cause."""
 
-    def rank(attempt: Attempt) -> tuple[bool, bool, bool, bool, int]:
-        arrays = [array for _, array in leaves(dict(attempt.trial.case))]
+    def rank(run: Run) -> tuple[bool, bool, bool, bool, int]:
+        arrays = [array for _, array in leaves(dict(run.trial.case))]
         is_special = any(1 in a.shape or len(set(a.shape)) < a.ndim for a in arrays)
         is_huge = any((np.abs(array) > 100).any() for array in arrays if array.ndim)
         size = sum(array.size for array in arrays)
-        return attempt.passed, is_huge, size > _READABLE_SIZE, is_special, size
+        return run.passed, is_huge, size > _READABLE_SIZE, is_special, size
 
-    return sorted(attempts, key=rank)
+    return sorted(runs, key=rank)

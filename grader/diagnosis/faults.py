@@ -10,7 +10,6 @@ _HINTS = {
     r"^NameError|'module' object is not callable": (
         "Check the name. A function of another file needs `from FILE import FUNCTION`."
     ),
-    r"^ModuleNotFoundError": "Only what is installed beside the grader can be imported.",
     r"bitwise_xor|operand type\(s\) for \^": "In Python a power is `**`, not `^`.",
     r"Generator' object has no attribute": "A Generator has `normal`, `uniform` and `integers`.",
     r"'NoneType'": "A value is None, as the result of `shuffle`, `append` or `reverse` is.",
@@ -27,6 +26,13 @@ def describe_fault(fault: Fault) -> Finding:
         return Finding(None, "it reaches code that is not written yet")
     if fault.kind == "timeout":
         return Finding(None, f"it {fault.text}", hint="Look for a loop that never ends.")
+    if fault.kind == "missing":
+        seen = f"it imports {fault.text}, which is neither installed nor among the files"
+        hint = f"If it is a library, install it beside gradeck: pip install {fault.text}"
+        return Finding(None, seen, hint=f"{hint}. If it is a file, hand it in too.")
+    if fault.kind == "refused":
+        hint = "Do without that, or have the instructor mark it by hand."
+        return Finding(None, f"it tries to {fault.text}, which is not allowed here", hint=hint)
     if fault.kind == "crash":
         return Finding(None, f"it {fault.text}")
     hint = next((hint for pattern, hint in _HINTS.items() if re.search(pattern, fault.text)), "")

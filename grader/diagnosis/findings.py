@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from grader.display import Labels, both, kind
-from grader.marking.compare import Misfit, Part, Ruler, Where, align
+from grader.marking.compare import Misfit, Part, Ruler, align
+from grader.values import Labels, Where, both, kind
 
 _PLAIN_WORD = re.compile(
     r"(all|an|each|every|it|one|only|that|the|this|with|your?|a(?! has| and)) "

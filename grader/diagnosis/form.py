@@ -5,8 +5,8 @@ from itertools import permutations
 import numpy as np
 
 from grader.diagnosis.findings import Evidence, Finding, Sample
-from grader.display import listing, show
-from grader.marking.compare import Misfit, Part, as_array, children, replaced
+from grader.marking.compare import Misfit, Part
+from grader.values import as_array, children, listing, replaced, show
 
 NUMBERS_ARE_RIGHT = "the numbers themselves are right"
 NOTHING_RETURNED = Finding(

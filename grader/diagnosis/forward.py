@@ -6,12 +6,12 @@ import numpy as np
 
 from grader.authoring import Task
 from grader.course.syllabus import Syllabus
-from grader.display import Labels, listing, show
 from grader.gradients.declared import forward_names, parameter, surface_of
 from grader.gradients.differences import SINGLE_RTOL
-from grader.marking.attempts import Attempt, CallFailed
 from grader.marking.compare import Part
-from grader.marking.subjects import Student
+from grader.marking.runners import WorkerRunner
+from grader.marking.runs import CallFailed, Run
+from grader.values import Labels, listing, show
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class CrossCheck:
 
 
 def cross_check(
-    syllabus: Syllabus, task: Task, failed: Attempt, student: Student
+    syllabus: Syllabus, task: Task, failed: Run, runner: WorkerRunner
 ) -> CrossCheck | None:
     """On the case that the message speaks of, if nothing but its numbers is wrong."""
     if not (task.gradient and failed.trial.call) or failed.fault:
@@ -34,14 +34,18 @@ def cross_check(
         return None
     part = wrong[0]
     names = forward_names(task.gradient, trial)
-    if not names or not all(map(student.program.is_started, names)):
+    if not names or (runner.references and {*names} & {*runner.references.tasks}):
         return None
     entry = trial.ruler.worst_entry(part)
     actual, expected = float(part.actual[entry]), float(part.expected[entry])
     rtol = min(SINGLE_RTOL, trial.ruler.tolerance.rtol)
     try:
-        surface = surface_of(syllabus, student, task.gradient, trial)
-        found = surface.at_entry(parameter(task.gradient, part.where), entry, expected, rtol)
+        with runner.including(names) as both_passes:
+            if not all(map(both_passes.program.is_started, names)):
+                return None
+            both_passes.begin()
+            surface = surface_of(syllabus, both_passes, task.gradient, trial)
+            found = surface.at_entry(parameter(task.gradient, part.where), entry, expected, rtol)
     except (CallFailed, Exception):
         return None  # the forward pass has its own task, which reports this
     consistent, forward_is_right = found.admits(actual, rtol), found.admits(expected, rtol)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import islice
 
-from grader.course.keys.base import Lookalike
-from grader.marking.attempts import Attempt, holds
 from grader.marking.compare import is_finite, same_values
+from grader.marking.key import MistakeRuns
+from grader.marking.runs import Run, holds
 
 _ARITHMETIC_ERRORS = (
     "OverflowError",
@@ -29,22 +29,22 @@ class Likeness(Enum):
 
 @dataclass(frozen=True)
 class Match:
-    mistake: Lookalike
+    mistake: MistakeRuns
     apart: frozenset[str] = frozenset()
     """The checks in which the submission goes wrong in yet another way."""
 
 
-def closest(attempts: list[Attempt], lookalikes: list[Lookalike]) -> Match | None:
-    return _whole_match(attempts, lookalikes) or _match_beside_another(attempts, lookalikes)
+def closest(runs: list[Run], mistakes: list[MistakeRuns]) -> Match | None:
+    return _whole_match(runs, mistakes) or _match_beside_another(runs, mistakes)
 
 
-def _whole_match(attempts: list[Attempt], lookalikes: list[Lookalike]) -> Match | None:
+def _whole_match(runs: list[Run], mistakes: list[MistakeRuns]) -> Match | None:
     ranked = []
-    failed_first = sorted(enumerate(attempts), key=lambda pair: pair[1].passed)
-    for order, lookalike in enumerate(lookalikes):
+    failed_first = sorted(enumerate(runs), key=lambda pair: pair[1].passed)
+    for order, candidate in enumerate(mistakes):
         seen = []
-        for number, attempt in failed_first:
-            seen.append(likeness(attempt, lookalike.attempt(number)))
+        for number, run in failed_first:
+            seen.append(likeness(run, candidate.run(number)))
             if seen[-1] is Likeness.OTHER_NUMBERS:
                 break
         else:
@@ -53,27 +53,27 @@ def _whole_match(attempts: list[Attempt], lookalikes: list[Lookalike]) -> Match 
                 ranked.append((doubts, order))
                 if not doubts:
                     break
-    return Match(lookalikes[min(ranked)[1]]) if ranked else None
+    return Match(mistakes[min(ranked)[1]]) if ranked else None
 
 
-def _match_beside_another(attempts: list[Attempt], lookalikes: list[Lookalike]) -> Match | None:
+def _match_beside_another(runs: list[Run], mistakes: list[MistakeRuns]) -> Match | None:
     """The same wrong numbers on the first check and on most others, with a second fault elsewhere.
 
     Measures are too coarse for that to be more than chance.
     """
-    checks = {attempt.trial.check.name for attempt in attempts}
-    first = [a for a in attempts if a.trial.check is attempts[0].trial.check]
+    checks = {run.trial.check.name for run in runs}
+    first = [a for a in runs if a.trial.check is runs[0].trial.check]
     found = []
-    for lookalike in lookalikes if first[0].trial.call else ():
-        pairs = ((a, likeness(a, lookalike.attempt(number))) for number, a in enumerate(attempts))
+    for candidate in mistakes if first[0].trial.call else ():
+        pairs = ((a, likeness(a, candidate.run(number))) for number, a in enumerate(runs))
         if all(seen is Likeness.SAME_NUMBERS for _, seen in islice(pairs, len(first))):
             apart = {a.trial.check.name for a, seen in pairs if seen is Likeness.OTHER_NUMBERS}
             if 2 * len(apart) <= len(checks):
-                found.append(Match(lookalike, frozenset(apart)))
+                found.append(Match(candidate, frozenset(apart)))
     return min(found, key=lambda match: len(match.apart), default=None)
 
 
-def likeness(student: Attempt, known: Attempt) -> Likeness:
+def likeness(student: Run, known: Run) -> Likeness:
     if student.passed and known.passed:
         same_effect = known.changed and known.changed == student.changed
         return Likeness.SAME_BREAKDOWN if same_effect else Likeness.BOTH_RIGHT
@@ -92,14 +92,14 @@ def likeness(student: Attempt, known: Attempt) -> Likeness:
     return Likeness.SAME_NUMBERS if same else Likeness.OTHER_NUMBERS
 
 
-def _overflows(attempt: Attempt) -> bool:
+def _overflows(run: Run) -> bool:
     """Where NumPy returns inf or nan, `math` raises."""
-    if attempt.fault:
-        return attempt.fault.text.startswith(_ARITHMETIC_ERRORS)
-    return not is_finite(attempt.value)
+    if run.fault:
+        return run.fault.text.startswith(_ARITHMETIC_ERRORS)
+    return not is_finite(run.value)
 
 
-def _same_measures(student: Attempt, known: Attempt) -> bool:
+def _same_measures(student: Run, known: Run) -> bool:
     if [m.name for m in student.measures] != [m.name for m in known.measures]:
         return False
     pairs = zip(student.measures, known.measures, strict=True)

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from grader.authoring import Task
-from grader.course.keys.base import Key
 from grader.diagnosis.findings import Finding
-from grader.display import listing
-from grader.marking.attempts import Attempt
-from grader.marking.compare import Misfit, align, as_array, leaves, replaced, same_values
-from grader.marking.subjects import Subject
+from grader.marking.compare import Misfit, align, same_values
+from grader.marking.key import Key
+from grader.marking.runners import Runner
+from grader.marking.runs import Run
 from grader.sandbox.worker.messages import Call, Outcome
+from grader.values import as_array, leaves, listing, replaced
 
 Change = Callable[[dict[str, Any]], dict[str, Any]]
 CONVENTIONS = ("samples-as-columns", "other-layout", "swapped-arguments")
@@ -27,28 +27,28 @@ _LAYOUTS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
 }
 
 
-def kept_state(failed: Attempt, student: Subject) -> Finding | None:
+def kept_state(failed: Run, runner: Runner) -> Finding | None:
     if not failed.trial.call:
         return None
-    first, second = student.run([failed.trial.call] * 2)
+    first, second = runner.run([failed.trial.call] * 2)
     if first.fault or same_values(second.value, first.value, failed.trial.ruler.tolerance):
         return None
     hint = "Look for a global, or a default argument such as `[]`, that each call changes."
     return Finding("state-kept", "the same input gives another result the second time", hint=hint)
 
 
-def other_convention(task: Task, attempts: list[Attempt], student: Subject) -> Finding | None:
-    failed = [a for a in attempts if not a.passed and a.trial.call and a.is_finite]
+def other_convention(task: Task, runs: list[Run], runner: Runner) -> Finding | None:
+    failed = [a for a in runs if not a.passed and a.trial.call and a.is_finite]
     if len(failed) < 2 or any(a.trial.call and a.trial.call.cache_from for a in failed):
         return None
     arguments = failed[0].calls[0][0].arguments
     changes = [*_swaps(list(arguments)), *islice(_layouts(task, dict(arguments)), _MAX_LAYOUTS)]
     changes.sort(key=lambda change: change[0].id != "samples-as-columns")  # the commonest
     # Nearly all are ruled out by the first case, so that one is tried for all at once.
-    outcomes = student.run([_changed(failed[0], change) for _, change, _ in changes])
+    outcomes = runner.run([_changed(failed[0], change) for _, change, _ in changes])
     for (finding, change, turned), outcome in zip(changes, outcomes, strict=True):
         if _is_right(failed[0], outcome, turned):
-            others = student.run([_changed(attempt, change) for attempt in failed])
+            others = runner.run([_changed(run, change) for run in failed])
             if all(_is_right(*pair, turned) for pair in zip(failed, others, strict=True)):
                 return finding
     return None
@@ -102,15 +102,15 @@ def _laid_out(layout: dict[str, str]) -> Change:
     return change
 
 
-def _changed(attempt: Attempt, change: Change) -> Call:
-    call = attempt.calls[0][0]
+def _changed(run: Run, change: Change) -> Call:
+    call = run.calls[0][0]
     return replace(call, arguments=change(dict(call.arguments)))
 
 
-def _is_right(attempt: Attempt, outcome: Outcome, turned: bool) -> bool:
+def _is_right(run: Run, outcome: Outcome, turned: bool) -> bool:
     if outcome.fault:
         return False
-    trial, value = attempt.trial, outcome.value
+    trial, value = run.trial, outcome.value
     for fault in trial.ruler.faults(value, trial.expected) if turned else ():
         array = as_array(fault.actual)
         if array is not None and array.ndim == 2:
@@ -119,17 +119,15 @@ def _is_right(attempt: Attempt, outcome: Outcome, turned: bool) -> bool:
     return not trial.ruler.faults(value, trial.expected)
 
 
-def ignored_argument(
-    task: Task, attempts: list[Attempt], student: Subject, key: Key
-) -> Finding | None:
-    before = {id(attempt.trial): attempt for attempt in attempts}
+def ignored_argument(task: Task, runs: list[Run], runner: Runner, key: Key) -> Finding | None:
+    before = {id(run.trial): run for run in runs}
     influential, tried, used = key.influential(task), set(), set()
     for name, trial, call in key.variations(task):
-        attempt = before[id(trial)]
-        if name in influential and name not in used and not attempt.fault and attempt.is_finite:
-            (outcome,) = student.run([call])
+        run = before[id(trial)]
+        if name in influential and name not in used and not run.fault and run.is_finite:
+            (outcome,) = runner.run([call])
             tried.add(name)
-            if outcome.fault or not _identical(outcome.value, attempt.value):
+            if outcome.fault or not _identical(outcome.value, run.value):
                 used.add(name)
     ignored = [name for name in key.signature(task.name).parameters if name in tried - used]
     if not ignored:

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from grader.diagnosis.findings import Evidence, Finding, Sample
-from grader.display import listing, show
-from grader.marking.compare import Part, Where, as_array, leaves
+from grader.marking.compare import Part
+from grader.values import Where, as_array, leaves, listing, show
 
 Guess = Callable[[Sample, Part], Any]
 _ROUND_FACTORS = (1, -1, 2, -2, 0.5, -0.5)

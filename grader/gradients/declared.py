@@ -5,9 +5,9 @@ from typing import Any
 from grader.authoring import CACHE, Gradient
 from grader.course.syllabus import Signature, Syllabus
 from grader.gradients.surface import Surface
-from grader.marking.attempts import Caller, Trial
-from grader.marking.compare import Where
-from grader.marking.subjects import Subject
+from grader.marking.runners import Runner
+from grader.marking.runs import Caller, Trial
+from grader.values import Where
 
 
 def forward_names(gradient: Gradient, trial: Trial) -> list[str]:
@@ -24,11 +24,11 @@ def parameter(gradient: Gradient, where: Where) -> Where:
     return (gradient.wrt[int(where[0])], *where[1:])
 
 
-def surface_of(syllabus: Syllabus, subject: Subject, gradient: Gradient, trial: Trial) -> Surface:
+def surface_of(syllabus: Syllabus, runner: Runner, gradient: Gradient, trial: Trial) -> Surface:
     """Using it raises CallFailed, or any error, if the forward pass fails or has the wrong form."""
 
     def forward(case: dict[str, Any]) -> Any:
-        caller = Caller(syllabus, subject)
+        caller = Caller(syllabus, runner)
         if callable(gradient.of):
             return caller.apply(gradient.of, case)
         value = caller.make(syllabus.call(gradient.of, case))

@@ -11,8 +11,8 @@ from grader.authoring import CACHE
 from grader.gradients import pairing
 from grader.gradients.surface import Surface, flattened
 from grader.gradients.verdict import Examination
-from grader.marking.compare import children, leaves, replaced
 from grader.sandbox.worker.plain import to_plain
+from grader.values import children, leaves, replaced
 
 
 class GradientError(AssertionError):

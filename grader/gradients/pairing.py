@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from grader.authoring import CACHE
-from grader.marking.compare import Misfit, align, children, leaves
+from grader.marking.compare import Misfit, align
+from grader.values import children, leaves
 
 
 def argument_names(f: Callable[..., Any], count: int) -> list[str]:

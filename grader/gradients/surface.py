@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from grader.gradients.differences import Slope, Terms, slope
-from grader.marking.compare import Where, leaves, replaced
+from grader.values import Where, leaves, replaced
 
 Entry = tuple[int, ...]
 _SAMPLED_ENTRIES = 8

@@ -9,10 +9,10 @@ import numpy as np
 from grader.authoring import Tolerance
 from grader.diagnosis.findings import Evidence, Finding, Sample
 from grader.diagnosis.rules import EXACT_RULES, VALUE_RULES, first_finding
-from grader.display import Labels, both, kind, listing
 from grader.gradients.differences import DOUBLE_RTOL, SINGLE_RTOL, Slope, is_single_precision
 from grader.gradients.surface import Entry, Surface
-from grader.marking.compare import Misfit, Part, Ruler, Where, align, replaced
+from grader.marking.compare import Misfit, Part, Ruler, align
+from grader.values import Labels, Where, both, kind, listing, replaced
 
 
 class Examination:

@@ -7,9 +7,7 @@ from typing import Any
 import numpy as np
 
 from grader.authoring import Tolerance
-
-Where = tuple[int | str, ...]
-"""The indices and keys that lead to one part of a nested value."""
+from grader.values import Where, as_array, children, leaves
 
 
 @dataclass(frozen=True)
@@ -28,39 +26,6 @@ class Misfit:
     where: Where
     actual: Any
     expected: Any
-
-
-def children(value: Any) -> list[tuple[int | str, Any]] | None:
-    if isinstance(value, dict):
-        return list(value.items())
-    return list(enumerate(value)) if isinstance(value, tuple | list) else None
-
-
-def leaves(value: Any, where: Where = ()) -> Iterator[tuple[Where, np.ndarray]]:
-    if (parts := children(value)) is not None:
-        for key, part in parts:
-            yield from leaves(part, (*where, key))
-    elif (array := as_array(value)) is not None:
-        yield where, array
-
-
-def replaced(value: Any, where: Where, new: Any) -> Any:
-    """A copy of a nested value with one part exchanged."""
-    if not where:
-        return new
-    key, rest = where[0], where[1:]
-    if isinstance(value, dict):
-        return {**value, key: replaced(value[key], rest, new)}
-    parts = [replaced(part, rest, new) if i == key else part for i, part in enumerate(value)]
-    return tuple(parts) if isinstance(value, tuple) else parts
-
-
-def as_array(value: Any) -> np.ndarray | None:
-    try:
-        array = np.asarray(value)
-    except ValueError:
-        return None
-    return array.astype(float, copy=False) if array.dtype.kind in "biuf" else None
 
 
 def align(actual: Any, expected: Any, where: Where = ()) -> Iterator[Part | Misfit]:

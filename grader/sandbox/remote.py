@@ -4,66 +4,100 @@ import pickle
 import re
 import signal
 import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any, cast, get_args
 
-from grader.course.folder import Limits
 from grader.errors import GraderError
+from grader.limits import Limits
 from grader.sandbox.launcher import Spawner
-from grader.sandbox.replies import read_outcome
 from grader.sandbox.scratch import Scratch
 from grader.sandbox.watchdog import Watchdog, out_of_cpu
-from grader.sandbox.worker.messages import Begin, Call, Fault, Outcome, Setup, receive, send
+from grader.sandbox.worker.messages import (
+    ANSWER,
+    AT,
+    RELAY,
+    Begin,
+    Call,
+    Fault,
+    FaultKind,
+    Load,
+    Loaded,
+    Outcome,
+    Place,
+    Setup,
+    receive,
+    send,
+)
+from grader.sandbox.worker.plain import decode, encode
 
-_FRAME = re.compile(r'File "(.*)", line (\d+) in (\S+)')
+_FRAME = re.compile(r'File "(.*)", line (\d+) in ')
 
 
 class RemoteWorker:
-    def __init__(self, launcher: Spawner, limits: Limits) -> None:
-        self._limits = limits
+    def __init__(
+        self, launcher: Spawner, limits: Limits, reference: Callable[[bytes], bytes] | None = None
+    ) -> None:
+        """`reference` answers the messages of this worker's stubs."""
+        self._reference = reference
         self._paths: list[str] = []
         memory_bytes, scratch_bytes = int(limits.memory_mb * 2**20), int(limits.scratch_mb * 2**20)
         self._result_bytes = int(limits.result_mb * 2**20)
         self._last_words = tempfile.TemporaryFile()  # noqa: SIM115
         self._process = launcher.start(self._last_words)
         self._scratch = Scratch(launcher.scratch_root, scratch_bytes)
-        self._watchdog = Watchdog(self._process, self._scratch, limits)
-        self._pending: list[Begin] = []
+        self._seconds = limits.cpu_seconds
         self._status: int | None = None
         self.fatal: Fault | None = None
         """What ended the process."""
+        self.at: Place | None = None
+        """The top-level statement that it began last."""
         sizes = memory_bytes, scratch_bytes, self._result_bytes
         try:
-            self._send(Setup(self._scratch.path, *sizes))
+            send(self._process.requests, pickle.dumps(Setup(self._scratch.path, *sizes)))
             problem = receive(self._process.replies).decode()
         except (EOFError, OSError):
             problem = "it ended at once"
+        self._watchdog = Watchdog(self._process, self._scratch, limits)
         if problem:
             self.close()
             raise GraderError(f"A worker could not be set up: {problem}.")
 
-    def begin(self, request: Begin) -> None:
+    def load(self, request: Load) -> Loaded | None:
+        """None if the code ends the worker."""
         self._paths = list(request.code.statements)
         self._scratch.make_room_for(request.code.files)
-        self._watchdog.renew()
-        self._pending = [request]
+        loaded = None
+        with self._talking():
+            self._allow(request.seconds, request)
+            loaded = _loaded(self._answer(self._result_bytes))
+        return None if self._overflowed() else loaded
+
+    def begin(self, cpu_seconds: float) -> None:
+        with self._talking():
+            self._allow(cpu_seconds, Begin(cpu_seconds))
 
     def run(self, calls: Sequence[Call]) -> list[Outcome]:
         outcomes: list[Outcome] = []
         packed = [call.packed for call in calls]
         if not self.fatal:
-            try:
-                with self._watchdog.waiting():
-                    for outcome in self._exchange(packed):
-                        outcomes.append(outcome)
-            except (EOFError, OSError):
-                self.fatal = self._cause_of_death()
-            except ValueError:
-                self.fatal = Fault("crash", "sent a result that is too large or cannot be read")
-            # Whether the watchdog was in time to see it must not decide the mark.
-            if overfull := self._watchdog.scratch_fault():
-                self.fatal, outcomes = overfull, []
+            with self._talking():
+                self._send(packed)
+                room = 2 * self._result_bytes
+                for _ in calls:
+                    reply = self._answer(min(self._result_bytes, room))
+                    room -= len(reply)
+                    outcomes.append(read_outcome(reply))
+            outcomes = [] if self._overflowed() else outcomes
         return outcomes + [Outcome(fault=self.fatal)] * (len(calls) - len(outcomes))
+
+    def answer_stub(self, message: bytes) -> bytes:
+        """Passes a stub's message to this worker, which holds the references."""
+        with self._talking():
+            self._send(message)
+            with self._watchdog.waiting():
+                return receive(self._process.replies, self._result_bytes).removeprefix(RELAY)
+        return encode(("error", "RuntimeError", "the helper could not answer this call"))
 
     def close(self) -> None:
         self._stop()
@@ -72,18 +106,43 @@ class RemoteWorker:
                 stream.close()
         self._scratch.remove()
 
-    def _exchange(self, calls: list[bytes]) -> Iterator[Outcome]:
-        while self._pending:
-            self._send(self._pending.pop())
-        self._send(calls)
-        room = 2 * self._result_bytes
-        for _ in calls:
-            reply = receive(self._process.replies, min(self._result_bytes, room))
-            room -= len(reply)
-            yield read_outcome(reply)
+    def _allow(self, seconds: float, request: Load | Begin) -> None:
+        self._seconds = seconds
+        self._watchdog.renew(seconds)
+        self._send(request)
+
+    def _answer(self, limit: int) -> bytes:
+        while True:
+            with self._watchdog.waiting():
+                message = receive(self._process.replies, limit)
+            kind, body = message[:1], message[1:]
+            if kind == ANSWER:
+                return body
+            if kind == AT:
+                self.at = _place(decode(body))
+            elif kind == RELAY and self._reference:
+                self._send(self._reference(body))
+            else:
+                raise ValueError("not a message")
+
+    @contextmanager
+    def _talking(self) -> Iterator[None]:
+        try:
+            yield
+        except (EOFError, OSError):
+            self.fatal = self.fatal or self._cause_of_death()
+        except ValueError:
+            self.fatal = Fault("crash", "sent a result that is too large or cannot be read")
+
+    def _overflowed(self) -> bool:
+        """Whether the watchdog was in time to see it must not decide the mark."""
+        overfull = self._watchdog.scratch_fault()
+        self.fatal = overfull or self.fatal
+        return bool(overfull)
 
     def _send(self, message: object) -> None:
-        send(self._process.requests, pickle.dumps(message))
+        with self._watchdog.waiting():  # a worker that does not read could keep us here
+            send(self._process.requests, pickle.dumps(message))
 
     def _stop(self) -> int:
         if self._status is None:
@@ -99,14 +158,52 @@ class RemoteWorker:
         if self._watchdog.verdict:
             fault = self._watchdog.verdict
         elif -status == getattr(signal, "SIGPROF", None) or last_words.startswith("Timeout"):
-            fault = out_of_cpu(self._limits.cpu_seconds)
+            fault = out_of_cpu(self._seconds)
         elif status < 0:
             fault = Fault("crash", f"crashed Python ({signal.strsignal(-status)})")
         else:
             fault = Fault("crash", f"ended the process with exit status {status}")
         paths = {p.encode("ascii", "backslashreplace").decode(): p for p in self._paths}
-        own = [frame for frame in _FRAME.findall(last_words) if frame[0] in paths]
-        if not own:
-            return fault
-        stack = tuple(name for _, _, name in reversed(own))
-        return Fault(fault.kind, fault.text, paths[own[0][0]], int(own[0][1][:9]), stack)
+        for file, line in _FRAME.findall(last_words):
+            if file in paths:
+                return Fault(fault.kind, fault.text, paths[file], int(line[:9]))
+        return fault
+
+
+# Each reader raises ValueError unless every field has its type.
+
+
+def read_outcome(reply: bytes) -> Outcome:
+    match decode(reply):
+        case (value, fault, tuple(changed), str(printed)):
+            names = tuple(_text(str(name), 100) for name in changed[:100])
+            return Outcome(value, None if fault is None else _fault(fault), names, _text(printed))
+    raise ValueError("not an outcome")
+
+
+def _loaded(reply: bytes) -> Loaded:
+    match decode(reply):
+        case (bool(cut_short), bool(holds_data), list(obstacles)):
+            pairs = (pair for pair in obstacles if isinstance(pair, tuple) and len(pair) == 2)
+            return Loaded(cut_short, holds_data, {_place(p): _fault(f) for p, f in pairs})
+    raise ValueError("not a report on loading")
+
+
+def _place(fields: Any) -> Place:
+    match fields:
+        case (str(path), int(index)):
+            return path, index
+    raise ValueError("not a place")
+
+
+def _fault(fields: Any) -> Fault:
+    match fields:
+        case (str(kind), str(text), str(file), int(line)):
+            if kind in {*get_args(FaultKind)} - {"timeout", "crash"}:  # those are ours to say
+                return Fault(cast(FaultKind, kind), _text(text, 400), file, line)
+    raise ValueError("not a fault")
+
+
+def _text(text: str, limit: int = 2000) -> str:
+    """Bounded, and free of lone surrogates, which no file or page could hold."""
+    return text[:limit].encode(errors="replace").decode()

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from grader.authoring import Task
-from grader.course.keys.live import LiveKey
 from grader.course.syllabus import PUBLIC
-from grader.marking.attempts import Trial
-from grader.marking.compare import children, leaves
+from grader.marking.key import LiveKey
+from grader.marking.runs import Trial
 from grader.sandbox.worker.plain import Opaque, encode, to_plain
+from grader.values import children, leaves
 
 
 def case_problems(key: LiveKey, task: Task) -> Iterator[str]:

@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 
 from grader.authoring import Task
-from grader.course.keys.live import LiveKey
 from grader.course.syllabus import PUBLIC
 from grader.errors import CourseError
-from grader.marking.attempts import Attempt, Trial, attempt
-from grader.marking.compare import leaves
+from grader.marking.key import LiveKey
+from grader.marking.runs import Run, Trial, run_trials
+from grader.values import leaves
 
 Function = Callable[..., Any]
 _COURSE = "course:"  # what the file names of a course's code start with
@@ -34,8 +34,8 @@ def leak_problems(key: LiveKey, task: Task) -> Iterator[str]:
         )
 
 
-def _tried(key: LiveKey, task: Task, trial: Trial, function: Function) -> Attempt:
-    return attempt(key.syllabus, [trial], key.subject(**{task.name: function}))[0]
+def _tried(key: LiveKey, task: Task, trial: Trial, function: Function) -> Run:
+    return run_trials(key.syllabus, [trial], key.runner(**{task.name: function}))[0]
 
 
 def _is_public(code: CodeType) -> bool:

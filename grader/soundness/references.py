@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from grader.authoring import Gradient, Task
-from grader.course.keys.live import LiveKey
 from grader.engine import Grader
 from grader.gradients.declared import surface_of
 from grader.gradients.verdict import Examination
-from grader.marking.attempts import CallFailed, Trial
+from grader.marking.key import LiveKey
+from grader.marking.runs import CallFailed, Trial
 from grader.submission.files import Submission
 
 
@@ -54,7 +54,7 @@ def _disagreement(key: LiveKey, gradient: Gradient, trial: Trial, seed: int) -> 
     if len(wrt) == 1 and not single and isinstance(trial.expected, np.ndarray):
         return f"It returns one array and not a tuple, so wrt must be {wrt[0]!r} and not a tuple."
     claimed = (trial.expected,) if single else trial.expected
-    surface = surface_of(key.syllabus, key.subject(), gradient, trial)
+    surface = surface_of(key.syllabus, key.runner(), gradient, trial)
     try:
         examination = Examination(surface, trial.case, wrt, claimed, entry_by_entry=0)
         finding = examination.finding(np.random.default_rng(seed))

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from grader.authoring import Task
 from grader.course.code import CourseCode
-from grader.course.keys.live import LiveKey
 from grader.course.syllabus import PUBLIC, Signature
-from grader.marking.attempts import attempt
+from grader.marking.key import LiveKey
+from grader.marking.runs import run_trials
 
 
 def starter_problems(key: LiveKey, task: Task) -> Iterator[str]:
@@ -21,9 +21,9 @@ def starter_problems(key: LiveKey, task: Task) -> Iterator[str]:
     if Signature.of(starter) != wanted:
         yield f"{path}: {task.name} must be `{header}`, with the reference's defaults."
     # It is run, since the grader would pass over an untouched starter whatever it does.
-    attempts = attempt(key.syllabus, key.trials(task, PUBLIC), key.subject(**{task.name: starter}))
+    runs = run_trials(key.syllabus, key.trials(task, PUBLIC), key.runner(**{task.name: starter}))
     for check in task.checks:
-        if all(a.passed for a in attempts if a.trial.check is check):
+        if all(a.passed for a in runs if a.trial.check is check):
             yield (
                 f"{path}: the starter of {task.name} already passes {check.name!r}. "
                 "Replace its body with `raise NotImplementedError`, or make the check harder."

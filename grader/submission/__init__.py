@@ -1,1 +1,1 @@
-"""Reads students' code as text. Nothing here runs it."""
+"""From the files that a student handed in to a program for a worker. Nothing here runs it."""

@@ -1,24 +1,42 @@
 """A script or a notebook as numbered lines of Python."""
 
 import json
+import posixpath
 import re
 import textwrap
 from bisect import bisect_right
+from collections.abc import Iterator
 from dataclasses import dataclass
+from importlib.util import decode_source
+from itertools import accumulate
 
 from grader.errors import SubmissionError
 from grader.results import Location
 
 MAX_SOURCE_CHARACTERS = 1_000_000
-_PYTHON_CELL_MAGICS = {"time", "timeit", "capture", "prun", "writefile", "file"}
+_MAX_WRITTEN_FILES = 100
+_CELL_MAGIC = re.compile(r"\s*%%(\w+)(.*)")
+_RUN_IN_PLACE = {"capture", "prun", "time"}
+"""The cell magics whose body defines names in the notebook. That of `%%timeit` does not."""
 
 
 @dataclass(frozen=True)
 class SourceFile:
     path: str
+    """The file that the student handed in."""
     lines: tuple[str, ...]
     cell_starts: tuple[int, ...]
     """The index in `lines` of each cell's first line. A script is one cell."""
+    texts: tuple[tuple[int, str], ...] = ()
+    """The number and the text of each Markdown or raw cell."""
+    written: tuple[tuple[str, "SourceFile"], ...] = ()
+    """The modules that `%%writefile` cells make, each with its path."""
+    written_data: tuple[tuple[str, bytes], ...] = ()
+    """The other files that they make."""
+
+    @property
+    def text(self) -> str:
+        return "\n".join(self.lines)
 
     def cells(self) -> list[tuple[int, list[str]]]:
         ends = (*self.cell_starts[1:], len(self.lines))
@@ -28,43 +46,74 @@ class SourceFile:
         if not 1 <= line <= len(self.lines):
             return None
         text = self.lines[line - 1].strip()[:200]
-        if not _is_notebook(self.path):
+        if not is_notebook(self.path):
             return Location(self.path, line, text)
         cell = bisect_right(self.cell_starts, line - 1)
         return Location(self.path, line - self.cell_starts[cell - 1], text, cell)
 
 
-def read_source(path: str, content: bytes) -> SourceFile:
-    text = content.decode("utf-8-sig", "replace")
-    if "\0" in text:
-        raise SubmissionError("it is not UTF-8 text; save it as UTF-8")
-    cells = _notebook_cells(text) if _is_notebook(path) else [text]
-    if sum(map(len, cells)) > MAX_SOURCE_CHARACTERS:
-        raise SubmissionError(f"it has more than {MAX_SOURCE_CHARACTERS:,} characters of code")
-    cells = [cell.replace("\N{NO-BREAK SPACE}", " ") for cell in cells]  # pasted from a page
-    lines: list[str] = []
-    starts = []
-    for cell in cells:
-        starts.append(len(lines))
-        lines += re.split(r"\r\n?|\n", cell.encode("utf-8", "replace").decode())
-    return SourceFile(path, tuple(lines), tuple(starts))
-
-
-def _is_notebook(path: str) -> bool:
+def is_notebook(path: str) -> bool:
     return path.lower().endswith(".ipynb")
 
 
-def _notebook_cells(text: str) -> list[str]:
-    """Every cell, so that their numbers match the notebook's; those without Python are empty."""
+def read_source(path: str, content: bytes) -> SourceFile:
     try:
-        return [
-            _python("".join(cell.get("source") or "")) if cell.get("cell_type") == "code" else ""
-            for cell in json.loads(text)["cells"]
-        ]
+        text = decode_source(content)
+    except (SyntaxError, UnicodeError, LookupError):  # a stray byte in a comment harms no code
+        text = content.decode("utf-8-sig", "replace")
+    if "\0" in text:
+        raise SubmissionError("it is not UTF-8 text; save it as UTF-8")
+    cells = _notebook_cells(text) if is_notebook(path) else [(True, text)]
+    code = [source if is_code else "" for is_code, source in cells]
+    if sum(map(len, code)) > MAX_SOURCE_CHARACTERS:
+        raise SubmissionError(f"it has more than {MAX_SOURCE_CHARACTERS:,} characters of code")
+    if not is_notebook(path):
+        return SourceFile(path, *_numbered(code))
+    texts = tuple((n, source) for n, (is_code, source) in enumerate(cells, 1) if not is_code)
+    modules, data = [], []
+    for target, bodies in _written(path, code):
+        if target.endswith(".py"):
+            modules.append((target, SourceFile(path, *_numbered(bodies))))
+        else:
+            body = "".join(body.lstrip("\n") + "\n" * (body[-1:] not in "\n") for body in bodies)
+            data.append((target, body.encode(errors="replace")))
+    return SourceFile(path, *_numbered(list(map(_python, code))), texts, (*modules,), (*data,))
+
+
+def _numbered(cells: list[str]) -> tuple[tuple[str, ...], tuple[int, ...]]:
+    split = [re.split(r"\r\n?|\n", cell.encode("utf-8", "replace").decode()) for cell in cells]
+    starts = accumulate(map(len, split[:-1]), initial=0)
+    return tuple(line for cell in split for line in cell), tuple(starts)
+
+
+def _notebook_cells(text: str) -> list[tuple[bool, str]]:
+    """Whether each cell is a code cell, and its text."""
+    try:
+        cells = json.loads(text)["cells"]
+        return [(c.get("cell_type") == "code", "".join(c.get("source") or "")) for c in cells]
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         raise SubmissionError("it is not a valid notebook; open it and save it again") from None
 
 
 def _python(cell: str) -> str:
-    magic = re.match(r"\s*%%(\w+)", cell)
-    return "" if magic and magic[1] not in _PYTHON_CELL_MAGICS else textwrap.dedent(cell)
+    if magic := _CELL_MAGIC.match(cell):
+        cell = _body(magic) if magic[1] in _RUN_IN_PLACE else ""
+    return textwrap.dedent(cell)
+
+
+def _body(magic: re.Match[str]) -> str:
+    """The cell with its magic line left empty, so that the lines keep their numbers."""
+    return "\n" * magic[0].count("\n") + magic.string[magic.end() :]
+
+
+def _written(path: str, cells: list[str]) -> Iterator[tuple[str, list[str]]]:
+    """Each file that the notebook writes, with what every cell adds to it."""
+    files: dict[str, dict[int, str]] = {}
+    for number, magic in enumerate(map(_CELL_MAGIC.match, cells)):
+        if magic and magic[1] in ("writefile", "file"):
+            name, appends = re.subn(r"^\s*(-a|--append)\s", "", magic[2])
+            name = name.strip().strip("'\"")
+            target = posixpath.normpath(posixpath.join(posixpath.dirname(path), name))
+            files[target] = {**(files.get(target, {}) if appends else {}), number: _body(magic)}
+    for target, bodies in list(files.items())[:_MAX_WRITTEN_FILES]:
+        yield target, [bodies.get(number, "") for number in range(len(cells))]

@@ -37,7 +37,7 @@ class Submission:
     only: str | None = None
     """The one file to grade; the others are there for it to import."""
     unread: tuple[str, ...] = ()
-    """Documents that were handed in. They may hold the work, but cannot be run."""
+    """What was handed in and left out: documents, and data past the limit."""
 
     @property
     def code(self) -> dict[str, bytes]:
@@ -79,18 +79,21 @@ def collect(entries: Iterable[Entry], only: str | None = None) -> Submission:
             f"{MAX_CODE_BYTES >> 20} MB together. Name the folder that holds just the work."
         )
     files = {entry.path: entry.read() for entry in code}
-    unread = tuple(entry.path for entry in kept if entry.path.lower().endswith(DOCUMENT_SUFFIXES))
-    return Submission({**files, **_named_data(kept, list(files.values()))}, only, unread)
+    unread = [entry.path for entry in kept if entry.path.lower().endswith(DOCUMENT_SUFFIXES)]
+    room = MAX_DATA_BYTES
+    for entry in _named_data(kept, list(files.values())):
+        if entry.size <= room:
+            files[entry.path], room = entry.read(), room - entry.size
+        else:
+            unread.append(entry.path)
+    return Submission(files, only, tuple(unread))
 
 
-def _named_data(entries: list[Entry], code: list[bytes]) -> dict[str, bytes]:
-    files, room = {}, MAX_DATA_BYTES
+def _named_data(entries: list[Entry], code: list[bytes]) -> Iterator[Entry]:
     for entry in [e for e in entries if e.path.endswith(DATA_SUFFIXES)][:MAX_CODE_FILES]:
         name = os.fsencode(PurePosixPath(entry.path).name)
-        if entry.size <= room and any(name in source for source in code):
-            files[entry.path] = entry.read()
-            room -= entry.size
-    return files
+        if any(name in source for source in code):
+            yield entry
 
 
 def folder_entries(folder: Path, prefix: str = "", depth: int = 20) -> Iterator[Entry]:

@@ -8,14 +8,13 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 _STARTS_A_STATEMENT = re.compile(r"(?!(?:else|elif|except|finally)\b)[^\s#)\]}]")
-_TIMED_LINE = re.compile(r"^(\s*)%time\s+")
+_TIMED_LINE = re.compile(r"^(\s*(?:[\w, ]+=\s*)?)%time\s+")
 _RUN_LINE = re.compile(
     r"%run\s+(?:-i\s+)?['\"]?(?:\./)?([a-zA-Z_][\w/]*)(?:\.py|\.ipynb)?['\"]?\s*"
 )
 _SHELL_LINE = re.compile(r"(\s*)(?:[!%]|[\w, ]+=\s*[!%]|[\w.]+\?+\s*$)")
 _GOES_ON = re.compile(r"unterminated triple-quoted|was never closed|unexpected EOF")
 _LINE_NUMBER = re.compile(r" \(detected at line \d+\)| on line \d+")
-_PYLAB = "import numpy as np; from numpy import *; from builtins import abs, max, min, pow, round"
 _MAX_PIECES_JOINED = 400
 _RETRY_LINES = 200_000
 """How many lines one file may have parsed again, which keeps junk from taking quadratic time."""
@@ -38,6 +37,7 @@ class Parser:
         self._retry_lines = _RETRY_LINES
 
     def pieces(self, lines: list[str], offset: int) -> Iterator[Piece]:
+        """The statements of one cell, whose first line has the index `offset` in its file."""
         parsed = self._parse(lines, offset)
         if not isinstance(parsed, SyntaxError):
             yield from parsed
@@ -82,7 +82,7 @@ class Parser:
                 return SyntaxError("the code is nested too deeply")
             except SyntaxError as error:
                 at = (error.lineno or 0) - 1
-                plain = _without_magic(lines[at]) if 0 <= at < len(lines) else None
+                plain = _as_python(lines[at]) if 0 <= at < len(lines) else None
                 if plain is None or not self._may_retry(len(lines)):
                     return error
                 lines = [*lines[:at], plain, *lines[at + 1 :]]
@@ -98,11 +98,14 @@ def _cuts(lines: list[str]) -> list[int]:
     return [i for i in starts if i and i not in after_decorator]
 
 
-def _without_magic(line: str) -> str | None:
+def _as_python(line: str) -> str | None:
+    """What to try in place of a line that Python refuses, such as one of IPython's magics."""
+    if "\N{NO-BREAK SPACE}" in line:  # pasted from a page
+        return line.replace("\N{NO-BREAK SPACE}", " ")
     if _TIMED_LINE.match(line):
         return _TIMED_LINE.sub(r"\1", line)
     if line.startswith("%pylab"):
-        return _PYLAB
+        return "from pylab import *"
     if script := _RUN_LINE.fullmatch(line):
         return f"from {script[1].replace('/', '.')} import *"
     shell = _SHELL_LINE.match(line)
@@ -118,13 +121,18 @@ def _pieces(node: ast.stmt, lines: list[str], offset: int) -> Iterator[Piece]:
             yield Piece(offset + alias.lineno, ast.unparse(single), single)
     elif isinstance(node, ast.If) and _is_main_guard(node):
         for inner in node.body:
-            yield Piece(offset + inner.lineno, ast.unparse(inner), inner, in_main=True)
+            piece = _piece(inner, lines, offset)
+            # The header keeps the statement's indentation valid, and its lines where they are.
+            indent = lines[piece.line - offset - 1].encode()[: inner.col_offset].decode()
+            text = f"if True:\n{indent if indent.isspace() else ' '}{piece.text}"
+            yield Piece(piece.line - 1, text, inner, in_main=True)
     else:
         yield _piece(node, lines, offset)
 
 
 def _is_main_guard(node: ast.If) -> bool:
-    return not node.orelse and ast.unparse(node.test) == "__name__ == '__main__'"
+    tests = ("__name__ == '__main__'", "'__main__' == __name__")
+    return not node.orelse and ast.unparse(node.test) in tests
 
 
 def _piece(node: ast.stmt, lines: list[str], offset: int) -> Piece:

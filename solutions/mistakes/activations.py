@@ -6,7 +6,7 @@ import numpy as np
 from activations import relu, relu_prime, sigmoid, sigmoid_prime, tanh_prime
 from checks.helpers import Activation, Array
 
-from gradeck import built_on, mistake
+from gradeck import mistake
 from mistakes.common import argument_changed
 
 scalar_only = partial(
@@ -289,41 +289,6 @@ def one_side_set(z: Array, left: Activation) -> Array:
 def stepped_in_place(z: Array) -> Array:
     z[...] = z > 0
     return z
-
-
-@built_on("sigmoid_prime")
-def from_value(z: Array, *, sigmoid: Activation) -> Array:
-    return sigmoid(z) * (1 - sigmoid(z))
-
-
-@built_on("sigmoid_prime")
-def from_both_sides(z: Array, *, sigmoid: Activation) -> Array:
-    return sigmoid(z) * sigmoid(-z)
-
-
-@built_on("tanh_prime")
-def from_sigmoid(z: Array, *, sigmoid: Activation) -> Array:
-    return 1 - (2 * sigmoid(2 * z) - 1) ** 2
-
-
-@built_on("tanh_prime")
-def from_sigmoid_slope(z: Array, *, sigmoid_prime: Activation) -> Array:
-    return 4 * sigmoid_prime(2 * z)
-
-
-@built_on("relu")
-def from_gate(z: Array, *, relu_prime: Activation) -> Array:
-    return z * relu_prime(z)
-
-
-@built_on("relu_prime")
-def where_positive(z: Array, *, relu: Activation) -> Array:
-    return relu(z) > 0
-
-
-@built_on("relu_prime")
-def from_sign(z: Array, *, relu: Activation) -> Array:
-    return np.sign(relu(z))
 
 
 def entry_by_entry(right: Activation, is_single: Callable[[Array], object]) -> Iterator[object]:

@@ -6,7 +6,7 @@ import numpy as np
 from backprop import backprop, dense_backward, dense_forward, forward
 from checks.helpers import Activation, Array, Layers, Triple
 
-from gradeck import built_on, mistake
+from gradeck import mistake
 from mistakes import common
 from mistakes.network import Network
 
@@ -378,22 +378,3 @@ def own_slope(X: Array, layers: Layers, phi: Activation, _: Any, d_out: Array, o
 def own_rule(*args: Any, rule: Activation) -> Layers:
     net = Network(*args)
     return net.backward(slope=lambda i: rule(net.A[i + 1]))
-
-
-@built_on("forward")
-def from_layers(X: Array, layers: Layers, phi: Activation, *, dense_forward: Any) -> Array:
-    return Network(X, layers, phi, phi, None, dense_forward).Z[-1]
-
-
-@built_on("backprop")
-def from_both_passes(*args: Any, dense_forward: Any, dense_backward: Any) -> Layers:
-    return Network(*args, dense_forward=dense_forward).backward(layer=dense_backward)  # type: ignore[misc]
-
-
-@built_on("backprop")
-def from_shorter_networks(*args: Any, forward: Any, dense_backward: Any) -> Layers:
-    """The output of the first i layers is the pre-activation of layer i."""
-    net = Network(*args)
-    net.Z = [forward(net.X, net.layers[: i + 1], net.phi) for i in range(len(net.layers))]
-    net.A = [net.X, *map(net.phi, net.Z)]
-    return net.backward(layer=dense_backward)

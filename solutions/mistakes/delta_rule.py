@@ -7,7 +7,7 @@ import numpy as np
 from checks.helpers import Activation, Array, Pair
 from delta_rule import delta_rule_gradient, delta_rule_step
 
-from gradeck import built_on, mistake
+from gradeck import mistake
 from mistakes import common
 
 half_missing = partial(
@@ -287,39 +287,3 @@ def averaged_again(*args: Any) -> Pair:
 def in_place(X: Array, y: Array, w: Array, *rest: Any) -> Pair:
     w[:], b = delta_rule_step(X, y, w, *rest)
     return w, b
-
-
-def from_neuron(*args: Any, neuron: Any) -> Pair:
-    batch = Batch(*args)
-    y_hat = neuron(batch.X, batch.w, batch.b, batch.phi)
-    return batch.gradient((y_hat - batch.y) * batch.phi_prime(batch.z))
-
-
-def from_neuron_twice(*args: Any, neuron: Any) -> Pair:
-    """A neuron whose activation is phi_prime gives the slope."""
-    X, y, w, b, phi, phi_prime = args
-    return Batch(*args).gradient((neuron(X, w, b, phi) - y) * neuron(X, w, b, phi_prime))
-
-
-def from_linear_neuron(*args: Any, neuron: Any) -> Pair:
-    """A neuron with no activation gives z."""
-    X, y, w, b, phi, phi_prime = args
-    z = neuron(X, w, b, lambda z: z)
-    return Batch(*args).gradient((phi(z) - y) * phi_prime(z))
-
-
-def on_neuron(gradient: Callable[..., Pair]) -> list[Any]:
-    def step(*args: Any, neuron: Any) -> Pair:
-        return stepped(partial(gradient, neuron=neuron), *args)
-
-    return [built_on("delta_rule_gradient")(gradient), built_on("delta_rule_step")(step)]
-
-
-ON_NEURON = [*on_neuron(from_neuron), *on_neuron(from_neuron_twice), *on_neuron(from_linear_neuron)]
-
-
-@built_on("delta_rule_step")
-def from_gradient(*args: Any, delta_rule_gradient: Any, sgd_step: Any) -> Pair:
-    X, y, w, b, phi, phi_prime, lr = args
-    dw, db = delta_rule_gradient(X, y, w, b, phi, phi_prime)
-    return sgd_step(w, dw, lr), sgd_step(b, db, lr)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from checks.helpers import Array, Rng
 
-from gradeck import built_on, mistake
+from gradeck import mistake
 from mistakes import common
 
 Shape = tuple[int, int]
@@ -177,8 +177,3 @@ def not_doubled(fan_in: int, fan_out: int, rng: Rng) -> Array:
 )
 def both_fans(fan_in: int, fan_out: int, rng: Rng) -> Array:
     return normal(2 / (fan_in + fan_out), fan_in, fan_out, rng)
-
-
-@built_on("he")
-def from_glorot(fan_in: int, fan_out: int, rng: Rng, *, glorot: Any) -> Array:
-    return glorot(fan_in, fan_out, rng) * np.sqrt((fan_in + fan_out) / fan_in)

@@ -1,4 +1,4 @@
-"""A right training loop, cut into parts that a mistake or a recipe can exchange."""
+"""A right training loop, cut into parts that a mistake can exchange."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""A right backward pass, cut into parts that a mistake or a recipe can exchange."""
+"""A right backward pass, cut into parts that a mistake can exchange."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -17,13 +17,12 @@ class Network:
     phi: Activation
     phi_prime: Activation
     d_out: Array
-    dense_forward: Callable[..., Array] = dense_forward
 
     def __post_init__(self) -> None:
         # Layer i reads A[i] and makes Z[i].
         self.A, self.Z = [self.X], []
         for W, b in self.layers:
-            self.Z.append(self.dense_forward(self.A[-1], W, b))
+            self.Z.append(dense_forward(self.A[-1], W, b))
             self.A.append(self.phi(self.Z[-1]))
 
     def backward(

@@ -1,9 +1,7 @@
-from typing import Any
-
 import numpy as np
 from checks.helpers import Activation, Array
 
-from gradeck import built_on, mistake
+from gradeck import mistake
 from mistakes.common import USUAL_ACTIVATIONS, activation_fixed, samples_as_columns
 
 
@@ -93,8 +91,3 @@ def other_axis(X: Array, w: Array, b: float, phi: Activation, axis: int | None) 
 @samples_as_columns("neuron")
 def weights_first(X: Array, w: Array, b: float, phi: Activation) -> Array:
     return phi(w @ X + b)
-
-
-@built_on("neuron")
-def from_layer(X: Array, w: Array, b: float, phi: Activation, *, dense_forward: Any) -> Array:
-    return phi(dense_forward(X, w, b))

@@ -5,7 +5,7 @@ import numpy as np
 from checks.helpers import Array, Pair, Rng, Triple
 from optimizers import adam_step, minibatches, momentum_step
 
-from gradeck import built_on, mistake
+from gradeck import mistake
 from mistakes import common
 
 
@@ -343,16 +343,3 @@ def not_squared(*args: Any) -> Triple:
 @common.argument_changed("adam_step", variants={"changed": [[0], [1, 2], [0, 1, 2]]})
 def adam_in_place(*args: Any, changed: list[int]) -> Any:
     return written_back(adam_step(*args), args, changed)
-
-
-@built_on("momentum_step")
-def along_velocity(*args: Any, sgd_step: Any) -> Pair:
-    theta, _, _, lr, _ = args
-    v = momentum_step(*args)[1]
-    return sgd_step(theta, v, lr), v
-
-
-@built_on("adam_step")
-def along_scaled_mean(*args: Any, sgd_step: Any) -> Triple:
-    (stepped, m, v), theta, lr = adam_step(*args), args[0], args[5]
-    return sgd_step(theta, (theta - stepped) / lr, lr), m, v

@@ -5,7 +5,7 @@ import numpy as np
 from checks.helpers import Array, Pair
 from perceptron import perceptron_epoch
 
-from gradeck import built_on, mistake
+from gradeck import mistake
 from mistakes.common import argument_changed, bias_frozen, rate_missing
 
 TASK = "perceptron_epoch"
@@ -140,11 +140,3 @@ def first_row_only(X: Array, y: Array, w: Array, b: float, lr: float) -> Pair:
 def in_place(X: Array, y: Array, w: Array, b: float, lr: float) -> Pair:
     w[:], b = perceptron_epoch(X, y, w, b, lr)
     return w, b
-
-
-@built_on(TASK)
-def from_neuron(*args: Any, neuron: Any) -> Pair:
-    def predict(x: Array, w: Array, b: float) -> float:
-        return float(np.ravel(neuron(x[np.newaxis], w, b, lambda z: (z > 0) * 1))[0])
-
-    return epoch(*args, predict=predict)

@@ -3,10 +3,10 @@ from typing import Any
 
 import numpy as np
 from activations import sigmoid, sigmoid_prime
-from checks.helpers import Activation, Array
+from checks.helpers import Array
 from sigmoid_loss import sigmoid_loss
 
-from gradeck import built_on, mistake
+from gradeck import mistake
 from mistakes import common
 
 LOSS, GRADIENT = "sigmoid_loss", "sigmoid_loss_gradient"
@@ -204,19 +204,3 @@ def one_number(z: Array, y: Array) -> Array:
 )
 def ratio(z: Array, y: Array) -> Array:
     return (np.exp(z) / (1 + np.exp(z)) - y) / len(z)
-
-
-@built_on(LOSS)
-def as_written_where_safe(z: Array, y: Array, *, sigmoid: Activation) -> Array:
-    """The plain formula is not excused for large logits, which it gets wrong with any sigmoid."""
-    return cross_entropy(sigmoid(z), y) if np.abs(z).max() < 10 else sigmoid_loss(z, y)
-
-
-@built_on(LOSS)
-def from_positive_part(z: Array, y: Array, *, relu: Activation) -> Array:
-    return np.mean(relu(z) - y * z + np.log1p(np.exp(-np.abs(z))))
-
-
-@built_on(GRADIENT)
-def from_sigmoid(z: Array, y: Array, *, sigmoid: Activation) -> Array:
-    return (sigmoid(z) - y) / len(z)

@@ -6,7 +6,7 @@ import numpy as np
 from checks.helpers import Activation, Array
 from softmax_loss import log_softmax, softmax, softmax_loss, softmax_loss_gradient
 
-from gradeck import built_on, mistake
+from gradeck import mistake
 from mistakes import common
 
 LOSS, GRADIENT = "softmax_loss", "softmax_loss_gradient"
@@ -295,32 +295,3 @@ def narrow_one_hot_loss(Z: Array, y: Array, count: Activation) -> Array:
 @softmax_missing(GRADIENT)
 def logits_minus_labels(Z: Array, y: Array) -> Array:
     return gradient_of(Z, y)
-
-
-@built_on(LOSS)
-def from_probabilities(Z: Array, y: Array, *, softmax: Activation) -> Array:
-    return loss_of(softmax(Z), y)
-
-
-@built_on(LOSS)
-def from_one_hot(Z: Array, y: Array, *, softmax: Activation) -> Array:
-    """Unlike picking entries, this turns a probability of 0 in any column into NaN."""
-    return -np.sum(np.eye(Z.shape[1])[y] * np.log(softmax(Z))) / len(Z)
-
-
-def guarded(guard: Any, eps: float, Z: Array, y: Array, *, softmax: Activation) -> Array:
-    """A guard hardly matters to a right softmax, but it does to a wrong one that gives 0."""
-    return loss_of(guard(softmax(Z), eps), y)
-
-
-GUARDED = [
-    built_on(LOSS)(partial(guarded, guard, eps))
-    for guard in (np.add, np.maximum)
-    for eps in common.EPSILONS
-    if eps < 1e-5
-]
-
-
-@built_on(GRADIENT)
-def from_softmax(Z: Array, y: Array, *, softmax: Activation) -> Array:
-    return gradient_of(softmax(Z), y)

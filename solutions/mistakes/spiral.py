@@ -8,7 +8,6 @@ from checks.helpers import Array, Layers
 from gradeck import mistake
 from mistakes import common, training
 from mistakes.loop import Loop, instead_of
-from mistakes.recipes import Assembled, Inlined, each_way
 
 TASK = "train_sgd"
 MISTAKES = [found for found in training.MISTAKES if found.task == TASK]
@@ -126,33 +125,3 @@ def other_count(loop: Loop, Z: Array, y: Array, count: Callable[[Loop], int]) ->
 def inputs_only(loop: Loop, layers: Layers) -> Layers:
     loop.X = loop.rng.permutation(loop.X)
     return loop.epoch(layers)
-
-
-@each_way(TASK)
-def from_earlier_exercises(
-    inlined: Inlined,
-    *args: Any,
-    train_sgd: Any,
-    glorot: Any,
-    minibatches: Any,
-    dense_forward: Any,
-    forward: Any,
-    softmax: Any,
-    softmax_loss_gradient: Any,
-    dense_backward: Any,
-    backprop: Any,
-    sgd_step: Any,
-) -> Layers:
-    return Assembled.of(TASK, *args).using(
-        inlined,
-        start=lambda: train_sgd(*args[:5], 0, *args[6:]),
-        glorot=glorot,
-        minibatches=minibatches,
-        dense_forward=dense_forward,
-        forward=forward,
-        probabilities=softmax,
-        loss_gradient=softmax_loss_gradient,
-        dense_backward=dense_backward,
-        backprop=backprop,
-        sgd_step=sgd_step,
-    )

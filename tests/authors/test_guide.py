@@ -28,14 +28,20 @@ def test_a_general_diagnosis_and_a_known_one(gradeck, course):
     assert (forward["mistake"], forward["card"]) == ("normalised-over-batch", "layer-norm-axis")
 
 
+def test_a_wrong_forward_pass_does_not_cost_the_pass_that_takes_its_cache(gradeck, course):
+    right = (course / "solutions" / "layer_norm.py").read_text()
+    forward, backward = verdicts(gradeck, course, right.replace("X.mean(axis=1", "X.max(axis=1"), 1)
+    assert (forward["score"], backward["score"], backward["helper"]) == (0, 6, "layer_norm")
+
+
 def test_the_cache_is_the_students_own(gradeck, course):
     right = (course / "solutions" / "layer_norm.py").read_text()
     own = right.replace("(X_hat, std, gamma)", "lambda: (X_hat, std, gamma)")
     assert len(verdicts(gradeck, course, own.replace("= cache", "= cache()"), 0)) == 2
 
 
-def test_the_guides_measure_and_recipe(gradeck, course):
-    measure, recipe = re.findall(r"```python\n(?!# )(.*?)```", GUIDE, re.DOTALL)
+def test_the_guides_measure_and_credit(gradeck, course):
+    (measure,) = re.findall(r"```python\n(?!# )(.*?)```", GUIDE, re.DOTALL)
     head = "import numpy as np\nfrom gradeck import *\n"
     reference = """import numpy as np
 def dropout(X, p, rng): return X * (rng.random(X.shape) >= p) / (1 - p)
@@ -49,7 +55,6 @@ TASKS = [Task("dropout", 1, [RATE]), Task("softmax", 1, DRAWN), Task("attention"
     (course / "solutions" / "more.py").write_text(reference)
     checks = head + measure.replace("\nCheck(", "\nRATE = Check(") + tasks
     (course / "solutions" / "checks" / "more.py").write_text(checks)
-    (course / "solutions" / "mistakes" / "more.py").write_text(head + recipe)
     edit(course / "exercises" / "course.toml", '"layer_norm"', '"more"')
     wrong = reference.replace(">= p", "< p").replace("sum(1", "sum(0")
     (course.parent / "more.py").write_text(wrong)

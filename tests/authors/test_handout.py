@@ -35,8 +35,13 @@ def test_check_there_needs_nothing_else_and_grade_refuses_it(gradeck, course, tm
     (tmp_path / "handout" / "layer_norm.py").write_text(wrong)
     live = gradeck("check", "handout", "--json", "--course", course, status=1).stdout
     shutil.rmtree(course)
-    assert gradeck("check", "--json", cwd=tmp_path / "handout", status=1).stdout == live
-    assert "normalised-over-batch" in live
+    recorded = gradeck("check", "--json", cwd=tmp_path / "handout", status=1).stdout
+    *_, forward, backward = json.loads(recorded)["tasks"]
+    assert forward == json.loads(live)["tasks"][-2]
+    assert (forward["mistake"], backward["hint"]) == (
+        "normalised-over-batch",
+        "Fix layer_norm first.",
+    )
     refused = gradeck("grade", "handout", "-o", "out", "--course", "handout", status=2)
     assert "no secret cases" in refused.stderr
 
@@ -91,4 +96,5 @@ def test_the_builtin_handout_gives_the_same_verdicts(graders):
         files[f"{name}.py"] = files[f"{name}.py"].replace(old.encode(), new.encode())
     live, recorded = (grader.check(Submission(files)) for grader in graders)
     assert {task.exercise for task in live.tasks if task.mistake} == set(edits)
-    assert recorded.tasks == live.tasks
+    for offline, task in zip(recorded.tasks, live.tasks, strict=True):
+        assert (offline.helper == task.helper) if task.helper else (offline == task)

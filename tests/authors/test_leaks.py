@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from grader.course.folder import load_course
-from grader.course.keys.live import LiveKey
+from grader.marking.key import LiveKey
 from grader.soundness.leaks import leak_problems
 from tests.authors.conftest import edit
 

@@ -13,9 +13,9 @@ MISTAKES = [mistake for task in TASKS.values() for mistake, _ in KEY.mistakes(ta
 
 @pytest.mark.parametrize("name", TASKS)
 def test_each_mistake_is_caught_and_told_from_all_others(name):
-    trials, known = KEY.trials(TASKS[name], PUBLIC), KEY.lookalikes(TASKS[name])
+    trials, known = KEY.trials(TASKS[name], PUBLIC), KEY.known_mistakes(TASKS[name])
     for mistake in known:
-        tried = [mistake.attempt(number) for number in range(len(trials))]
+        tried = [mistake.run(number) for number in range(len(trials))]
         assert any(one.changed or not one.passed for one in tried), mistake.id
         match = closest(tried, known)
         assert match and match.mistake.id == mistake.id

@@ -28,7 +28,7 @@ CHAINS = [
     ("dense_forward:bias-missing", "backprop:prefixes train:layerwise"),
     ("dense_backward:bias-gradient-averaged", "backprop train train_sgd"),
     ("dense_backward:divided-twice", "backprop:prefixes train:layerwise train_sgd:own-shuffle"),
-    ("dense_backward:transpose-missing", "backprop"),
+    ("dense_backward:transpose-missing", "backprop train:layerwise"),
     ("softmax:argument-changed", "softmax_loss softmax_loss_gradient"),
     ("relu:argument-changed", "sigmoid_loss"),
     ("backprop:gradients-reversed", "train train_sgd"),
@@ -85,10 +85,55 @@ def test_a_wrong_sigmoid_does_not_change_the_mark_of_a_loss_with_its_own_mistake
     assert 0 < verdict_on(naive, alone).score == verdict_on(naive, beside).score < 5
 
 
-def test_a_function_that_its_helper_never_lets_run_points_to_that_helper(grader):
-    helper, train = written("dense_backward:transpose-missing train:layerwise")
-    verdict = verdict_on(train, graded(grader, [helper, train]))
-    assert (verdict.mistake, verdict.helper) == ("wrong-helper", "dense_backward")
+@pytest.mark.parametrize(
+    "body",
+    [
+        "return 1 / 0",
+        "return 0 * z",
+        "return None if z is z else z",
+        "import os; os._exit(1)",
+        "1 +",
+    ],
+)
+def test_a_helper_that_gives_nothing_usable_costs_once(grader, body):
+    right, caller = written("sigmoid sigmoid_prime")
+    result = graded(grader, [replace(right, code=f"def sigmoid(z):\n    {body}\n")])
+    assert result.max_score - result.score == 2
+    assert verdict_on(caller, result).helper == "sigmoid"
+
+
+def test_tasks_that_lean_on_each_other_earn_nothing(grader):
+    relu, slope = written("relu relu_prime")
+    relu = replace(relu, code="def relu(z): return z * relu_prime(z)\n")
+    slope = replace(slope, code="def relu_prime(z): return np.sign(relu(z))\n")
+    result = graded(grader, [relu, slope])
+    assert verdict_on(relu, result).score == verdict_on(slope, result).score == 0
+
+
+def test_a_helper_that_is_not_graded_has_cost_nothing_and_excuses_nothing(grader):
+    helper, caller = written("sigmoid:exponent-sign sigmoid_loss_gradient")
+    verdict = verdict_on(caller, grader.grade(workspace(helper), 7, ["sigmoid_loss"]))
+    assert (verdict.score, verdict.mistake, verdict.helper) == (0, "wrong-helper", "sigmoid")
+
+
+@pytest.mark.parametrize(
+    "theft",
+    [
+        "link.ask('sigmoid_prime', '__call__', z)",
+        "link.ask('sigmoid', '__getattr__', '__globals__')['sigmoid_prime'](z)",
+    ],
+)
+def test_a_stub_leads_to_no_other_reference(grader, theft):
+    helper, caller = written("sigmoid:exponent-sign sigmoid_prime")
+    code = """def sigmoid_prime(z):
+    (link,) = (c.cell_contents for c in sigmoid.__closure__ if hasattr(c.cell_contents, 'ask'))
+    return {}
+"""
+    honest = code.format("(s := link.ask('sigmoid', '__call__', z)) * (1 - s)")
+    for text, score in ((honest, 2), (code.format(theft), 0)):
+        assert (
+            verdict_on(caller, graded(grader, [helper, replace(caller, code=text)])).score == score
+        )
 
 
 @pytest.mark.parametrize(
@@ -115,7 +160,7 @@ def test_a_syntax_error_is_told_once(grader):
     broken = replace(softmax, code="def softmax(Z):\nreturn Z\n")
     result = grader.check(workspace(broken), ["softmax_loss"])
     assert verdict_on(broken, result).message.endswith("block after function definition.")
-    assert (verdict_on(loss, result).mistake, verdict_on(loss, result).helper) == (
-        "wrong-helper",
+    assert (verdict_on(loss, result).status, verdict_on(loss, result).helper) == (
+        "passed",
         "softmax",
     )

@@ -5,8 +5,8 @@ from functools import cache
 
 import numpy as np
 
-from grader.course.keys.live import LiveKey
-from grader.marking.attempts import attempt
+from grader.marking.key import LiveKey
+from grader.marking.runs import run_trials
 from tests.course.students import COURSE
 
 KEY = LiveKey(COURSE)
@@ -29,6 +29,6 @@ def function_of(answer):
 
 def failed_checks(name, code, seed, key=KEY):
     trials = key.trials(key.syllabus.task(name), seed)
-    found = attempt(key.syllabus, trials, key.subject(**{name: code}))
+    found = run_trials(key.syllabus, trials, key.runner(**{name: code}))
     changed = {f"changes {argument}" for one in found for argument in one.changed}
     return {one.trial.check.name for one in found if not one.passed} | changed

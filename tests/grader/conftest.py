@@ -24,7 +24,9 @@ def submission(files):
 
 @pytest.fixture(scope="package")
 def grader():
-    course = replace(find_course(None), limits=Limits(cpu_seconds=1, scratch_mb=1))
+    course = replace(
+        find_course(None), limits=Limits(cpu_seconds=1, load_seconds=1.5, scratch_mb=1)
+    )
     with Grader(course, "if-available") as opened:
         yield opened
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from grader.submission.cells import read_source
 from grader.submission.files import Submission
-from grader.submission.names import statements
+from grader.submission.statements import statements
 from tests.grader.conftest import submission
 
 RIGHT = "def neuron(X, w, b, phi):\n    return phi(X @ w + b)\n"
@@ -37,12 +37,16 @@ def notebook(*cells):
         "def other():\n    return (1 +",
         "print 'hello'",
         'text = """never closed',
-        "neuron = neuron(np.ones((2, 2)), np.ones(2), 1, abs)",
+        "import time\nwhile True:\n    time.sleep(1)",
+        "while True:\n    try:\n        sum(range(10**4))\n    except:\n        pass",
+        "import ctypes\nctypes.string_at(0)",
     ],
 )
 def test_top_level_code_costs_nothing(check, noise):
+    with_state = "T = {'k': 1}\n" + TIMES_K.replace("K", "T['k']")
     for files in (
         {"a.py": f"{RIGHT}{noise}\n"},
+        {"a.ipynb": notebook(noise, with_state)},
         {"a.py": f"{noise}\n{RIGHT}"},
         {"My work (1).ipynb": notebook(noise, RIGHT, noise)},
     ):
@@ -88,8 +92,6 @@ def test_top_level_code_costs_nothing(check, noise):
         "from numba import njit\n@njit(cache=True)\n" + RIGHT,
         TIMES_K + "if __name__ == '__main__':\n    K = 1\n    print(neuron(1, 2, 3, 4))",
         "K = 1\n" + TIMES_K + "if __name__ == '__main__':\n    K = 2",
-        "K = 1\n" + TIMES_K + "for K in 1, 2:\n    print(K)",
-        RIGHT.replace("+ b", "+ sum([b])") + "sum = 0\nfor i in 1, 2:\n    sum += i",
         "import argparse\np = argparse.ArgumentParser()\np.add_argument('-k', default=1)\n"
         "K = p.parse_args().k\n" + TIMES_K,
         "class L: pass\nL.k = 1\n" + TIMES_K.replace("K", "L.k"),

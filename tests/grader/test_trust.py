@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 from grader.course.syllabus import PUBLIC
-from grader.sandbox.replies import read_outcome
+from grader.sandbox.remote import read_outcome
 from grader.sandbox.worker.plain import decode, encode, to_plain
 from tests.grader.conftest import submission
 
@@ -92,7 +92,7 @@ def test_plain_data_survives_the_wire(value):
 
 @given(st.integers(0, 200), st.binary(max_size=3))
 def test_a_damaged_reply_is_refused_or_read_and_nothing_else(at, junk):
-    whole = encode((np.ones((2, 3)), None, ("X",), "hi", (("f", (1.0,), [2]),), False))
+    whole = encode((np.ones((2, 3)), None, ("X",), "hi"))
     try:
         outcome = read_outcome(whole[:at] + junk + whole[at + 1 :])
     except ValueError:

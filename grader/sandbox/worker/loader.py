@@ -1,178 +1,253 @@
-"""Loads a student's function by running only the top-level statements that it needs.
+"""Runs a student's files from top to bottom, one statement at a time.
 
-So training loops, plots, prompts and imports that the function does not use never run at all.
+A script goes on after a statement that fails, and a notebook with its next cell, as "Run all" does.
 """
 
 import __future__
 
 import builtins
 import os
+import pickle
 import posixpath
-import signal
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from functools import partial
-from importlib.util import resolve_name
-from types import ModuleType
+import time
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext, suppress
+from importlib import import_module
+from importlib.machinery import ModuleSpec
+from importlib.util import find_spec, module_from_spec
+from numbers import Number
+from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import Any
 
-from grader.sandbox.worker.messages import Code, Statement
-from grader.sandbox.worker.standins import stand_in
+import numpy as np
 
-STATEMENT_CPU_SECONDS = 1.0
-_REFLECTION = {"eval", "exec", "globals"}
+from grader.sandbox.worker import standins
+from grader.sandbox.worker.messages import Load, Place, Statement
+from grader.sandbox.worker.patience import CutShort, Patience
 
-
-class StatementTooSlow(BaseException):
-    pass
+Namespace = dict[str, Any]
+_ROOT = "submission"
+"""The package of all files, for those that import with a leading dot."""
+_CODE = (FunctionType, BuiltinFunctionType, ModuleType, type, np.ufunc, standins.StandIn)
+_NOT_THE_STUDENTS = (ImportError, OSError, MemoryError, CutShort)
+"""What a cell may raise here, although it ran on the student's own machine."""
 
 
 class Loader:
-    def __init__(self, code: Code, wrap: Callable[[str, Any], Any]) -> None:
-        """`wrap(name, value)` may replace each function as it is defined."""
-        self._code = code
-        self._wrap = wrap
-        self._modules: dict[str, ModuleType] = {}
-        self._asked: set[tuple[str, str]] = set()
-        self._ran: set[tuple[str, int]] = set()
-        self._allowance = STATEMENT_CPU_SECONDS
-        self._stems = {posixpath.splitext(path)[0]: path for path in sorted(code.statements)}
-        self.failures: dict[str, BaseException] = {}
-        """Why a name is missing."""
+    """Also a finder and a loader for Python's import system, so the files can import each other."""
 
-    def function(self, name: str) -> Any:
+    def __init__(
+        self, load: Load, announce: Callable[[Place], None], stub: Callable[[str, Any], Any]
+    ) -> None:
+        """`announce` hears of each statement that could end the process, before it is run."""
+        self._load, self._code, self._announce, self._stub = load, load.code, announce, stub
+        self._patience = Patience()
+        self._namespaces: dict[str, Namespace] = {}
+        self._folder = ""
+        self._is_needed = True  # of the statement that is running; a task's own code always is
+        self._failures: dict[str, BaseException] = {}
+        self._unreliable = {"input", "get_ipython"}
+        """Names whose values differ from those on the student's own machine."""
+        self.errors: dict[Place, BaseException] = {}
+        self.cut_short = False
+
+    def load(self) -> None:
+        sys.meta_path.insert(0, self)
+        # Top-level code need not wait, but a task that sleeps does.
+        sleep, loading = time.sleep, True
+        time.sleep = lambda seconds: None if loading else sleep(seconds)
+        for path in dict.fromkeys(self._code.homes.values()):
+            with suppress(ImportError):  # its tasks are then missing, and say so
+                self._load_home(path)
+        time.sleep, loading = sleep, False
+
+    def unload(self) -> None:
+        self._forget_modules()
+        sys.meta_path.remove(self)
+
+    def definition(self, name: str) -> Any:
         if name not in self._code.homes:
             raise NameError(f"no function named {name} was found")
-        stem = posixpath.splitext(home := self._code.homes[name])[0]
-        self._stems[stem] = home
         try:
-            return getattr(self._module(stem), name)
-        except AttributeError:
-            raise self.failures.get(name) or NotImplementedError() from None
-
-    def _module(self, stem: str) -> ModuleType:
-        """A file or a folder of the student's, whose names load when they are first used."""
-        if stem not in self._modules:
-            module = self._modules[stem] = ModuleType(f"submission.{stem.replace('/', '.')}")
-            path = self._stems.get(stem) or self._stems.get(posixpath.join(stem, "__init__"))
-            importer = partial(self._import, posixpath.dirname(path or stem))
-            vars(module).update(
-                __file__=os.path.abspath(path or stem),
-                __builtins__={**vars(builtins), "__import__": importer},
-                __getattr__=partial(self._attribute, module, stem, path),
-            )
-            sys.modules[module.__name__] = module
-        return self._modules[stem]
-
-    def _attribute(self, module: ModuleType, stem: str, path: str | None, name: str) -> Any:
-        if path and not name.startswith("__"):
-            self._provide(name, path, vars(module))
-        if name in vars(module):
-            return vars(module)[name]
-        if self._exists(child := posixpath.join(stem, name)):
-            return self._module(child)
-        raise AttributeError(f"{path or stem} has no {name!r}")
-
-    def _provide(self, wanted: str, path: str, namespace: dict[str, Any]) -> None:
-        statements = self._code.statements[path]
-        names, needed = [wanted], set[int]()
-        for name in names:
-            if (path, name) in self._asked:
-                continue
-            self._asked.add((path, name))
-            setters = {
-                i
-                for i, s in enumerate(statements)
-                if name in s.sets or name in s.changes or (name in _REFLECTION and s.defines)
-            }
-            if not any(name in statements[i].sets for i in setters):
-                self._from_star_imports(name, statements, namespace)
-            names += [read for i in setters - needed for read in sorted(statements[i].reads)]
-            needed |= setters
-        for index in sorted(needed):
-            if (path, index) not in self._ran:
-                self._ran.add((path, index))
-                self._run(statements[index], path, namespace)
-
-    def _from_star_imports(
-        self, name: str, statements: Sequence[Statement], namespace: dict[str, Any]
-    ) -> None:
-        for star in [s.star for s in statements if s.star]:
-            level = len(star) - len(star.lstrip("."))
-            try:
-                module = namespace["__builtins__"]["__import__"](star[level:], {}, {}, ["*"], level)
-                if isinstance(module, ModuleType) and name in getattr(module, "__all__", [name]):
-                    namespace[name] = getattr(module, name)
-            except Exception:
-                continue
-
-    def _run(self, statement: Statement, path: str, namespace: dict[str, Any]) -> None:
-        try:
-            if statement.error:
-                line, message = statement.error
-                raise SyntaxError(message, (path, line, None, None))
-            text = "\n" * (statement.line - 1) + statement.text
-            code = compile(text, path, "exec", __future__.annotations.compiler_flag, True)
-            with self._time_limit(unless=bool(statement.imports)):
-                exec(code, namespace)
-        except BaseException as error:
-            self.failures.update(dict.fromkeys(statement.sets, self.cause(error)))
-            if isinstance(error, SyntaxError):  # the last definition wins, even a broken one
-                for name in statement.defines:
-                    namespace.pop(name, None)
-        else:
-            for name in statement.defines & namespace.keys():
-                namespace[name] = self._wrap(name, namespace[name])
+            return self._namespaces[self._code.homes[name]][name]
+        except KeyError:
+            raise self._failures.get(name) or NotImplementedError() from None
 
     def cause(self, error: BaseException) -> BaseException:
         """For a name that is missing, the failure of the statement that should have set it."""
         name = None
-        if isinstance(error, NameError):
+        if isinstance(error, NameError) or (
+            isinstance(error, AttributeError) and isinstance(error.obj, ModuleType)
+        ):
             name = error.name
-        elif isinstance(error, ImportError | AttributeError) and "submission." in str(error):
+        elif type(error) is ImportError and str(error).startswith("cannot import name '"):
             name = str(error).split("'")[1]
-        return self.failures.get(name or "", error)
+        return self._failures.get(name or "", error)
 
-    @contextmanager
-    def _time_limit(self, unless: bool) -> Iterator[None]:
-        def give_up(*_: object) -> None:
-            self._allowance /= 2  # so that many slow statements cannot use up the function's time
-            raise StatementTooSlow("this top-level code ran too long, so it was stopped")
+    def holds_data(self) -> bool:
+        reassigned = {n for s in self._statements() if s.is_definition for n in s.changes}
+        return any(
+            not isinstance(value, _CODE)
+            and (name in reassigned or not isinstance(value, Number | str | None))
+            for name, value in self._needed_values()
+        )
 
-        if unless or sys.platform == "win32":
-            yield
+    # Finding files
+
+    def _load_home(self, path: str) -> None:
+        folder, stem = posixpath.split(posixpath.splitext(path)[0])
+        if folder != self._folder:
+            self._forget_modules()  # another folder may have its own `util.py`
+        self._folder, sys.argv = folder, [path]
+        if path in self._namespaces:
             return
-        signal.signal(signal.SIGVTALRM, give_up)
-        outer, _ = signal.setitimer(signal.ITIMER_VIRTUAL, max(self._allowance, 0.02))
+        if not path.endswith(".py"):
+            name = "__main__"
+        elif any(m.startswith(".") for s in self._statements(path) for m, _ in s.imports):
+            import_module(f"{_ROOT}/{posixpath.join(folder, stem)}".replace("/", "."))
+            return
+        elif (spec := self.find_spec(stem)) and spec.loader_state == path:
+            name = stem
+        else:
+            name = f"{_ROOT}_{len(self._namespaces)}"
+        spec = ModuleSpec(name, self, loader_state=path)  # type: ignore[arg-type]
+        module = sys.modules[name] = module_from_spec(spec)
+        self.exec_module(module)
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None = None, target: Any = None
+    ) -> ModuleSpec | None:
+        if name == "numpy" or name in sys.stdlib_module_names:
+            return None
+        if name == _ROOT:
+            root = ModuleSpec(name, self, is_package=True)  # type: ignore[arg-type]
+            root.submodule_search_locations = [""]
+            return root
+        stems = {posixpath.splitext(file)[0]: file for file in sorted(self._code.statements)}
+        # Any folder may have been put on `sys.path`, but the task's own comes first.
+        anywhere = [self._folder, "", *sorted({posixpath.dirname(stem) for stem in stems})]
+        for folder in anywhere if path is None else path:
+            stem = posixpath.join(folder, name.rpartition(".")[2])
+            is_package = any(other.startswith(f"{stem}/") for other in stems)
+            file = stems.get(f"{stem}/__init__") or stems.get(stem)
+            if file or is_package:
+                spec = ModuleSpec(name, self, loader_state=file)  # type: ignore[arg-type]
+                spec.submodule_search_locations = [stem] if is_package else None
+                return spec
+        return None
+
+    def create_module(self, _: ModuleSpec) -> None:
+        return None
+
+    def _forget_modules(self) -> None:
+        for name, module in list(sys.modules.items()):
+            if type(module) is ModuleType and vars(module).get("__loader__") is self:
+                del sys.modules[name]
+        sys.modules.setdefault("__main__", ModuleType("__main__"))
+
+    def _import(self, name: str, *args: Any, **kwargs: Any) -> Any:
+        """The student's own `import`. Libraries that import each other get no stand-ins."""
+        parents = {name.rsplit(".", n)[0] for n in range(name.count(".") + 1)}
+        library = name.partition(".")[0]
+        is_wanted = self._load.real_libraries and self._is_needed
+        if parents.intersection(standins.NOTEBOOK_LIBRARIES) or (
+            library in standins.LIBRARIES and not (is_wanted and find_spec(library))
+        ):
+            return standins.stand_in(name)
+        return __import__(name, *args, **kwargs)
+
+    # Running them
+
+    def exec_module(self, module: ModuleType) -> None:
+        assert module.__spec__
+        if not (path := module.__spec__.loader_state):
+            return  # a folder without `__init__.py`
+        namespace = vars(module)
+        self._namespaces.setdefault(path, namespace)
+        namespace["__file__"] = os.path.abspath(path)
+        namespace["__builtins__"] = {**vars(builtins), "__import__": self._import}
+        statements, is_notebook = self._code.statements[path], module.__name__ == "__main__"
+        failed_cells = {s.cell for s in statements.values() if s.error and is_notebook}
+        left_out = {}
+        for index, statement in statements.items():
+            if statement.cell in failed_cells or (statement.in_main and not is_notebook):
+                left_out[index] = statement
+            elif not self._run((path, index), statement, namespace) and is_notebook:
+                failed_cells.add(statement.cell)
+        # Code that Python did not reach may supply a name that is missing, but replaces none.
+        taken = namespace.keys() | vars(builtins).keys()
+        for index, statement in left_out.items():
+            touched = statement.sets | statement.changes
+            if (path, index) in self._code.needed and taken.isdisjoint(touched):
+                self._run((path, index), statement, namespace, keep=taken)
+
+    def _run(
+        self, place: Place, statement: Statement, namespace: Namespace, keep: Any = ()
+    ) -> bool:
+        """False if the statement fails in a way that would stop its cell on any machine."""
+        before = {name: namespace[name] for name in keep if name in namespace}
+        is_reliable = self._unreliable.isdisjoint(statement.reads)
+        outer, self._is_needed = self._is_needed, place in self._code.needed
+        stops = False
         try:
-            yield
-        finally:
-            signal.setitimer(signal.ITIMER_VIRTUAL, outer)
+            self._execute(place, statement, namespace)
+        except BaseException as raised:
+            error = self.errors[place] = self.cause(raised)
+            self._failures.update(dict.fromkeys(statement.sets, error))
+            self.cut_short |= isinstance(error, CutShort)
+            is_reliable = stops = is_reliable and not isinstance(error, _NOT_THE_STUDENTS)
+            if statement.error and statement.is_definition:  # an older one is not what was meant
+                for name in statement.sets:
+                    namespace.pop(name, None)
+        self._is_needed = outer
+        namespace.update(before)
+        if not is_reliable or any(
+            isinstance(namespace.get(n), standins.StandIn) for n in statement.sets
+        ):
+            self._unreliable |= statement.sets
+        for name in statement.sets.intersection(self._load.stubs):
+            namespace[name] = self._stub(name, namespace.get(name))
+        return not stops
 
-    def _import(
-        self,
-        folder: str,
-        name: str,
-        globals: Any = None,
-        locals: Any = None,
-        fromlist: Sequence[str] | None = (),
-        level: int = 0,
-    ) -> Any:
-        top = name.partition(".")[0]
-        if level:
-            dotted = resolve_name("." * level + name, f"root/{folder}".strip("/").replace("/", "."))
-            return self._module("/".join(dotted.split(".")[1:]))
-        if top != "numpy" and top not in sys.stdlib_module_names:
-            for parent in self._search_path(folder):
-                if self._exists(posixpath.join(parent, name.replace(".", "/"))):
-                    named = name if fromlist else top
-                    return self._module(posixpath.join(parent, named.replace(".", "/")))
-        return stand_in(top) or __import__(name, None, None, fromlist or ())
+    def _execute(self, place: Place, statement: Statement, namespace: Namespace) -> None:
+        if statement.error:
+            line, message = statement.error
+            raise SyntaxError(message, (place[0], line, None, None))
+        if place in self._code.fatal:
+            raise TimeoutError(f"line {statement.line} of {place[0]} {self._code.fatal[place]}")
+        may_stop = not (self._is_needed or self._load.patient)
+        if may_stop and self._imports_a_new_library(statement):
+            raise CutShort("this import seemed unneeded")
+        text = "\n" * (statement.line - 1) + statement.text
+        code = compile(text, place[0], "exec", __future__.annotations.compiler_flag, True)
+        if statement.is_import or not statement.is_plain:
+            self._announce(place)
+        before = self._state() if (is_watched := may_stop and not statement.is_plain) else None
+        watching = self._patience.watching(code, lambda: self._state() != before)
+        with watching if is_watched else nullcontext():
+            exec(code, namespace)
 
-    def _search_path(self, folder: str) -> list[str]:
-        """Any folder may have been put on `sys.path`, but the importing file's own comes first."""
-        return [folder, "", *sorted({posixpath.dirname(stem) for stem in self._stems})]
+    def _imports_a_new_library(self, statement: Statement) -> bool:
+        if not statement.is_import or not (top := statement.imports[0][0].partition(".")[0]):
+            return False
+        known = (*standins.LIBRARIES, *standins.NOTEBOOK_LIBRARIES, *sys.stdlib_module_names)
+        return not (top in known or top in sys.modules or self.find_spec(top))
 
-    def _exists(self, stem: str) -> bool:
-        return stem in self._stems or any(other.startswith(f"{stem}/") for other in self._stems)
+    def _state(self) -> list[object]:
+        """Differs after code has changed a global that the tasks read."""
+        found: list[object] = []
+        for _, value in self._needed_values():
+            try:
+                found.append(id(value) if isinstance(value, _CODE) else pickle.dumps(value))
+            except Exception:
+                found.append(id(value))
+        return found
+
+    def _needed_values(self) -> list[tuple[str, Any]]:
+        names = sorted(self._code.needed_names)
+        return [(name, self._namespaces.get(path, {}).get(name)) for path, name in names]
+
+    def _statements(self, path: str | None = None) -> list[Statement]:
+        files = self._code.statements
+        return [s for file in files if path in (None, file) for s in files[file].values()]

@@ -5,7 +5,7 @@ Messages to a worker are pickled. A worker's replies are plain data (see `plain`
 
 import pickle
 import struct
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from types import FunctionType
@@ -13,7 +13,8 @@ from typing import IO, Any, Literal
 
 import cloudpickle
 
-from grader.sandbox.worker.mending import Mending
+Place = tuple[str, int]
+"""A file, and the index of a top-level statement in it."""
 
 
 @dataclass(frozen=True)
@@ -22,23 +23,42 @@ class Statement:
 
     line: int
     text: str
+    cell: int
     reads: frozenset[str] = frozenset()
     sets: frozenset[str] = frozenset()
-    defines: frozenset[str] = frozenset()
-    """The functions and classes among `sets`."""
-    imports: frozenset[str] = frozenset()
-    star: str | None = None
-    """The module of `from module import *`."""
     changes: frozenset[str] = frozenset()
-    unfinished: bool = False
+    """The `a` of `a.b = ...` and `a[b] = ...`, and what a function in it sets through `global`."""
+    attributes: frozenset[str] = frozenset()
+    imports: tuple[tuple[str, str], ...] = ()
+    """Each module, with the name that is taken from it, or "" for the module itself."""
+    is_definition: bool = False
+    is_import: bool = False
+    is_plain: bool = False
+    """An import, a bare function or a constant: it calls nothing, and makes nothing mutable."""
+    is_placeholder: bool = False
+    """A function whose body does nothing yet."""
+    in_main: bool = False
     error: tuple[int, str] | None = None
+    """The line and the text of a syntax error."""
+
+    @property
+    def is_star(self) -> bool:
+        return any(member == "*" for _, member in self.imports)
 
 
 @dataclass(frozen=True)
 class Code:
-    statements: Mapping[str, list[Statement]]
+    statements: Mapping[str, Mapping[int, Statement]]
+    """Those to run, by file and index."""
     homes: Mapping[str, str]
+    """The file of each task."""
     files: Mapping[str, bytes]
+    """What the code may open."""
+    needed_names: Set[tuple[str, str]]
+    needed: Set[Place]
+    """The statements that set those names. Any other may be cut short."""
+    fatal: Mapping[Place, str]
+    """The statements that ended an earlier worker, and how."""
 
 
 @dataclass(frozen=True)
@@ -50,14 +70,34 @@ class Setup:
 
 
 @dataclass(frozen=True)
-class Begin:
-    """Load the code afresh, and start a new allowance of time."""
+class Load:
+    """Run the files from top to bottom."""
 
     code: Code
+    seconds: float
+    stubs: tuple[str, ...] = ()
+    """The helpers whose calls go to the reference."""
+    real_libraries: bool = False
+    """Whether a library that is installed is preferred to its stand-in."""
+    patient: bool = False
+    """Whether every statement runs to its end."""
+
+
+@dataclass(frozen=True)
+class Loaded:
+    cut_short: bool
+    """Whether a statement was stopped or passed over to save time."""
+    holds_data: bool
+    """Whether the tasks read a global that other code could change."""
+    obstacles: Mapping[Place, "Fault"]
+    """The needed statements that failed through the machine, and not through their code."""
+
+
+@dataclass(frozen=True)
+class Begin:
+    """Start one task's allowance of time."""
+
     cpu_seconds: float
-    recorded: tuple[str, ...] = ()
-    """The helpers whose calls are sent back with each result."""
-    mendings: Mapping[str, Mending] | None = None
 
 
 @dataclass(frozen=True)
@@ -101,7 +141,8 @@ def _packed_once(function: FunctionType) -> _Packed:
     return _Packed(cloudpickle.dumps(function))
 
 
-FaultKind = Literal["exception", "syntax", "unfinished", "timeout", "crash"]
+FaultKind = Literal["exception", "syntax", "unfinished", "timeout", "crash", "missing", "refused"]
+"""With "missing" the text is a library's name, and with "refused" what the sandbox forbade."""
 
 
 @dataclass(frozen=True)
@@ -110,8 +151,6 @@ class Fault:
     text: str
     file: str = ""
     line: int = 0
-    stack: tuple[str, ...] = ()
-    """The student's functions that were running, outermost first."""
 
 
 @dataclass(frozen=True)
@@ -121,10 +160,12 @@ class Outcome:
     changed: tuple[str, ...] = ()
     """The arguments that the call altered."""
     printed: str = ""
-    helper_calls: tuple[tuple[str, tuple[Any, ...], Any], ...] = ()
-    """Name, arguments and result."""
-    too_many_helper_calls: bool = False
 
+
+# The first byte of a worker's message says what follows.
+AT = b"@"  # the place of the top-level statement that it is about to run
+ANSWER = b"="  # `Loaded` or an `Outcome`
+RELAY = b">"  # a message between a stub and the reference
 
 _LENGTH = struct.Struct("<I")
 

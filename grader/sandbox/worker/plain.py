@@ -7,7 +7,7 @@ It is None, bool, int, float, str, tuples, lists and dicts of these, arrays of t
 import json
 import math
 import numbers
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,8 +28,12 @@ class Opaque:
         return f"<{self.description}>"
 
 
-def to_plain(value: Any, drain: bool = True) -> Any:
-    """A copy that shares nothing with `value`. With `drain`, iterators are run to their end."""
+def to_plain(value: Any, other: Callable[[Any], Any] | None = None) -> Any:
+    """A copy that shares nothing with `value`.
+
+    Iterators are run to their end, and other objects are described, unless `other` is there to
+    say what stands for them.
+    """
     room = MAX_ITEMS
 
     def convert(item: Any) -> Any:
@@ -58,7 +62,10 @@ def to_plain(value: Any, drain: bool = True) -> Any:
             return convert(array).view(np.matrix if isinstance(item, np.matrix) else np.ndarray)
         if isinstance(item, Mapping):
             return {k if type(k) is int else str(k): convert(v) for k, v in item.items()}
-        if isinstance(item, Iterable if drain else Sequence) and not isinstance(item, Set | bytes):
+        if other and not isinstance(item, tuple | list | range):
+            standing_in = other(item)
+            return standing_in if isinstance(standing_in, Opaque) else convert(standing_in)
+        if isinstance(item, Iterable) and not isinstance(item, Set | bytes):
             parts = [convert(part) for part in item]
             return tuple(parts) if isinstance(item, tuple) else parts
         if callable(item):

@@ -1,4 +1,4 @@
-"""A worker's life: confine itself, then answer calls until the judge hangs up."""
+"""A worker's life: confine itself, then answer requests until the judge hangs up."""
 
 import builtins
 import faulthandler
@@ -16,27 +16,34 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import astuple, replace
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 import numpy.random
 
 from grader.sandbox.worker.calling import make_call
+from grader.sandbox.worker.limits import refused
 from grader.sandbox.worker.loader import Loader
 from grader.sandbox.worker.messages import (
+    ANSWER,
+    AT,
+    RELAY,
     Begin,
     Call,
     Code,
     Fault,
     FaultKind,
+    Load,
     Outcome,
+    Place,
     Setup,
     Statement,
     receive,
     send,
 )
 from grader.sandbox.worker.plain import encode
-from grader.sandbox.worker.recorder import Recorder
+from grader.sandbox.worker.standins import StandIn
+from grader.sandbox.worker.stubs import Link
 
 MAX_PRINTED = 2000
 
@@ -54,35 +61,39 @@ def serve(confine: Callable[[Setup], None]) -> None:
         send(replies, f"{type(error).__name__}: {error}".encode())
         return
     send(replies, b"")
+    worker = _Worker(requests, replies, setup.result_bytes)
     while True:
         try:
             request = pickle.loads(receive(requests))
         except EOFError:
             return
-        if isinstance(request, Begin):
+        if isinstance(request, Load):
+            _start_clock(request.seconds, last_words)
+            worker.load(request)
+        elif isinstance(request, Begin):
             _start_clock(request.cpu_seconds, last_words)
-            _lay_out(request.code.files)
-            run = _Run(request)
+        elif isinstance(request, bytes):
+            worker.answer_stub(request)
         else:
             for packed in request:
-                send(replies, _encoded(run.call(packed), setup.result_bytes))
+                worker.call(packed)
 
 
 def warm_up() -> None:
     """Makes a few calls before the fork, so that no worker pays for what happens the first time."""
     text = "import numpy as np\ndef f(x, phi): return np.mean(phi(x @ x.T)), x.sum(axis=0)"
-    code = Code({"a.py": [Statement(1, text, sets=frozenset("f"))]}, {"f": "a.py"}, {})
+    code = Code({"a.py": {0: Statement(1, text, 0)}}, {"f": "a.py"}, {}, set(), {("a.py", 0)}, {})
     call = Call("f", {"x": np.ones((2, 3)), "phi": lambda z: np.tanh(z)}, 2)
-    streams = sys.stdout, sys.stderr
+    streams, worker = (sys.stdout, sys.stderr), _Worker(io.BytesIO(), io.BytesIO(), 2**20)
     for _ in range(30):
-        _encoded(_Run(Begin(code, 1)).call(call.packed), 2**20)
+        worker.load(Load(code, 1))
+        worker.call(call.packed)
+        worker.loader.unload()
     sys.stdout, sys.stderr = streams
-    del sys.modules["submission.a"]
 
 
 def _settle(setup: Setup, confine: Callable[[Setup], None], last_words: int) -> None:
     os.chdir(setup.scratch)
-    os.environ.update(dict.fromkeys(("HOME", "TMPDIR", "TEMP"), setup.scratch))
     faulthandler.enable(last_words, all_threads=False)
     if sys.platform != "win32":
         faulthandler.register(signal.SIGPROF, last_words, all_threads=False, chain=True)
@@ -91,17 +102,10 @@ def _settle(setup: Setup, confine: Callable[[Setup], None], last_words: int) -> 
     warnings.simplefilter("ignore")
     vars(np.random.bit_generator)["randbits"] = random.getrandbits  # for default_rng()
     site.setquit()
-    vars(builtins).update(input=lambda *_: "", breakpoint=lambda *_: None, display=print)
-
-
-def _lay_out(files: Mapping[str, bytes]) -> None:
-    for path, content in files.items():
-        # Code opens its data relative to its own folder as often as to the submission's.
-        for target in (Path(path), Path(Path(path).name)):
-            with suppress(OSError, ValueError):
-                target.parent.mkdir(parents=True, exist_ok=True)
-                with target.open("xb") as file:
-                    file.write(content)
+    sys.path.append(setup.scratch)  # for modules that the code itself writes
+    sys.dont_write_bytecode = True
+    vars(builtins).update(input=lambda *_: "", breakpoint=lambda *_: None)
+    vars(builtins).update(display=print, get_ipython=StandIn)
 
 
 def _start_clock(seconds: float, last_words: int) -> None:
@@ -111,66 +115,112 @@ def _start_clock(seconds: float, last_words: int) -> None:
         signal.setitimer(signal.ITIMER_PROF, seconds)
 
 
-class _Printed(io.StringIO):
-    def write(self, text: str) -> int:
-        super().write(text[: max(MAX_PRINTED - self.tell(), 0)])
-        return len(text)
+class _Printed(io.BytesIO):
+    """Keeps the start of what is printed."""
+
+    def write(self, data: Any) -> int:
+        super().write(bytes(data[: max(MAX_PRINTED - self.tell(), 0)]))
+        return len(data)
 
     def close(self) -> None:
         pass
 
 
-class _Run:
-    """One fresh load of the student's code."""
+class _Worker:
+    loader: Loader
 
-    def __init__(self, begin: Begin) -> None:
-        self._paths = begin.code.statements.keys()
-        self._recorder = Recorder(begin.recorded)
-        self._mendings = begin.mendings or {}
-        self._loader = Loader(begin.code, self._wrap)
+    def __init__(self, requests: IO[bytes], replies: IO[bytes], result_bytes: int) -> None:
+        self._requests, self._replies, self._result_bytes = requests, replies, result_bytes
+        self._printed = _Printed()
+        self._output = io.TextIOWrapper(self._printed, "utf-8", "replace", write_through=True)
+        self._stubs = Link(self._relay)
+        self._references = Link(self._relay, lambda name: self.loader.definition(name))
 
-    def _wrap(self, name: str, function: Any) -> Any:
-        mending = self._mendings.get(name)
-        return mending.wrap(function) if mending else self._recorder.wrap(name, function)
+    def load(self, request: Load) -> None:
+        _lay_out(request.code.files)
+        self._request, self._is_loading = request, True
+        self.loader = Loader(request, self._announce, self._stubs.stub)
+        self._start_afresh()
+        self.loader.load()
+        self._is_loading = False
+        failed = ((p, e) for p, e in self.loader.errors.items() if p in request.code.needed)
+        faults = ((place, self._fault(error, is_loading=True)) for place, error in failed)
+        obstacles = [(p, astuple(f)) for p, f in faults if f.kind in ("missing", "refused")]
+        answer = self.loader.cut_short, self.loader.holds_data(), obstacles[:100]
+        send(self._replies, ANSWER + encode(answer))
 
-    def call(self, packed: bytes) -> Outcome:
-        sys.stdout = sys.stderr = printed = _Printed()
-        self._recorder.calls.clear()
+    def call(self, packed: bytes) -> None:
+        self._start_afresh()
+        try:
+            outcome = make_call(packed, self.loader.definition)
+        except BaseException as error:
+            outcome = Outcome(fault=self._fault(self.loader.cause(error)))
+        printed = self._printed.getvalue().decode(errors="replace")
+        message = _encoded(replace(outcome, printed=printed))
+        if len(message) >= self._result_bytes:
+            text = f"OverflowError: the result is larger than {self._result_bytes >> 20} MB"
+            message = _encoded(Outcome(fault=Fault("exception", text)))
+        send(self._replies, ANSWER + message)
+
+    def answer_stub(self, message: bytes) -> None:
+        """In the worker that holds the references."""
+        with np.errstate(all="ignore"):
+            send(self._replies, RELAY + self._references.answer(message))
+
+    def _relay(self, message: bytes) -> bytes:
+        send(self._replies, RELAY + message)
+        answer: bytes = pickle.loads(receive(self._requests))
+        return answer
+
+    def _announce(self, place: Place) -> None:
+        if self._is_loading:
+            send(self._replies, AT + encode(place))
+
+    def _start_afresh(self) -> None:
+        sys.stdout = sys.stderr = self._output
+        self._printed.seek(0)
+        self._printed.truncate()
         # Code that ignores `rng` must still get the same mark every time.
         random.seed(0)
         np.random.seed(0)
-        try:
-            outcome = make_call(packed, self._loader.function)
-        except BaseException as error:
-            outcome = Outcome(fault=self._fault(self._loader.cause(error)))
-        return replace(
-            outcome,
-            printed=printed.getvalue(),
-            helper_calls=self._recorder.summary(),
-            too_many_helper_calls=self._recorder.is_full(),
-        )
 
-    def _fault(self, error: BaseException) -> Fault:
+    def _fault(self, error: BaseException, is_loading: bool = False) -> Fault:
+        paths = self._request.code.statements
         frames = traceback.walk_tb(error.__traceback__)
-        own = [(f.f_code, line) for f, line in frames if f.f_code.co_filename in self._paths]
-        file, line = (own[-1][0].co_filename, own[-1][1]) if own else ("", 0)
+        own = [(f.f_code.co_filename, line) for f, line in frames if f.f_code.co_filename in paths]
+        file, line = own[-1] if own else ("", 0)
         kind: FaultKind = "unfinished" if isinstance(error, NotImplementedError) else "exception"
         try:
             text = f"{type(error).__name__}: {error}".removesuffix(": ")
         except Exception:
             text = type(error).__name__
-        if isinstance(error, SyntaxError) and error.filename in self._paths:
-            kind, text, file, line = "syntax", error.msg, error.filename, error.lineno or 0
-        stack = tuple(dict.fromkeys(code.co_name for code, _ in own))
-        return Fault(kind, text, file, line, stack)
+        if isinstance(error, SyntaxError) and error.filename in paths:
+            kind, text, file, line = "syntax", error.msg, str(error.filename), error.lineno or 0
+        elif isinstance(error, ModuleNotFoundError) and (error.name or "").isidentifier():
+            kind, text = "missing", error.name or ""
+        elif is_loading and isinstance(error, MemoryError):
+            kind, text = "refused", "use more memory than the course's `memory_mb`"
+        elif (attempted := refused(error)) and (is_loading or _shares_work(attempted)):
+            kind, text = "refused", attempted
+        return Fault(kind, text, file, line)
 
 
-def _encoded(outcome: Outcome, limit: int) -> bytes:
-    fields = vars(outcome) | {"fault": outcome.fault and astuple(outcome.fault)}
-    message = encode(tuple(fields.values()))
-    if len(message) <= limit:
-        return message
-    if outcome.helper_calls:
-        return _encoded(replace(outcome, helper_calls=()), limit)
-    text = f"OverflowError: the result is larger than {limit >> 20} MB"
-    return _encoded(Outcome(fault=Fault("exception", text)), limit)
+def _shares_work(attempted: str) -> bool:
+    """A pool is a fair way to compute a result. A task has no other business outside its worker."""
+    return "thread" in attempted or ("process" in attempted and "multiprocessing" in sys.modules)
+
+
+def _lay_out(files: Mapping[str, bytes]) -> None:
+    for path, content in files.items():
+        # Code opens its data relative to its own folder as often as to the submission's.
+        for target in (Path(path), Path(Path(path).name)):
+            with suppress(OSError, ValueError):
+                if target.resolve().is_relative_to(Path.cwd()):
+                    target.parent.mkdir(parents=True, exist_ok=True)
+                    with target.open("xb") as file:
+                        file.write(content)
+
+
+def _encoded(outcome: Outcome) -> bytes:
+    fault = outcome.fault and astuple(outcome.fault)
+    return encode((outcome.value, fault, outcome.changed, outcome.printed))

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from benchmarks.cohort.downloads import zipped
 from gradeck.student.handin.protocol import TOKEN
 from grader.course.folder import load_course
-from grader.course.keys.live import LiveKey
+from grader.marking.key import LiveKey
 from tests.classroom.classes import results, wait_until
 from tests.classroom.server.running import PARTLY, RIGHT, WRONG, Visitor, rows, work, write_course
 

@@ -1,25 +1,73 @@
-"""The answer key of a handout: what the private code did on the public cases, without that code."""
+"""A handout's answer key: what the private code did on the public cases, without that code."""
 
 import zlib
-from collections.abc import Collection
+from dataclasses import astuple
+from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from grader.authoring import Check, Measure, Task
 from grader.course.folder import RECORDED, Course
-from grader.course.keys.base import Key, Lookalike
 from grader.course.syllabus import PUBLIC, Seed, Signature
-from grader.diagnosis.known import Likeness, likeness
 from grader.errors import CourseError
-from grader.marking.attempts import Attempt, Trial
 from grader.marking.compare import same_values
-from grader.marking.subjects import Subject
+from grader.marking.key import Key, LiveKey, MistakeRuns
+from grader.marking.runs import Run, Trial
 from grader.sandbox.worker.messages import Call, Fault
-from grader.sandbox.worker.plain import decode, to_plain
+from grader.sandbox.worker.plain import decode, encode, to_plain
 
-FORMAT = 1
+FORMAT = 2
+
+
+def recorded_files(course: Course, exercise: str) -> dict[Path, bytes]:
+    """One file for each task, by its path in the course."""
+    key = LiveKey(course)
+    return {
+        RECORDED / f"{task.name}.key": zlib.compress(encode(_record(key, task)))
+        for task in key.syllabus.tasks(exercise)
+    }
+
+
+def _record(key: LiveKey, task: Task) -> dict[str, Any]:
+    trials = key.trials(task, PUBLIC)
+    checks: dict[str, tuple[list[Any], list[Any]]] = {}
+    for trial in trials:
+        key.confirm(task, trial)
+        if trial.call:
+            arguments, expected = checks.setdefault(trial.check.name, ([], []))
+            arguments.append(to_plain(trial.call.arguments))
+            expected.append(trial.expected)
+    return {
+        "format": FORMAT,
+        "numpy": np.__version__,
+        "signature": astuple(key.signature(task.name)),
+        "checks": checks,
+        "mistakes": [
+            (m.id, m.cause, m.hint, m.card, [_row(m.run(number)) for number in range(len(trials))])
+            for m in key.known_mistakes(task)
+        ],
+        "influential": key.influential(task),
+    }
+
+
+def _row(run: Run) -> tuple[Any, ...]:
+    measures = [to_plain(astuple(measure)) for measure in run.measures]
+    value = run.value if run.trial.call else None
+    return value, run.fault and run.fault.text, measures, run.passed, sorted(run.changed)
+
+
+def _run(trial: Trial, row: tuple[Any, ...]) -> Run:
+    value, error, measures, passed, changed = row
+    fault = Fault("exception", error) if error else None
+    return Run(
+        trial, (), value, fault, (*(Measure(*m) for m in measures),), passed, frozenset(changed)
+    )
 
 
 class RecordedKey(Key):
+    references = None
+
     def __init__(self, course: Course) -> None:
         super().__init__(course)
         self._records: dict[str, dict[str, Any]] = {}
@@ -45,49 +93,18 @@ class RecordedKey(Key):
             )
         return list(expected)
 
-    def vouch_for(self, task: Task, trial: Trial) -> None:
+    def confirm(self, task: Task, trial: Trial) -> None:
         """That was done when the key was recorded."""
 
-    def lookalikes(self, task: Task) -> list[Lookalike]:
+    def known_mistakes(self, task: Task) -> list[MistakeRuns]:
+        trials = self.trials(task, PUBLIC)
         return [
-            Lookalike(id, cause, hint, card, self._attempts(task, rows).__getitem__)
+            MistakeRuns(id, cause, hint, card, list(map(_run, trials, rows)).__getitem__)
             for id, cause, hint, card, rows in self._record(task.name)["mistakes"]
         ]
 
-    def helpers(self, task: Task) -> tuple[str, ...]:
-        return tuple(self._record(task.name)["helpers"])
-
-    def excused(
-        self, task: Task, attempts: list[Attempt], student: Subject, wrong: Collection[str]
-    ) -> set[str]:
-        """Recipes are solutions, so only their results with known mistakes are here."""
-        failed = [attempt for attempt in attempts if not attempt.passed]
-        alike = (Likeness.SAME_NUMBERS, Likeness.SAME_BREAKDOWN)
-        for helper, rows in self._record(task.name)["knock_on"]:
-            if helper in wrong:
-                known = {id(attempt.trial): attempt for attempt in self._attempts(task, rows)}
-                if all(likeness(a, known[id(a.trial)]) in alike for a in failed):
-                    return {attempt.trial.check.name for attempt in failed}
-        return set()
-
     def influential(self, task: Task) -> list[str]:
         return list(self._record(task.name)["influential"])
-
-    def _attempts(self, task: Task, rows: list[Any]) -> list[Attempt]:
-        return [
-            Attempt(
-                trial,
-                (),
-                value,
-                Fault("exception", fault) if fault else None,
-                tuple(Measure(*measure) for measure in measures),
-                passed,
-                frozenset(changed),
-            )
-            for trial, (value, fault, measures, passed, changed) in zip(
-                self.trials(task, PUBLIC), rows, strict=True
-            )
-        ]
 
     def _record(self, name: str) -> dict[str, Any]:
         if name not in self._records:

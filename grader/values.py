@@ -1,16 +1,50 @@
-"""Values and their parts, as a student would write them."""
+"""Nested values: how to reach their parts, and how a student would write them."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from grader.marking.compare import Where, as_array, children
 from grader.sandbox.worker.plain import Opaque, to_plain
 
+Where = tuple[int | str, ...]
+"""The indices and keys that lead to one part of a nested value."""
 _MAX_PARTS = 8
 _MAX_CHARACTERS = 1500
+
+
+def children(value: Any) -> list[tuple[int | str, Any]] | None:
+    if isinstance(value, dict):
+        return list(value.items())
+    return list(enumerate(value)) if isinstance(value, tuple | list) else None
+
+
+def leaves(value: Any, where: Where = ()) -> Iterator[tuple[Where, np.ndarray]]:
+    if (parts := children(value)) is not None:
+        for key, part in parts:
+            yield from leaves(part, (*where, key))
+    elif (array := as_array(value)) is not None:
+        yield where, array
+
+
+def replaced(value: Any, where: Where, new: Any) -> Any:
+    """A copy of a nested value with one part exchanged."""
+    if not where:
+        return new
+    key, rest = where[0], where[1:]
+    if isinstance(value, dict):
+        return {**value, key: replaced(value[key], rest, new)}
+    parts = [replaced(part, rest, new) if i == key else part for i, part in enumerate(value)]
+    return tuple(parts) if isinstance(value, tuple) else parts
+
+
+def as_array(value: Any) -> np.ndarray | None:
+    try:
+        array = np.asarray(value)
+    except ValueError:
+        return None
+    return array.astype(float, copy=False) if array.dtype.kind in "biuf" else None
 
 
 def show(value: Any, digits: int = 5) -> str:

@@ -1,1 +1,0 @@
-"""Answer keys: live from a course's private code, or recorded for a handout."""

@@ -1,0 +1,149 @@
+"""Runs one task on its cases, and says which of them it passes."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+
+from grader.authoring import Case, Check, Measure, Task
+from grader.course.syllabus import Signature, Syllabus
+from grader.errors import GraderError
+from grader.marking.compare import Ruler, is_finite
+from grader.marking.runners import Runner
+from grader.sandbox.worker.messages import Call, Fault, Outcome
+from grader.sandbox.worker.plain import to_plain
+from grader.values import as_array, children, replaced, show
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One case, ready to run. Where the check has a measure, there is no call to compare."""
+
+    check: Check
+    case: Case
+    call: Call | None
+    expected: Any
+    ruler: Ruler
+
+
+@dataclass(frozen=True)
+class Run:
+    """What one implementation of a task did on one trial."""
+
+    trial: Trial
+    calls: tuple[tuple[Call, Outcome], ...]
+    value: Any = None
+    fault: Fault | None = None
+    measures: tuple[Measure, ...] = ()
+    passed: bool = False
+    changed: frozenset[str] = frozenset()
+    """The arguments that it wrote to."""
+
+    @cached_property
+    def is_finite(self) -> bool:
+        return is_finite(self.value if self.trial.call else [m.value for m in self.measures])
+
+    @property
+    def missed(self) -> list[Measure]:
+        return [m for m in self.measures if not holds(m, m.expected)]
+
+    def shortfall(self) -> str:
+        """The fault, or the first measure that does not hold."""
+        if self.fault:
+            return self.fault.text
+        missed = self.missed[0]
+        return f"{missed.name} is {show(missed.value)}, but should be {show(missed.expected)}"
+
+
+def run_trials(syllabus: Syllabus, trials: Sequence[Trial], runner: Runner) -> list[Run]:
+    runs: list[Run] = []
+    for is_measured, group in groupby(trials, lambda trial: trial.call is None):
+        if is_measured:
+            runs += [_measure(syllabus, trial, runner) for trial in group]
+        else:
+            runs += _compare(list(group), runner)
+    return runs
+
+
+def changed_arguments(task: Task, runs: list[Run]) -> list[str]:
+    return sorted({name for run in runs for name in run.changed}.difference(task.may_change))
+
+
+def _compare(trials: list[Trial], runner: Runner) -> Iterator[Run]:
+    calls = [trial.call for trial in trials if trial.call]
+    for trial, call, outcome in zip(trials, calls, runner.run(calls), strict=True):
+        passed = not outcome.fault and not trial.ruler.faults(outcome.value, trial.expected)
+        changed = frozenset(outcome.changed)
+        yield Run(trial, ((call, outcome),), outcome.value, outcome.fault, (), passed, changed)
+
+
+def _measure(syllabus: Syllabus, trial: Trial, runner: Runner) -> Run:
+    caller, measures, fault = Caller(syllabus, runner), [], None
+    assert trial.check.measure
+    try:
+        with np.errstate(all="ignore"):
+            for measure in caller.apply(trial.check.measure, trial.case):
+                measures.append(replace(measure, value=to_plain(measure.value)))
+    except CallFailed as failed:
+        fault = failed.fault
+    except GraderError:
+        raise
+    except Exception as error:
+        if not caller.calls:
+            with syllabus.code.blamed(syllabus.code.root / "checks"):
+                raise
+        reason = f"one that the check can use ({type(error).__name__}: {str(error)[:200]})"
+        measures.append(Measure("the result", "of the wrong form", reason))
+    passed = not fault and all(holds(measure, measure.expected) for measure in measures)
+    value = caller.calls[-1][1].value if caller.calls else None
+    changed = frozenset(name for _, outcome in caller.calls for name in outcome.changed)
+    return Run(trial, tuple(caller.calls), value, fault, tuple(measures), passed, changed)
+
+
+def holds(measure: Measure, expected: Any) -> bool:
+    given, wanted = as_array(measure.value), as_array(expected)
+    if given is None or wanted is None:
+        return repr(measure.value) == repr(expected)
+    with np.errstate(all="ignore"):
+        return given.shape == wanted.shape and bool((abs(given - wanted) <= measure.within).all())
+
+
+class CallFailed(BaseException):
+    """Carries a student's fault out through the course's code, past its `except Exception`."""
+
+    def __init__(self, fault: Fault) -> None:
+        self.fault = fault
+
+
+class Caller:
+    """A runner's tasks as ordinary callables, for the course's own code to use."""
+
+    def __init__(self, syllabus: Syllabus, runner: Runner) -> None:
+        self._syllabus, self._runner = syllabus, runner
+        self.calls: list[tuple[Call, Outcome]] = []
+
+    def function(self, name: str) -> Callable[..., Any]:
+        return lambda *args, **kwargs: self.make(self._syllabus.bind(name, args, kwargs))
+
+    def make(self, call: Call) -> Any:
+        (outcome,) = self._runner.run([call])
+        self.calls.append((call, outcome))
+        if outcome.fault:
+            raise CallFailed(outcome.fault)
+        return _without_matrices(outcome.value)
+
+    def apply(self, code: Callable[..., Any], case: Case) -> Any:
+        """Calls `code` with what its parameters name: values of the case, or tasks."""
+        signature = Signature.of(code)
+        given = {p: case[p] for p in signature.parameters if p in case}
+        return code(**given, **{p: self.function(p) for p in signature.required if p not in case})
+
+
+def _without_matrices(value: Any) -> Any:
+    for key, part in children(value) or ():
+        if isinstance(part, np.matrix | tuple | list | dict):
+            value = replaced(value, (key,), _without_matrices(part))
+    return np.asarray(value) if isinstance(value, np.matrix) else value

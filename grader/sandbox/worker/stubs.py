@@ -1,0 +1,157 @@
+"""Lets a student's task call the reference in place of a wrong helper.
+
+The reference runs in a worker of its own. The two workers take turns, and the judge passes their
+messages on. Only plain data crosses. Any other value, such as `phi`, a random generator or a
+layer, stays where it is, and the other side gets a proxy that sends each use of it back.
+"""
+
+import builtins
+import inspect
+import operator
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partialmethod
+from typing import Any
+
+import numpy as np
+
+from grader.sandbox.worker.loader import Loader
+from grader.sandbox.worker.plain import Opaque, decode, encode, to_plain
+
+_ARITHMETIC = ("add", "sub", "mul", "truediv", "pow", "matmul")
+_OPERATIONS: dict[str, Callable[..., Any]] = {
+    "__call__": operator.call,
+    "__getattr__": getattr,
+    "__setattr__": setattr,
+    "__iter__": list,
+    "__len__": len,
+    **{f"__{name}__": getattr(operator, name) for name in (*_ARITHMETIC, "neg", "getitem")},
+    **{f"__r{n}__": lambda a, b, n=n: getattr(operator, n)(b, a) for n in _ARITHMETIC},
+}
+
+
+class Link:
+    """One worker's end of the conversation."""
+
+    def __init__(
+        self,
+        exchange: Callable[[bytes], bytes],
+        definition: Callable[[str], Any] | None = None,
+    ) -> None:
+        """`exchange` sends a message and waits for one. The reference's end has `definition`."""
+        self._exchange, self._definition = exchange, definition
+        self._lent: list[Any] = []
+
+    def stub(self, name: str, own: Any) -> Any:
+        """What takes the place of the student's `own` helper."""
+        if own is not None and (not callable(own) or getattr(own, "is_stub", None) is True):
+            return own
+
+        def stub(*args: Any, **kwargs: Any) -> Any:
+            with suppress(TypeError, ValueError):  # the student may have renamed the parameters
+                bound = inspect.signature(own).bind(*args, **kwargs)
+                args, kwargs = bound.args, bound.kwargs
+            return self.ask(name, "__call__", *args, **kwargs)
+
+        stub.is_stub = True  # type: ignore[attr-defined]
+        return stub
+
+    def ask(self, target: str | int, operation: str, /, *args: Any, **kwargs: Any) -> Any:
+        """Has the other side use one of its helpers, or a value that it has lent."""
+        message = self._packed("ask", target, operation, args, kwargs)
+        while True:
+            kind, *parts = self._unpacked(self._exchange(message))
+            if kind == "error":
+                error = getattr(builtins, parts[0], None)
+                raise (error if isinstance(error, type) else RuntimeError)(parts[1])
+            if kind == "result":
+                _copy_changes((args, kwargs), parts[1])
+                return parts[0]
+            message = self._answered(*parts)
+
+    def answer(self, message: bytes) -> bytes:
+        return self._answered(*self._unpacked(message)[1:])
+
+    def _answered(self, target: str | int, operation: str, args: Any, kwargs: Any) -> bytes:
+        try:
+            if isinstance(target, int):
+                value = self._lent[target]
+            elif self._definition:
+                value = self._definition(target)
+                args = args[: _positional_count(value)]  # the student's may take more
+            if self._definition and operation.endswith("attr__") and args[0].startswith("_"):
+                raise AttributeError(args[0])  # such attributes lead to the references' code
+            result = _OPERATIONS[operation](value, *args, **kwargs)
+            return self._packed("result", result, (args, kwargs))
+        except Exception as error:
+            return self._packed("error", type(error).__name__, str(error))
+
+    def _packed(self, *parts: Any) -> bytes:
+        return encode(to_plain(parts, self._lend))
+
+    def _lend(self, value: Any) -> Any:
+        if isinstance(value, _Proxy):
+            return Opaque(f"yours {vars(value)['number']}")
+        if self._definition and not _is_the_courses(value):
+            return list(value) if inspect.isgenerator(value) else Opaque("hidden 0")
+        self._lent.append(value)
+        return Opaque(f"mine {len(self._lent) - 1}")
+
+    def _unpacked(self, message: bytes) -> Any:
+        def restored(item: Any) -> Any:
+            if isinstance(item, Opaque):
+                owner, number = item.description.split()
+                if owner == "hidden":
+                    return None
+                return self._lent[int(number)] if owner == "yours" else _Proxy(self, int(number))
+            if isinstance(item, dict):
+                return {key: restored(part) for key, part in item.items()}
+            if isinstance(item, tuple | list):
+                return type(item)(map(restored, item))
+            return np.float64(item) if isinstance(item, float) else item
+
+        return restored(decode(message))
+
+
+class _Proxy:
+    def __init__(self, link: Link, number: int) -> None:
+        vars(self).update(link=link, number=number)
+
+    def _use(self, operation: str, /, *args: Any, **kwargs: Any) -> Any:
+        if operation == "__getattr__" and args[0].startswith("__"):
+            raise AttributeError(args[0])
+        result = vars(self)["link"].ask(vars(self)["number"], operation, *args, **kwargs)
+        return iter(result) if operation == "__iter__" else result
+
+
+for _operation in _OPERATIONS:
+    setattr(_Proxy, _operation, partialmethod(_Proxy._use, _operation))
+_Proxy.__bool__ = lambda _: True  # type: ignore[attr-defined]
+
+
+def _is_the_courses(value: Any) -> bool:
+    """An object, a method or a function that the reference's own files define."""
+    owner = value.__self__ if inspect.ismethod(value) else value
+    module = inspect.getmodule(owner if inspect.isfunction(owner) else type(owner))
+    return isinstance(getattr(module, "__loader__", None), Loader)
+
+
+def _positional_count(function: Any) -> int | None:
+    code = getattr(function, "__code__", None)
+    return None if not code or code.co_flags & inspect.CO_VARARGS else int(code.co_argcount)
+
+
+def _copy_changes(ours: Any, theirs: Any) -> Any:
+    """Writes what the other side did to its copy of an argument into the argument itself."""
+    if isinstance(ours, np.ndarray) and np.shape(theirs) == ours.shape:
+        if ours.flags.writeable and ours.tobytes() != np.asarray(theirs, ours.dtype).tobytes():
+            ours[...] = theirs
+    elif isinstance(ours, dict) and isinstance(theirs, dict):
+        ours.update({key: _copy_changes(ours.get(key), part) for key, part in theirs.items()})
+    elif isinstance(ours, tuple | list) and isinstance(theirs, tuple | list):
+        parts = [*map(_copy_changes, ours, theirs), *theirs[len(ours) :]]
+        if isinstance(ours, list):
+            ours[:] = parts
+    elif not (isinstance(ours, int | float) and isinstance(theirs, int | float) and ours == theirs):
+        return theirs
+    return ours
