@@ -158,7 +158,7 @@ def _bends_with_the_loss(run: Run) -> bool:
     stops = ([a + (b - a) * k / run.epochs for a, b in ends] for k in range(run.epochs))
     steps = [right_shadows(run, stop) for stop in stops]
     bend = length(sum(steps) - run.epochs * steps[0])
-    return length(shadows(run.start, run.end) - sum(steps)) <= 0.1 * bend + ROUND_OFF
+    return length(shadows(run.start, run.end) - sum(steps)) <= 0.05 * bend + ROUND_OFF
 
 
 def learns(run: Run, unseen: Array, labels: Array) -> Iterator[Measure]:
