@@ -20,12 +20,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def apply(
-    args: argparse.Namespace, notes: Sequence[Card]
+    args: argparse.Namespace, cards: Sequence[Card]
 ) -> tuple[Sequence[Card], Progress | None]:
     if not (args.mistakes or args.with_progress):
-        return notes, None
+        return cards, None
     from gradeck.study import export  # importing it would add 25 ms to every plain build
 
     if args.mistakes:
-        notes = export.personal_deck(args, notes)
-    return notes, export.progress_of(notes) if args.with_progress else None
+        cards = export.personal_deck(args, cards)
+    return cards, export.progress_of(cards) if args.with_progress else None

@@ -26,28 +26,28 @@ _STATES: dict[State | None, model.State] = {
 }
 
 
-def personal_deck(args: argparse.Namespace, notes: Sequence[model.Card]) -> list[model.Card]:
+def personal_deck(args: argparse.Namespace, cards: Sequence[model.Card]) -> list[model.Card]:
     coursework = find_coursework(args.notes, args.course)
     if coursework is None:
         raise UserError(
             "Mistakes are remembered in a workspace: run this in the folder that "
             "`gradeck init` made."
         )
-    found = coursework.notes_for(coursework.read_journal(), notes)
+    found = coursework.cards_for(coursework.read_journal(), cards)
     if not found:
         raise UserError("`gradeck check` has named no mistake in this workspace yet.")
-    return [replace(note, deck=deck_name(args.deck or note.deck)) for note, _ in found]
+    return [replace(card, deck=deck_name(args.deck or card.deck)) for card, _ in found]
 
 
-def progress_of(notes: Sequence[model.Card]) -> model.Progress:
+def progress_of(cards: Sequence[model.Card]) -> model.Progress:
     progress, now = {}, time.time()
     with open_database() as database:
         histories, suspended = database.histories(), database.suspended()
-    for note in notes:
-        for ordinal in ordinals(note):
-            key = card_key(note.guid, ordinal)
+    for card in cards:
+        for ordinal in ordinals(card):
+            key = card_key(card.guid, ordinal)
             if key in histories or key in suspended:
-                progress[note.guid, ordinal] = _schedule(
+                progress[card.guid, ordinal] = _schedule(
                     histories.get(key, []), key in suspended, now
                 )
     if progress:

@@ -13,44 +13,44 @@ from gradeck import terminal
 from gradeck.notes import load_notes
 
 MEDIA_PREFIX = "media/"
-# One side of a note gives away the other, so new siblings come this many notes apart.
+# One direction or gap of a card gives away the others, so new ones come this many cards apart.
 SIBLING_GAP = 7
 
 
 def card_key(guid: str, ordinal: int) -> str:
-    """What the database calls a card. The ordinal tells the directions or gaps of one apart."""
+    """Names what has a schedule of its own: one direction of a card, or one of its gaps."""
     return f"{guid} {ordinal}"
 
 
 class Material:
-    """Every card by its key. `mistakes` pairs each note for a mistake with when that was made."""
+    """Every card by its key. `mistakes` pairs each card for a mistake with when that was made."""
 
-    def __init__(self, notes: Sequence[Card], mistakes: Sequence[tuple[Card, float]] = ()) -> None:
-        unique = {note.guid: note for note in (*notes, *(note for note, _ in mistakes))}.values()
+    def __init__(self, cards: Sequence[Card], mistakes: Sequence[tuple[Card, float]] = ()) -> None:
+        unique = {card.guid: card for card in (*cards, *(card for card, _ in mistakes))}.values()
         placed = [
-            (position + sibling * SIBLING_GAP, note, ordinal)
-            for position, note in enumerate(unique)
-            for sibling, ordinal in enumerate(ordinals(note))
+            (position + sibling * SIBLING_GAP, card, ordinal)
+            for position, card in enumerate(unique)
+            for sibling, ordinal in enumerate(ordinals(card))
         ]
         placed.sort(key=lambda entry: entry[0])
-        self._cards = {card_key(note.guid, ordinal): (note, ordinal) for _, note, ordinal in placed}
-        self.decks = {key: note.deck for key, (note, _) in self._cards.items()}
+        self._cards = {card_key(card.guid, ordinal): (card, ordinal) for _, card, ordinal in placed}
+        self.decks = {key: card.deck for key, (card, _) in self._cards.items()}
         """Each card's deck, in the order in which new cards come."""
         self.urgent = {
-            card_key(note.guid, ordinal): made_at
-            for note, made_at in mistakes
-            for ordinal in ordinals(note)
+            card_key(card.guid, ordinal): made_at
+            for card, made_at in mistakes
+            for ordinal in ordinals(card)
         }
         """The cards for mistakes, newest first, with the time of the mistake."""
-        self.media = {media.name: media.path for note in unique for media in note.media}
+        self.media = {media.name: media.path for card in unique for media in card.media}
         paths = {tuple(deck.split("::")) for deck in set(self.decks.values())}
         tree = {path[: depth + 1] for path in paths for depth in range(len(path))}
         self.deck_names = ["::".join(path) for path in sorted(tree)]
         """Every deck and those above it, each before its subdecks."""
 
-    def card(self, key: str) -> Faces:
-        note, ordinal = self._cards[key]
-        return next(card for card in cards_of(note, MEDIA_PREFIX) if card.ordinal == ordinal)
+    def faces(self, key: str) -> Faces:
+        card, ordinal = self._cards[key]
+        return next(faces for faces in cards_of(card, MEDIA_PREFIX) if faces.ordinal == ordinal)
 
 
 class LiveNotes:
@@ -60,14 +60,14 @@ class LiveNotes:
         self._paths, self._tag, self._course = paths, tag, course
         self._reported: set[Report] = set()
         self._stamps = set(self._file_stamps())
-        self.notes = self._load()
+        self.cards = self._load()
 
     def reread(self) -> bool:
         """Whether there was an edit. If the notes cannot be read, the cards stay as they were."""
         stamps = set(self._file_stamps())
         if stamps == self._stamps:
             return False
-        self.notes = self._load()
+        self.cards = self._load()
         self._stamps = stamps
         return True
 

@@ -35,15 +35,15 @@ class Coursework:
     def read_journal(self) -> journal.Journal:
         return journal.read(self.workspace, self.course)
 
-    def notes_for(
+    def cards_for(
         self, entries: journal.Journal, loaded: Sequence[Card]
     ) -> list[tuple[Card, float]]:
-        """As `mistake_notes`. A lesson card among `loaded` is taken as its reader has edited it."""
+        """As `mistake_cards`. A lesson card among `loaded` is taken as its reader has edited it."""
         if not entries.mistakes:
             return []
-        copies = {note.guid: note for note in loaded if note.block_id}
-        lessons = [copies.get(note.guid, note) for note in self._lessons]
-        return mistake_notes(self.course, entries.mistakes, lessons)
+        copies = {card.guid: card for card in loaded if card.block_id}
+        lessons = [copies.get(card.guid, card) for card in self._lessons]
+        return mistake_cards(self.course, entries.mistakes, lessons)
 
     @cached_property
     def _lessons(self) -> Sequence[Card]:
@@ -56,19 +56,19 @@ def find_coursework(paths: Sequence[Path], course: Path | None) -> Coursework | 
     return Coursework(workspace, find_course(course, workspace)) if workspace else None
 
 
-def mistake_notes(
+def mistake_cards(
     course: Course, mistakes: Iterable[Mistake], lessons: Iterable[Card]
 ) -> list[tuple[Card, float]]:
-    """Each note once, with the time of its latest mistake, newest first.
+    """Each card once, with the time of its latest mistake, newest first.
 
-    Lesson notes are handed on as they are, so Anki knows those that it already has.
+    Lesson cards are handed on as they are, so Anki knows those that it already has.
     """
-    by_block = {note.block_id: note for note in lessons if note.block_id}
+    by_block = {card.block_id: card for card in lessons if card.block_id}
     found: dict[str, tuple[Card, float]] = {}
     for mistake in sorted(mistakes, key=lambda mistake: -mistake.made_at):
-        for note in (_own_note(course, mistake), by_block.get(mistake.lesson_card or "")):
-            if note:
-                found.setdefault(note.guid, (note, _believable(mistake.made_at)))
+        for card in (_own_card(course, mistake), by_block.get(mistake.lesson_card or "")):
+            if card:
+                found.setdefault(card.guid, (card, _believable(mistake.made_at)))
     return list(found.values())
 
 
@@ -77,7 +77,7 @@ def _believable(moment: float) -> float:
     return 1 if is_future(moment, time.time()) else moment
 
 
-def _own_note(course: Course, mistake: Mistake) -> Card:
+def _own_card(course: Course, mistake: Mistake) -> Card:
     # These load the parser, which a start with cached notes does without.
     from cards.extract.tags import anki_tag
     from cards.render.note_file import render_markdown

@@ -80,7 +80,7 @@ def _add_pages(app: Flask, session: Session) -> None:
             "progress.html",
             progress=card_progress(session.queue, cards, time.time()),
             mastery=session.mastery(),
-            suspended={card: session.material.card(card).front for card in suspended},
+            suspended={card: session.material.faces(card).front for card in suspended},
         )
 
     @app.get("/static/<name>")

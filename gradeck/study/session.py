@@ -71,21 +71,21 @@ class Session:
         ]
 
     def _collect_cards(self) -> None:
-        notes, work = self._source.notes, self._coursework
-        self.material = Material(notes, work.notes_for(self._journal, notes) if work else [])
+        cards, work = self._source.cards, self._coursework
+        self.material = Material(cards, work.cards_for(self._journal, cards) if work else [])
         self.queue.set_cards(self.material.decks, self.material.urgent)
 
     def _card(self, turn: Turn, now: float) -> dict[str, Any] | None:
         if turn.card is None:
             return None
-        card, last = self.material.card(turn.card), self.queue.latest.get(turn.card)
+        faces, last = self.material.faces(turn.card), self.queue.latest.get(turn.card)
         after = outcomes(CARDS, turn.card, last.schedule if last else None, now)
         return {
             "key": turn.card,
             "version": last.id if last else 0,
             "kind": turn.kind,
-            "front": card.front,
-            "back": card.back,
+            "front": faces.front,
+            "back": faces.back,
             "intervals": [schedule.interval for schedule in after.values()],
         }
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from cards.render.faces import cards_of
 from gradeck.courses import find_course
 from gradeck.study.journal import Mistake
-from gradeck.study.mistakes import mistake_notes
+from gradeck.study.mistakes import mistake_cards
 
 COURSE = find_course(None)
 MISTAKE = Mistake("neuron", "neuron", "sign", "Flipped.", "", None, "x = 1", "1", "-1", 1, 1)
@@ -16,9 +16,9 @@ MARKUP = [*"ab1 \n*_$[]()<>&#~=|^\\", "{{c1::", "}}", "<b>", "![[", "#card", "%%
 
 
 def back_of(**changes):
-    [(note, _)] = mistake_notes(COURSE, [replace(MISTAKE, **changes)], [])
-    [card] = cards_of(note)
-    return card.back
+    [(card, _)] = mistake_cards(COURSE, [replace(MISTAKE, **changes)], [])
+    [faces] = cards_of(card)
+    return faces.back
 
 
 def letters(text):
