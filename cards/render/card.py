@@ -19,6 +19,7 @@ from cards.vault import suffixes
 
 # What Anki would act on if a note's text held it. Only the sounds that are embedded here may play.
 _ANKI_COMMAND = re.compile(r"\[(?=sound:(?![\w-]+-[0-9a-f]{12}\.)|latex\]|\$\$?\]|anki:)")
+_LINE_END = re.compile(r"(?<! ) *+\n\s*")
 _NOT_NOTES = (".pdf", ".excalidraw", ".canvas", ".txt", ".html", ".base", ".drawio")
 _SIZE = re.compile(r"(?:^|\|)\s*(\d{1,4})(?:x\d+)?\s*$")
 
@@ -77,6 +78,8 @@ class CardRenderer(Renderer):
             self._text, self._line = source, line
         if ("#" in source or "[[" in source) and self._embeds.tag.search(source):
             source = without_marks(source, self._embeds.tag).strip()
+        if "\n" in source:  # spaces at a line's end, and the lines that comments left empty
+            source = _LINE_END.sub("\n", source)
         self._record(source)
         if "{{c" in source:
             source = cloze.revealed(source)

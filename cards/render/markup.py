@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from pygments.lexer import Lexer
 
 WEB_IMAGE = ("http://", "https://", "data:image/")
-_LINE_END = re.compile(r"(?<! ) *+\n\s*")
 _ALIGNMENTS = {
     (True, True): ' style="text-align:center"',
     (False, True): ' style="text-align:right"',
@@ -140,7 +139,6 @@ class Renderer:
     def inline(self, source: str, env: dict[str, Any]) -> str:
         if not RULE_START.search(source):
             return escape(source, quote=False)
-        source = _LINE_END.sub("\n", source) if "\n" in source else source
         tokens = PARSER.inline.parse(source, PARSER, env, [])
         html: list[str] = []
         open_links = []

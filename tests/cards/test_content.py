@@ -2,9 +2,12 @@
 
 import pytest
 
+from cards.extract.tags import tag_pattern
+from cards.render.embeds import Embeds
 from cards.render.faces import cards_of
 from cards.render.mathml import formula_problem, mathml
-from cards.render.note_file import render_markdown
+from cards.render.note_file import draft_file, render_markdown
+from cards.vault.contents import Vault
 from tests.cards.vaults import text
 
 UUID = "64fb5645-1722-4e12-8da5-946ef59cf2ab"
@@ -171,6 +174,23 @@ def test_markdown_that_a_program_writes_embeds_no_file(tmp_path, monkeypatch):
 def test_a_question_in_a_quote_stays_in_one_paragraph_with_its_setup(notes):
     [note] = notes.write("> Setup\n> Why? #card\n> So.").load().notes
     assert note.front == "<blockquote><p>Setup<br>Why?</p></blockquote>"
+
+
+@pytest.mark.parametrize(
+    ("edited", "is_change"),
+    [
+        ("# Moved\n\nWhy? #card  \none  \n%% aside %%\n[two][r]\n\n[r]: https://a.b", False),
+        ("Why? #card\none [two][r]\n\n[r]: https://a.b", True),
+        ("Why? #card\none\n[two][r]\n\n[r]: https://c.d", True),
+    ],
+)
+def test_only_what_a_card_shows_counts_as_its_content(tmp_path, edited, is_change):
+    def content(source):
+        [draft] = draft_file(Embeds(Vault(tmp_path), tag_pattern()), "a.md", source).drafts
+        return draft.content
+
+    original = "Why? #card\none\n[two][r]\n\n[r]: https://a.b"
+    assert (content(edited) != content(original)) == is_change
 
 
 def test_cards_that_are_indented_below_a_footnote_are_made(notes):
