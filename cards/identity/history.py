@@ -18,6 +18,7 @@ from cards.model import Kind
 from cards.vault.sources import Source
 
 _UNKNOWN_CONTENT = "0" * 16
+"""Equal to no card's content, so the next package stamps the card anew."""
 _COMPARED = attrgetter("file", "under", "block_id", "wording", "content")
 
 
@@ -143,10 +144,10 @@ class History:
             raise CardsError("Anki cannot turn a cloze into a plain card, or the other way round.")
         else:
             content = earlier.content if len(earlier.content) == 16 else _UNKNOWN_CONTENT
-            entries[at] = card._replace(guid=earlier.guid, mod=earlier.mod, content=content)
-            entries[at] = entries[at]._replace(
-                deck=earlier.deck, gaps=earlier.gaps, ordinals=earlier.ordinals, to_do=""
-            )
+            in_anki = {
+                name: getattr(earlier, name) for name in ("guid", "mod", "deck", "gaps", "ordinals")
+            }
+            entries[at] = card._replace(**in_anki, content=content, to_do="")
             entries.remove(earlier)
             if earlier.guid in self._borrowed:
                 self._owners.take_over()
@@ -185,6 +186,13 @@ class History:
         index = {guids[at]: at for at in range(len(self._built)) if at not in fixed}
         taken = {*guids.values(), *self._newest}
         names = {ledger.folder.name for ledger in self._ledgers}
+        if self._owners.is_first_build:
+            edited = sum(
+                paired[at].wording != self._built[at].wording
+                for at in paired.keys() & index.values()
+            )
+            if edited > max(1, len(index) / 2):
+                names.clear()  # mostly rewritten at once, so it is no clone, whatever its name
         parted = {}
         for folder, claim in self._owners.claims(taken):
             at = index.get(claim.guid)
@@ -201,7 +209,7 @@ class History:
     def _continued(
         self, old: Entry, entry: Entry, draft: Draft, refresh: bool, changes: Changes
     ) -> tuple[Entry, Entry]:
-        """The entry of a card that had one, as it is with a package and as it is without."""
+        """Adds to `changes`, and gives the card's entry with a package and without one."""
         sent = self._newest[old.guid]  # what Anki may have
         is_unchanged = sent.has_content_of(draft)
         # Anki takes only what is newer by a whole second.

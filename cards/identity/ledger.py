@@ -96,11 +96,12 @@ class Ledger:
 
     def read(self) -> list[Entry]:
         """After a merge, there may be several versions of one card."""
-        entries = []
+        entries: list[Entry] = []
         for path in filter(None, (self._inside, self._outside)):
             if (text := self._load(path)) is not None:
-                self._text = text
-                entries += self._parse(path, text)
+                self._text, later = text, self._parse(path, text)
+                mods = {entry.guid: entry.mod for entry in later} if entries else {}
+                entries = later + [e for e in entries if e.mod > mods.get(e.guid, -1)]
         # A conflicted copy is merged once, or it would bring back what has since been changed.
         for path in self._conflicted_copies():
             text = path.read_text("utf-8-sig", errors="replace")
@@ -189,7 +190,7 @@ class Ledger:
             fields[7:7] = ["", "", "", ""]
         fields[0], fields[-2] = self.prefix + fields[0], int(fields[-2])
         try:
-            entry = Entry(*fields)
+            entry = Entry._make(fields)
             if entry.gaps or entry.close_call:
                 entry.all_gaps()
                 entry.earlier()

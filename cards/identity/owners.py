@@ -44,7 +44,12 @@ class Owners:
                     if not entry.state and os.path.exists(entry.file):
                         yield folder, entry
 
+    @property
+    def is_first_build(self) -> bool:
+        return self._building.isdisjoint(self._stored)
+
     def take_over(self) -> None:
+        """Makes the vaults being built the owners of every guid that they hold."""
         self.folders.sort(key=lambda folder: folder not in self._building)
 
     def save(self) -> None:

@@ -155,6 +155,8 @@ def is_close_call(old: Entry, new: Draft) -> bool:
     if old.wording == new.wording or (old.block_id and old.block_id == new.block_id):
         return False
     if _question(old) == _question(new):
+        if old.gaps:
+            return False
         if place(old) != place(new):
             return similarity(old.answer, new.answer) < NEARLY_EQUAL
         return not _is_long(old.question) and similarity(old.answer, new.answer) < CLOSE

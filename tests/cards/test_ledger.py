@@ -158,3 +158,11 @@ def test_lessons_have_their_guids_in_a_workspace_too(notes):
         {note.guid for note in load_notes().notes} == guids == {n.guid for n in notes.load().notes}
     )
     assert not (course.root / "exercises" / ".gradeck").exists()
+
+
+def test_a_vault_that_became_read_only_reports_each_change_once(notes):
+    notes.write(EPOCH + BATCH).build()
+    notes.replace({"b.md": EPOCH}).root.chmod(0o555)
+    assert str(notes.build().changes) == "0 new, 0 changed, 1 moved, 1 removed"
+    assert str(notes.build().changes) == "0 new, 0 changed, 0 moved, 0 removed"
+    notes.root.chmod(0o755)

@@ -213,6 +213,14 @@ def test_a_clone_is_the_same_vault(notes, tmp_path):
     assert clone.write(EPOCH.replace("One", "A")).guids() == guids
 
 
+def test_a_rewritten_copy_with_the_same_name_is_another_vault(notes, tmp_path):
+    guids = notes.write("dog #card\nperro\n\ncat #card\ngato").guids()
+    copy = Notes(shutil.copytree(notes.root, tmp_path / "italian" / "notes"))
+    others = copy.write("dog #card\ncane\n\ncat #card\ngatto").guids()
+    assert set(others.values()).isdisjoint(guids.values())
+    assert (notes.guids(), copy.guids()) == (guids, others)
+
+
 def test_cards_move_between_a_folder_that_was_built_by_itself_and_its_vault(notes):
     notes.write({"week/a.md": EPOCH, "b.md": BATCH}).build("week")
     guids = notes.guids()
