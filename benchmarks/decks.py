@@ -50,7 +50,7 @@ def write_notes(folder: Path, tool: str, number: int, per_file: int = CARDS_PER_
 
 
 def packaged(*packages: Path) -> dict[str, str]:
-    """The fields of each note by guid, once it is sure that all have their list and their maths."""
+    """The fields of each card by guid, once it is sure that all have their list and their maths."""
     notes: dict[str, str] = {}
     for package in packages:
         with ZipFile(package) as archive, closing(sqlite3.connect(":memory:")) as database:

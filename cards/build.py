@@ -1,4 +1,4 @@
-"""The whole pipeline: find notes, draft their cards, and recognise each card."""
+"""The whole pipeline: read the note files, draft their cards, and recognise each card."""
 
 import gc
 import posixpath
@@ -15,16 +15,16 @@ from cards.identity.history import Changes, History
 from cards.identity.ledger import Entry, Ledger
 from cards.model import Card, Report
 from cards.reading import draft_notes
-from cards.text import deck_name as deck_name
+from cards.text import deck_name
 from cards.vault.sources import Source
 
 
 class Edition(NamedTuple):
-    """Notes that are handed out. A card's guid follows from this id and the card's block id."""
+    """Lessons that are handed out. A card's guid follows from this id and the card's block id."""
 
     id: str
     decks: Mapping[Path, str]
-    """The notes, each with its deck."""
+    """The note files, each with its deck."""
 
 
 class Options(NamedTuple):
@@ -39,6 +39,7 @@ class Options(NamedTuple):
 @dataclass(frozen=True)
 class Build:
     notes: Sequence[Card]
+    """The cards. The name is public."""
     reports: Sequence[Report]
     changes: Changes
     """Since the last package."""
@@ -46,8 +47,8 @@ class Build:
 
 
 @contextmanager
-def no_garbage_collection() -> Iterator[None]:
-    """A build makes many objects and no cycles, so looking for cycles only costs time."""
+def _no_garbage_collection() -> Iterator[None]:
+    """A build makes many objects and no cycles, and looking for cycles slows it by a third."""
     enabled = gc.isenabled()
     gc.disable()
     try:
@@ -57,7 +58,7 @@ def no_garbage_collection() -> Iterator[None]:
             gc.enable()
 
 
-@no_garbage_collection()
+@_no_garbage_collection()
 def build(sources: Sequence[Source], options: Options, ledger: Ledger | None = None) -> Build:
     """Writes nothing but the cache. `ledger` stands in for those of the vaults."""
     others = [source.other_notes(sources) for source in sources]
@@ -73,7 +74,7 @@ def build(sources: Sequence[Source], options: Options, ledger: Ledger | None = N
             placed += [(draft, path, deck) for draft in file.drafts]
         history.notice(source, drafted, built=True)
     for source, names in zip(sources, others, strict=True):
-        # A card may have come from, or gone to, a note that is not being built.
+        # A card may have come from, or gone to, a file that is not being built.
         if names := source.namesakes(names) if history.is_empty else names:
             drafted = draft_notes(source.vault, names, options.tag, options.check_maths)
             history.notice(source, drafted, built=False)
@@ -82,8 +83,8 @@ def build(sources: Sequence[Source], options: Options, ledger: Ledger | None = N
     entries, changes = history.identify(
         decks, fixed, refresh=options.refresh, dismiss=options.dismiss
     )
-    notes = [_card(d, path, entry) for (d, path, _), entry in zip(placed, entries, strict=True)]
-    return Build(notes, reports, changes, history)
+    cards = [_card(d, path, entry) for (d, path, _), entry in zip(placed, entries, strict=True)]
+    return Build(cards, reports, changes, history)
 
 
 def _deck(root: Path, name: str, file: Drafted, options: Options) -> str:
@@ -104,13 +105,13 @@ def _reports(source: Source, drafted: Mapping[str, Drafted]) -> Iterator[Report]
 def _published_guids(
     placed: Sequence[tuple[Draft, Path, str]], edition: Edition, reports: list[Report]
 ) -> dict[int, str]:
-    places: dict[str, int] = {}
-    for place, (draft, path, _) in enumerate(placed):
+    first: dict[str, int] = {}
+    for at, (draft, path, _) in enumerate(placed):
         if draft.block_id and path in edition.decks:
             guid = published_guid(edition.id, draft.block_id, bool(draft.gaps))
-            if places.setdefault(guid, place) != place:
+            if first.setdefault(guid, at) != at:
                 reports.append(Report(path, draft.line, f"^{draft.block_id} is used twice"))
-    return {place: guid for guid, place in places.items()}
+    return {at: guid for guid, at in first.items()}
 
 
 def _card(draft: Draft, path: Path, entry: Entry) -> Card:

@@ -1,4 +1,4 @@
-"""What a build hands on: finished notes, reports, and the progress that a package can carry."""
+"""What a build hands on: finished cards, reports, and the progress that a package can carry."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ class Media(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Card:
-    """One Anki note. `front`, `back` and `trail` are its fields: safe HTML with TeX maths."""
+    """A `Draft` with its identity. `front`, `back` and `trail` are safe HTML with TeX maths."""
 
     guid: str
     kind: Kind
@@ -47,7 +47,7 @@ class Faces(NamedTuple):
 
 
 class Report(NamedTuple):
-    """Something in a note that its author should look at."""
+    """Something in a note file that its author should look at."""
 
     path: Path
     line: int

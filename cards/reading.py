@@ -1,4 +1,4 @@
-"""Drafts a vault's notes: only those with a tag, only those that changed, and on every core."""
+"""Drafts the note files that have a tag and have changed, on every core."""
 
 import os
 import pickle

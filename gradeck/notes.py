@@ -55,7 +55,7 @@ def load_notes(
     check_maths: bool = False,
     may_be_empty: bool = False,
 ) -> "Build":
-    """The rendered, identified notes (`.notes`) and what is wrong with them (`.reports`).
+    """The rendered, identified cards (`.notes`) and what is wrong with them (`.reports`).
 
     With `remember`, the ledger keeps the guids, so that they survive the next edit.
     """
@@ -87,10 +87,9 @@ def write_deck(
 ) -> None:
     """Packages the build, or `notes` in its place. No package appears without its ledger."""
     from cards.anki.package import is_own_package, write_package
-    from cards.build import no_garbage_collection
     from cards.files import replacing
 
-    with no_garbage_collection(), replacing(checked_output(output, is_own_package)) as file:
+    with replacing(checked_output(output, is_own_package)) as file:
         write_package(build.notes if notes is None else notes, file, progress)
         build.history.save(packaged=notes is None or notes is build.notes)
 

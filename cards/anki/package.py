@@ -73,6 +73,8 @@ def _blank_collection() -> bytes:
         deck.add_model(genanki.Model(kind.id, kind.name, fields, templates, CSS, model_type))
     with closing(sqlite3.connect(":memory:")) as database:
         genanki.Package(deck).write_to_db(database.cursor(), DESIGNED, None)
+        for index in ("notes_usn", "notes_csum", "cards_usn", "cards_sched"):  # no import uses them
+            database.execute(f"DROP INDEX ix_{index}")
         database.commit()
         blank = database.serialize()
     cache.put("card.css", CSS, blank)

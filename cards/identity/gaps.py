@@ -15,9 +15,9 @@ def number_gaps(draft: Draft, old: Entry | None) -> list[Gap]:
     numbers = [gap.number for gap in draft.gaps]
     free = [gap for gap in before if abs(gap.number) not in numbers]
     for is_same in _GAP_RULES:
-        for place, gap in enumerate(draft.gaps):
-            if not numbers[place] and (was := next((g for g in free if is_same(g, gap)), None)):
-                numbers[place] = abs(was.number)
+        for at, gap in enumerate(draft.gaps):
+            if not numbers[at] and (was := next((g for g in free if is_same(g, gap)), None)):
+                numbers[at] = abs(was.number)
                 free.remove(was)
     used = {abs(gap.number) for gap in before}
     taken = used | set(numbers)

@@ -25,10 +25,10 @@ def new_guids(drafts: Mapping[int, Draft], taken: Set[str]) -> dict[int, str]:
     """They follow from the cards' words, so the same notes give the same ids."""
     guids = {}
     twins: dict[tuple[str, str, str], count[int]] = defaultdict(count)
-    for place in sorted(drafts, key=lambda place: drafts[place].file):
-        draft = drafts[place]
+    for at in sorted(drafts, key=lambda at: drafts[at].file):
+        draft = drafts[at]
         key = (posixpath.basename(draft.file), draft.under, draft.wording)
         while (guid := digest(*key, str(next(twins[key])))) in taken:
             pass
-        guids[place] = guid
+        guids[at] = guid
     return guids

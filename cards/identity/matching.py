@@ -65,9 +65,15 @@ class Matching:
         return (group for group in found.values() if group[0])
 
     def in_order(self, entries: Sequence[Entry], *keys: Key) -> Pairs:
+        """Cards and entries with equal keys pair up in the order of the notes."""
         for key in keys:
-            for cards, group in self.groups(entries, key):
-                yield from zip(cards, group, strict=False)
+            queues = defaultdict(list)
+            for entry in reversed(entries):
+                if entry.guid not in self._taken and (value := key(entry)):
+                    queues[value].append(entry)
+            for at in self.waiting if queues else ():
+                if at not in self.paired and (queue := queues.get(key(self.drafts[at]))):
+                    yield at, queue.pop()
 
     def candidates(self, groups: Iterable[tuple[list[int], list[Entry]]]) -> Pairs:
         """The likely pairs in each group, the most similar first."""

@@ -1,4 +1,4 @@
-"""What each note gave last time, in the user's cache folder. Deleting it changes no result."""
+"""What each note file gave last time, in the user's cache folder. Deleting it changes no result."""
 
 import pickle
 import time
@@ -18,7 +18,7 @@ _KEPT_SECONDS = 30 * 86400
 
 
 class Cache:
-    """Pickles by note name, each with the digest of the text that it came from."""
+    """Pickles by file name, each with the digest of the text that it came from."""
 
     def __init__(self, root: Path, options: str) -> None:
         self._path = user_cache_path("gradeck", False) / "cards" / digest(str(root), options)

@@ -1,4 +1,4 @@
-"""Which folder is a vault's root, which file is a note, and how one is read."""
+"""Which folder is a vault's root, which file is a note file, and how one is read."""
 
 import tempfile
 from pathlib import Path

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from cards.anki.notetypes import ordinals, search_for
 from cards.anki.package import is_own_package
-from cards.build import Build, no_garbage_collection
+from cards.build import Build
 from cards.errors import CardsError
 from cards.files import replacing
 from cards.text import deck_name
@@ -51,7 +51,6 @@ def run(args: argparse.Namespace) -> int:
     return _watch(args, output) if args.watch else _build(args, output)
 
 
-@no_garbage_collection()
 def _build(args: argparse.Namespace, output: Path) -> int:
     build = load_notes(
         args.notes,
@@ -72,7 +71,7 @@ def _build(args: argparse.Namespace, output: Path) -> int:
         return 1
     notes, progress = deck_options.apply(args, build.notes)
     write_deck(build, output, notes, progress)
-    cards = count(sum(len(ordinals(note)) for note in notes), "card")
+    cards = count(sum(len(ordinals(card)) for card in notes), "card")
     decks = count(len({note.deck for note in notes}), "deck")
     if notes is not build.notes:
         terminal.say("Wrote ", (str(output), "bold"), f": {cards} in {decks}.")

@@ -4,7 +4,6 @@ import argparse
 from pathlib import Path
 
 from cards.anki.notetypes import ordinals
-from cards.build import no_garbage_collection
 from cards.files import replacing
 from cards.render.preview.page import preview_page
 from gradeck import terminal
@@ -18,7 +17,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
 
 
-@no_garbage_collection()
 def run(args: argparse.Namespace) -> int:
     named = default_output(args.notes, ".html")
     output = checked_output(args.output or named, _is_preview)
@@ -28,7 +26,7 @@ def run(args: argparse.Namespace) -> int:
     with replacing(output) as file:
         for text in preview_page(named.stem, build.notes, build.reports):
             file.write(text.encode(errors="replace"))
-    cards = terminal.count(sum(len(ordinals(note)) for note in build.notes), "card")
+    cards = terminal.count(sum(len(ordinals(card)) for card in build.notes), "card")
     terminal.say("Wrote ", (str(output), "bold"), f": {cards}. Open it in a browser.")
     return 0
 
