@@ -20,7 +20,7 @@ def softmax(Z: np.ndarray) -> np.ndarray:
 def softmax_loss(Z: np.ndarray, y: np.ndarray) -> float:
     """The mean of -log P[n, y[n]] over the examples, with the natural logarithm.
 
-    Z: (N, K), logits
+    Z: (N, K), logits; those of one row lie within 60 of each other, so P may be tiny but is not 0
     y: (N,), integer labels from 0 to K - 1
 
     Returns a number.

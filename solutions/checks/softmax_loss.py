@@ -1,5 +1,3 @@
-"""For the loss, a row's logits lie within 3 of each other, so -log(softmax(Z)) is a right way."""
-
 from functools import partial
 
 import numpy as np
@@ -22,6 +20,13 @@ def every_class(rng: Rng) -> Case:
 
 def far_apart(rng: Rng) -> Case:
     return {"Z": eighths(rng, 4, 5) + np.array([1000, -1000, 1000, 0, 0])}
+
+
+def confidently_wrong(rng: Rng) -> Case:
+    """Even float32 holds a probability of exp(-50), but clipping or an epsilon swamps it."""
+    case = batch(rng, [0, 2, 3], classes=4)
+    case["Z"][0, case["y"][0]] -= 50
+    return case
 
 
 CHECKS = [
@@ -47,7 +52,13 @@ TASKS = [
         batch="Z",
         tolerance=TOLERANCE,
     ),
-    Task("softmax_loss", 4, CHECKS, batch="Z", tolerance=TOLERANCE),
+    Task(
+        "softmax_loss",
+        4,
+        [*CHECKS, Check("a label 50 behind", confidently_wrong, repeat=1)],
+        batch="Z",
+        tolerance=TOLERANCE,
+    ),
     Task(
         "softmax_loss_gradient",
         4,

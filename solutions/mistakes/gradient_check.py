@@ -227,6 +227,18 @@ def zero_for_more(a: Array, b: Array, special: Callable[[Array, Array], bool]) -
 
 @mistake(
     "relative_error",
+    "epsilon-added",
+    cause="the small number in your denominator hides the error between two tiny gradients",
+    hint="Only two arrays of zeros need a guard. Treat that case before you divide.",
+    card="relative-error-zero",
+    variants={"eps": [1e-5, 1e-6, 1e-7, 1e-8, 1e-9, 1e-10]},
+)
+def padded(a: Array, b: Array, eps: float) -> Array:
+    return np.linalg.norm(a - b) / (np.linalg.norm(a) + np.linalg.norm(b) + eps)
+
+
+@mistake(
+    "relative_error",
     "other-norm",
     cause="your norm is not the square root of the sum of all squared entries",
     hint="Check the root, and what `ord` means for a matrix.",

@@ -240,6 +240,18 @@ def rows_picked(Z: Array, y: Array) -> Array:
     return -log_softmax(Z)[y].mean()
 
 
+@mistake(
+    LOSS,
+    "clipping-flattens",
+    cause="clipping, or a small number inside the logarithm, caps the loss of the worst mistakes",
+    hint="A label that is 50 behind costs about 50. Leave its probability as small as it is.",
+    card="clipping-flattens",
+    variants={"eps": [*common.EPSILONS, 1e-20]},
+)
+def padded(Z: Array, y: Array, eps: float) -> Array:
+    return loss_of(softmax(Z) + eps, y)
+
+
 @softmax_missing(LOSS)
 def log_of_logits(Z: Array, y: Array) -> Array:
     return loss_of(Z, y)
