@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from cards.errors import CardsError
 from gradeck.courses import add_course_option, find_course
-from gradeck.student.workspace import find_workspace
+from gradeck.workspace import find_workspace
 from grader.course.folder import Course
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ import pytest
 from cards.errors import CardsError
 from gradeck.courses import find_course
 from gradeck.notes import lesson_cards, load_notes
-from gradeck.student.workspace import workspace_files, write_new
+from gradeck.workspace import workspace_files, write_new
 from tests.cards.vaults import Notes
 
 EPOCH = "What is an epoch? #card\nOne pass over the data.\n\n"
