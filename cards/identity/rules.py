@@ -183,18 +183,19 @@ def _both_touched_up(old: Entry, new: Draft) -> bool:
     if old.gaps and least >= NEARLY_EQUAL:
         return True
     return least >= CLOSE and any(
-        _only_adds_or_drops(side(old), side(new)) for side in (_question, _answer)
+        side(old) != side(new) and _only_adds_or_drops(side(old), side(new))
+        for side in (_question, _answer)
     )
 
 
 def _long_side_touched_up(old: str, new: str, parts: Callable[[str], list[str]]) -> bool:
-    is_near = _is_long(old) and similarity(old, new) >= NEARLY_EQUAL
+    is_near = old != new and _is_long(old) and similarity(old, new) >= NEARLY_EQUAL
     return is_near and _only_adds_or_drops(parts(old), parts(new))
 
 
 def _only_adds_or_drops(old: Sequence[str], new: Sequence[str]) -> bool:
     before, after = Counter(old), Counter(new)
-    return old != new and (before <= after or after <= before)
+    return before <= after or after <= before
 
 
 def _is_long(text: str) -> bool:

@@ -43,6 +43,7 @@ SAME_CARD = [
     ("Which tuning strategies are there? / To do",
      "Which parameter tuning strategies are there? / Grid search and random search"),
     ("Who painted Guernica? / Picasso", "Who drew Guernica? / Picasso"),
+    ("什么是 进程和线程的区别？ / 待补充", "什么是 `进程和线程的区别`？ / 进程拥有资源"),
     ("日本の首都は？ / 京都", "日本の首都は？ / 東京"),
     ("光合成とは / 光で養分を作ること", "光合成とは何か / 植物が光で養分を作ること"),
     ("세포의 발전소는? / 미토콘드리아", "ATP를 만드는 소기관은? / 미토콘드리아"),
