@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from gradeck.cli import main
+from tests.kernels import without_landlock
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the sandbox needs Linux")
 
@@ -60,6 +61,23 @@ def test_commands_work_without_a_question_and_confined(bob, marks, words):
     assert not marks.exists()
 
 
+def test_a_check_from_python_is_confined(bob, marks):
+    with (bob / "softplus.py").open("a") as script:
+        script.write("\nif __name__ == '__main__':\n    import gradeck\n    gradeck.check()\n")
+    said = subprocess.check_output([sys.executable, "softplus.py"], cwd=bob, text=True)
+    assert "advice" in said
+    assert not marks.exists()
+
+
+def test_drills_and_cards_run_no_checks_unconfined(gradeck, bob, marks):
+    gradeck("check", cwd=bob)
+    gradeck("deck", cwd=bob)
+    gradeck("drill", "softplus", cwd=bob)
+    shutil.copy(bob / "softplus.py", next(bob.glob("drills/*/softplus.py")))
+    assert "Remembered" in gradeck("drill", cwd=bob).stdout
+    assert not marks.exists()
+
+
 def test_it_is_confined_even_when_dressed_as_a_whole_course(gradeck, published, bob, marks):
     solutions = bob / ".gradeck/course/solutions"
     shutil.rmtree(solutions / "recorded")
@@ -88,6 +106,10 @@ def test_the_checks_reach_nothing_else(gradeck, bob, tmp_path, action):
     (tmp_path / "secret").write_text("secret")
     edit_checks(bob, action.format(file=str(tmp_path / "secret"), pid=os.getpid()))
     assert "PermissionError" in gradeck("check", "bob", status=2).stderr
+
+
+def test_a_handout_works_without_landlock(bob):
+    subprocess.run(without_landlock([sys.executable, "-m", "gradeck", "check", bob]), check=True)
 
 
 def test_checks_that_crash_give_a_message(gradeck, bob):
