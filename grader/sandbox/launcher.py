@@ -153,6 +153,7 @@ def start_python(
 ) -> "subprocess.Popen[bytes]":
     """Calls `module.main(*arguments, search_path)` in an interpreter that inherits nothing."""
     search_path = _search_path()
+    # `main` turns the collector on again. Without it, PyTorch loads a quarter faster.
     program = (
         f"import gc, sys; gc.disable(); sys.path[:] = {[*search_path, _OUR_ROOT]!r}; "
         f"from {module} import main; main{(*arguments, search_path)!r}"

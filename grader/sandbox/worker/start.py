@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from grader.sandbox.worker.confinement import Sandbox
 
 _SPARE_DESCRIPTORS = 64
-_WORKERS_BEFORE_WARM_UP = 3  # a check of one exercise is over before it would pay
+_WORKERS_BEFORE_WARM_UP = 3  # it saves about 1 ms a worker, so a single check goes without
 
 
 def main(
