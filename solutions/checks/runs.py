@@ -30,7 +30,10 @@ class Run:
     rng: Rng
 
     def but(self, **changes: Any) -> Self:
-        return replace(self, **changes)
+        other = replace(self, **changes)
+        if "start" in vars(self) and changes.keys() <= {"lr", "phi", "phi_prime"}:
+            vars(other)["start"] = self.start  # these do not move it, which saves a call
+        return other
 
     @cached_property
     def result(self) -> Any:

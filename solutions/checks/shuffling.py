@@ -69,7 +69,7 @@ def _orders(run: Run) -> Iterator[Measure]:
     if order is None:
         return
     yield Measure(name, "as given" if order == sorted(order) else "shuffled", "shuffled")
-    again = order_of(run.but())
+    again = order_of(run.but(rng=run.rng))
     yield Measure("a second order from the same seed", sameness(order == again), "the same")
     other = order_of(run.but(rng=offspring(run.rng, 1)[0]))
     yield Measure("the order from another seed", sameness(order == other), "different")

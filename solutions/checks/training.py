@@ -107,9 +107,10 @@ def _explained_first_step(run: Run) -> Iterator[Measure]:
     yield from measures
     if not all(map(holds, measures)):
         yield from first_step(run.but(**LINEAR), "W", " for phi(z) = 3 z")
-        yield from first_step(run.but(lr=1e-6), "W", " for lr = 1e-6")
-        same = np.array_equal(flat(run.but(lr=run.lr / 2).end), flat(run.end))
-        yield Measure("the result for half the lr", sameness(same), "different")
+        slow = run.but(lr=1e-6)
+        yield from first_step(slow, "W", " for lr = 1e-6")
+        same = np.array_equal(flat(slow.end), flat(run.end))
+        yield Measure("the result for another lr", sameness(same), "different")
 
 
 def _is_step(run: Run, before: Parameters, after: Parameters) -> bool:
