@@ -144,7 +144,7 @@ def expected(tmp_path_factory):
 
 
 def test_the_first_load_gives_pythons_values(grader, expected):
-    assert len(set(map(tuple, expected))) > PROGRAMS / 5
+    assert len(set(map(tuple, expected))) > 20
     for seed, wanted in enumerate(expected):
         with grader.functions(Submission(program(seed)), cpu_seconds=5) as functions:
             found = functions["relu"](np.array([1.0, 2.0]))
