@@ -16,7 +16,7 @@ if TYPE_CHECKING:
         Tolerance,
         mistake,
     )
-    from grader.gradients.gradcheck import GradientError, gradcheck
+    from grader.gradcheck.api import GradientError, gradcheck
 
 __version__ = "0.1.0"
 __all__ = [
@@ -34,10 +34,10 @@ __all__ = [
     "mistake",
 ]
 _HOMES = {
-    "GradientError": "grader.gradients.gradcheck",
+    "GradientError": "grader.gradcheck.api",
     "build_deck": "gradeck.notes",
     "check": "gradeck.student.notebook",
-    "gradcheck": "grader.gradients.gradcheck",
+    "gradcheck": "grader.gradcheck.api",
 }
 
 if not TYPE_CHECKING:

@@ -11,8 +11,8 @@ from grader.course.folder import Course
 from grader.errors import CourseError
 from grader.marking.handout import recorded_files
 from grader.marking.key import LiveKey
-from grader.soundness.leaks import leak_problems
-from grader.soundness.starters import starter_problems
+from grader.verify.leaks import leak_problems
+from grader.verify.proofs import starter_problems
 
 
 def handout_files(course: Course) -> dict[Path, bytes]:

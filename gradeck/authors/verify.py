@@ -10,11 +10,15 @@ from grader.course.folder import Course
 from grader.engine import Grader
 from grader.errors import CourseError
 from grader.marking.key import LiveKey
-from grader.soundness.cases import case_problems
-from grader.soundness.leaks import leak_problems
-from grader.soundness.mistakes import mistake_problems, stray_problems
-from grader.soundness.references import gradient_problems, submission_problems
-from grader.soundness.starters import starter_problems
+from grader.verify.leaks import leak_problems
+from grader.verify.proofs import (
+    case_problems,
+    gradient_problems,
+    mistake_problems,
+    starter_problems,
+    stray_problems,
+    submission_problems,
+)
 
 
 def verify(course: Course, exercises: tuple[str, ...], seeds: range) -> bool:

@@ -4,9 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from grader.authoring import Task
+from grader.authoring import CACHE, Task
 from grader.diagnosis import form, loading, probes
-from grader.diagnosis.example import first_example
 from grader.diagnosis.faults import describe_fault
 from grader.diagnosis.findings import Evidence, Finding, Sample
 from grader.diagnosis.forward import cross_check
@@ -17,7 +16,7 @@ from grader.marking.key import Key
 from grader.marking.runners import WorkerRunner
 from grader.marking.runs import Run, changed_arguments
 from grader.results import Example, TaskResult
-from grader.values import Labels, leaves, listing
+from grader.values import Labels, leaves, listing, show_arguments, show_result
 
 _READABLE_SIZE = 60
 
@@ -179,3 +178,23 @@ def most_telling_first(runs: list[Run]) -> list[Run]:
         return run.passed, is_huge, size > _READABLE_SIZE, is_special, size
 
     return sorted(runs, key=rank)
+
+
+def first_example(task: Task, ordered: list[Run]) -> Example | None:
+    run = next((a for a in ordered if not a.passed or a.changed - {*task.may_change}), None)
+    if not (run and run.calls):
+        return None
+    call, outcome = run.calls[-1]
+    given = {**call.cache_from.arguments, **call.arguments} if call.cache_from else call.arguments
+    inputs = show_arguments({name: value for name, value in given.items() if value is not None})
+    if run.trial.call:
+        wrong = {f.where[:1] for f in run.trial.ruler.faults(run.value, run.trial.expected)}
+        right = [name for number, name in enumerate(task.returns) if (number,) not in wrong]
+        hidden = right if wrong and () not in wrong else [CACHE]
+        expected = show_result(run.trial.expected, task.returns, hidden)
+        actual = show_result(run.value, task.returns, hidden)
+    else:
+        missed = run.missed
+        expected = show_arguments({m.name: m.expected for m in missed}, ": ")
+        actual = show_arguments({m.name: m.value for m in missed}, ": ")
+    return Example(inputs, expected, run.fault.text if run.fault else actual, outcome.printed)

@@ -4,14 +4,14 @@ from collections.abc import Callable
 
 import numpy as np
 
-from grader.diagnosis import confined, form, values
+from grader.diagnosis import form, numbers, places
 from grader.diagnosis.findings import Evidence, Finding
 
 Rule = Callable[[Evidence], Finding | None]
 EXACT_RULES: list[Rule] = [form.missing_return, form.swapped_results, form.transposed]
 """These account for the whole result, so they come before a search for another convention."""
-VALUE_RULES: list[Rule] = [form.wrong_form, form.not_finite, values.simple_relation]
-PLACE_RULES: list[Rule] = [confined.some_entries, confined.some_parts]
+VALUE_RULES: list[Rule] = [form.wrong_form, form.not_finite, numbers.simple_relation]
+PLACE_RULES: list[Rule] = [places.some_entries, places.some_parts]
 
 
 def first_finding(rules: list[Rule], evidence: Evidence) -> Finding | None:

@@ -1,1 +1,1 @@
-"""Checks gradients against central differences of their forward pass."""
+"""Central differences of a forward pass."""

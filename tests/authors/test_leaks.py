@@ -4,7 +4,7 @@ import pytest
 
 from grader.course.folder import load_course
 from grader.marking.key import LiveKey
-from grader.soundness.leaks import leak_problems
+from grader.verify.leaks import leak_problems
 from tests.authors.conftest import edit
 
 DESCENT = Path(__file__).parents[1] / "course" / "released" / "descent.txt"

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from grader.soundness.leaks import leak_problems
+from grader.verify.leaks import leak_problems
 from tests.course.students import find, verdict_on, workspace
 from tests.course.trusted import KEY, TASKS
 

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from grader.authoring import CACHE
-from grader.gradients import pairing
+from grader.gradcheck import pairing
+from grader.gradcheck.examination import Examination
 from grader.gradients.surface import Surface, flattened
-from grader.gradients.verdict import Examination
 from grader.sandbox.worker.plain import to_plain
 from grader.values import children, leaves, replaced
 

@@ -1,0 +1,1 @@
+"""`gradeck.gradcheck`: the grader's gradient check, for anyone's own functions."""

@@ -1,0 +1,179 @@
+"""The cases, the references, the starters and the known mistakes are each what they claim to be."""
+
+from collections.abc import Container, Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from grader.authoring import Gradient, Task
+from grader.course.code import CourseCode
+from grader.course.syllabus import PUBLIC, Seed, Signature
+from grader.diagnosis.known import closest
+from grader.engine import Grader
+from grader.gradcheck.examination import Examination
+from grader.gradients.declared import surface_of
+from grader.marking.key import LiveKey
+from grader.marking.runners import Runner
+from grader.marking.runs import CallFailed, Trial, run_trials
+from grader.sandbox.worker.plain import Opaque, encode, to_plain
+from grader.submission.files import Submission
+from grader.values import children, leaves
+
+_TYPING_ERRORS = ("NameError", "ModuleNotFoundError")
+
+
+def case_problems(key: LiveKey, task: Task) -> Iterator[str]:
+    for problem in _case_problems(key, task):
+        yield f"{key.syllabus.checks_file(task.name)}: {problem}"
+
+
+def _case_problems(key: LiveKey, task: Task) -> Iterator[str]:
+    trials, other_seed = key.trials(task, PUBLIC), key.trials(task, 0)
+    again = _drawn([c for check in task.checks for c in key.syllabus.cases(task, check, PUBLIC)])
+    if _drawn([trial.case for trial in trials]) != again:
+        yield f"the cases of {task.name} differ for one seed. Draw only from their `rng`."
+    is_compared = all(trial.call for trial in trials) and any(leaves(dict(trials[0].case)))
+    if is_compared and _drawn([t.case for t in other_seed]) == again:
+        yield f"{task.name} has the same cases for any seed, so none is secret. Draw from `rng`."
+    if task.batch and not any(task.batch in trial.case for trial in trials):
+        yield f"no case of {task.name} has a value named {task.batch!r}. Fix its `batch`."
+    for trial in trials:
+        if trial.call:
+            yield from _result_problems(task, trial)
+
+
+def _result_problems(task: Task, trial: Trial) -> Iterator[str]:
+    assert trial.call
+    calls = filter(None, (trial.call, trial.call.cache_from))
+    if any(isinstance(v, np.random.Generator) for c in calls for v in c.arguments.values()):
+        yield (
+            f"{task.name} depends on random draws, so right answers can differ from the reference. "
+            f"Give the check {trial.check.name!r} a `measure`."
+        )
+    if task.returns and len(children(trial.expected) or ()) != len(task.returns):
+        yield f"{task.name} does not return {len(task.returns)} parts. Name each in `returns`."
+    if _is_opaque(trial.expected):
+        yield f"{task.name} returns an object that cannot be compared. Use arrays, or a CACHE."
+
+
+def _drawn(cases: list[Any]) -> bytes:
+    return encode(to_plain(cases))
+
+
+def _is_opaque(value: Any) -> bool:
+    return isinstance(value, Opaque) or any(_is_opaque(part) for _, part in children(value) or ())
+
+
+def submission_problems(grader: Grader, exercise: str, seeds: Iterable[int]) -> Iterator[str]:
+    course = grader.key.syllabus.course
+    path = course.reference(exercise)
+    submission = Submission({file.name: file.read_bytes() for file in path.parent.glob("*.py")})
+    for seed in seeds:
+        result = grader.grade(submission, seed, [exercise])
+        for task in result.tasks:
+            if task.status != "passed":
+                yield (
+                    f"{path}: handed in as a submission, {task.name} does not pass. {task.message} "
+                    "A reference must be repeatable, keep to the limits, and import only "
+                    "libraries and other references."
+                )
+        if not result.passed:
+            return
+
+
+def gradient_problems(key: LiveKey, task: Task, seeds: Iterable[int]) -> Iterator[str]:
+    if not task.gradient:
+        return
+    reference = key.syllabus.course.reference(key.syllabus.exercise_of(task.name))
+    checks = key.syllabus.checks_file(task.name)
+    for seed in seeds:
+        for trial in key.trials(task, seed):
+            if trial.call and (problem := _disagreement(key, task.gradient, trial, seed)):
+                yield (
+                    f"{reference}: {task.name} is not the gradient that it is said to be, on "
+                    f"{trial.check.name!r}. {problem} Fix it, or its Gradient in {checks}."
+                )
+                return
+
+
+def _disagreement(key: LiveKey, gradient: Gradient, trial: Trial, seed: int) -> str | None:
+    single = isinstance(gradient.wrt, str)
+    wrt = (gradient.wrt,) if isinstance(gradient.wrt, str) else gradient.wrt
+    for name in filter(None, (*wrt, gradient.upstream)):
+        if name not in trial.case:
+            return f"The case has no value named {name!r}."
+    if len(wrt) == 1 and not single and isinstance(trial.expected, np.ndarray):
+        return f"It returns one array and not a tuple, so wrt must be {wrt[0]!r} and not a tuple."
+    claimed = (trial.expected,) if single else trial.expected
+    surface = surface_of(key.syllabus, key.runner(), gradient, trial)
+    try:
+        examination = Examination(surface, trial.case, wrt, claimed, entry_by_entry=0)
+        finding = examination.finding(np.random.default_rng(seed))
+    except CallFailed as failed:
+        return f"The forward pass raises {failed.fault.text}."
+    except (ValueError, TypeError, KeyError, IndexError, AttributeError) as error:
+        return f"The upstream must have the form of the forward pass's result ({error})."
+    return finding.message if finding else None
+
+
+def starter_problems(key: LiveKey, task: Task) -> Iterator[str]:
+    course, exercise = key.syllabus.course, key.syllabus.exercise_of(task.name)
+    path = course.starter(exercise)
+    starter = getattr(CourseCode(path.parent).module(exercise), task.name, None)
+    wanted = key.signature(task.name)
+    header = f"def {task.name}({', '.join(wanted.parameters)})"
+    if not callable(starter):
+        yield f"{path}: add `{header}:` with a body that raises NotImplementedError."
+        return
+    if Signature.of(starter) != wanted:
+        yield f"{path}: {task.name} must be `{header}`, with the reference's defaults."
+    # It is run, since the grader would pass over an untouched starter whatever it does.
+    runs = run_trials(key.syllabus, key.trials(task, PUBLIC), key.runner(**{task.name: starter}))
+    for check in task.checks:
+        if all(a.passed for a in runs if a.trial.check is check):
+            yield (
+                f"{path}: the starter of {task.name} already passes {check.name!r}. "
+                "Replace its body with `raise NotImplementedError`, or make the check harder."
+            )
+            return
+
+
+def stray_problems(key: LiveKey, exercise: str) -> Iterator[str]:
+    names = [task.name for task in key.syllabus.tasks(exercise)]
+    for stray in sorted({item.task for item in key.declared_mistakes(exercise)}.difference(names)):
+        yield (
+            f"{key.mistakes_file(exercise)}: {stray!r} is not a function of this exercise. "
+            f"Name one of: {', '.join(names)}."
+        )
+
+
+def mistake_problems(key: LiveKey, task: Task, seeds: Sequence[int]) -> Iterator[str]:
+    path = key.mistakes_file(key.syllabus.exercise_of(task.name))
+    mistakes, numbers = key.known_mistakes(task), range(len(key.trials(task, PUBLIC)))
+    for (mistake, code), candidate in zip(key.mistakes(task), mistakes, strict=True):
+        runs = list(map(candidate.run, numbers))
+        faults = [a.fault.text for a in runs if a.fault]
+        match = closest(runs, mistakes)
+        runner = key.runner(**{task.name: code})
+        likely = {a.trial.check.name for a in runs if not a.passed}
+        if typo := next((text for text in faults if text.startswith(_TYPING_ERRORS)), None):
+            yield f"{path}: the mistake {mistake.id} raises {typo}. Fix its code."
+        elif any(not _fails(key, task, runner, seed, likely) for seed in (PUBLIC, *seeds)):
+            yield (
+                f"{path}: the mistake {mistake.id} can pass every check of {task.name}. "
+                f"Add a check to {key.syllabus.checks_file(task.name)} that always shows it."
+            )
+        elif match and match.mistake.id != mistake.id:
+            yield (
+                f"{path}: {mistake.id} behaves like {match.mistake.id} on every case of "
+                f"{task.name}. Give them one id, or add a check that tells them apart."
+            )
+
+
+def _fails(
+    key: LiveKey, task: Task, runner: Runner, seed: Seed, likely: Container[str] = ()
+) -> bool:
+    """Tries the `likely` checks first, as one failure is enough."""
+    trials = sorted(key.trials(task, seed), key=lambda trial: trial.check.name not in likely)
+    runs = (run_trials(key.syllabus, [trial], runner)[0] for trial in trials)
+    return any(not a.passed or a.changed.difference(task.may_change) for a in runs)
