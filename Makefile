@@ -23,6 +23,7 @@ test-install: $(VENV)/.installed-test
 lint: $(VENV)/.installed-test $(VENV)/.installed-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy cards grader gradeck
 	$(BIN)/mypy exercises
 	MYPYPATH=solutions $(BIN)/mypy --explicit-package-bases solutions
