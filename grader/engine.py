@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Self
 
 from grader.course.folder import Course
 from grader.errors import GraderError, MachineError
-from grader.results import Result, TaskResult
+from grader.results import Result, Verdict
 from grader.sandbox.launcher import Isolation, open_launcher
 from grader.submission.files import Submission
 
@@ -41,7 +41,7 @@ class Grader:
     ) -> None:
         self._course, self._isolation, self._before_course = course, isolation, before_course
         self._hidden = [course.root / "solutions", *hidden]
-        self._last_checked: dict[str, tuple[object, list[str], list[TaskResult]]] = {}
+        self._last_checked: dict[str, tuple[object, list[str], list[Verdict]]] = {}
 
     def __enter__(self) -> Self:
         self._launcher = open_launcher(self._isolation, self._hidden)
@@ -124,7 +124,7 @@ class Grader:
 
         return Judge(self.key, self._launcher, sources, seed, graded, secret)
 
-    def _explained(self, judge: "Judge", exercise: str) -> list[tuple["Marking", TaskResult]]:
+    def _explained(self, judge: "Judge", exercise: str) -> list[tuple["Marking", Verdict]]:
         """Each task's marking, and its verdict with words."""
         found = []
         with closing(judge):
@@ -138,7 +138,7 @@ class Grader:
                     found.append((marking, explain(self.key, marking)))
         return found
 
-    def _checked(self, judge: "Judge", exercise: str, graded: tuple[str, ...]) -> list[TaskResult]:
+    def _checked(self, judge: "Judge", exercise: str, graded: tuple[str, ...]) -> list[Verdict]:
         """The last verdicts again, if no file that had a say in them has changed since."""
         before, names, verdicts = self._last_checked.get(exercise, (None, [], []))
         if before != (graded, judge.program(names).identity):
@@ -157,7 +157,7 @@ def _read(submission: Submission) -> "Sources":
     return Sources(submission)
 
 
-def _joined(mark: TaskResult, words: TaskResult) -> TaskResult:
+def _joined(mark: Verdict, words: Verdict) -> Verdict:
     """The points of the secret cases, with what was said of the public ones."""
     if words.status == "passed" and mark.status != "passed":
         from grader.diagnosis.explain import public_cases_only

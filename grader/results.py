@@ -37,8 +37,8 @@ class Example:
 
 
 @dataclass(frozen=True)
-class TaskResult:
-    """The verdict on one function."""
+class Verdict:
+    """One task's result."""
 
     exercise: str
     name: str
@@ -58,7 +58,7 @@ class TaskResult:
     checks: tuple[CheckResult, ...] = ()
 
     @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "TaskResult":
+    def from_json(cls, data: dict[str, Any]) -> "Verdict":
         nested = {
             "location": data["location"] and Location(**data["location"]),
             "example": data["example"] and Example(**data["example"]),
@@ -69,7 +69,7 @@ class TaskResult:
 
 @dataclass(frozen=True)
 class Result:
-    tasks: tuple[TaskResult, ...]
+    tasks: tuple[Verdict, ...]
     skipped: tuple[str, ...] = ()
     """Files that could not be read, each with its reason."""
 
@@ -90,4 +90,4 @@ class Result:
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Result":
-        return cls(tuple(map(TaskResult.from_json, data["tasks"])), tuple(data["skipped"]))
+        return cls(tuple(map(Verdict.from_json, data["tasks"])), tuple(data["skipped"]))

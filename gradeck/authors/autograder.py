@@ -12,7 +12,7 @@ from gradeck.student.report import details_text
 from grader.course.folder import Course, load_course
 from grader.engine import Grader
 from grader.errors import GraderError, MachineError, SubmissionError
-from grader.results import Result, TaskResult
+from grader.results import Result, Verdict
 from grader.submission.files import read_work
 
 _MEMORY_FILES = (
@@ -89,7 +89,7 @@ def _container_mb() -> int:
     return _DEFAULT_CONTAINER_MB
 
 
-def _ran_out_of_memory(task: TaskResult) -> bool:
+def _ran_out_of_memory(task: Verdict) -> bool:
     return "memory" in task.message.lower()
 
 
@@ -99,7 +99,7 @@ def _summary(result: Result) -> str:
     return terminal.unstyled("\n".join(lines))
 
 
-def _test(task: TaskResult, course: Course) -> dict[str, Any]:
+def _test(task: Verdict, course: Course) -> dict[str, Any]:
     return {
         "name": f"{task.exercise}: {task.name}",
         "score": task.score,

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from gradeck import __version__
 from gradeck.classroom.conditions import conditions
-from gradeck.classroom.judges import Job, Judges, Setup, cores
+from gradeck.classroom.judges import Job, JudgePool, Setup, cores
 from gradeck.classroom.model import GradedStudent
 from gradeck.classroom.platforms.download import open_download
 from gradeck.classroom.platforms.gradebook import Filled, Gradebook
@@ -100,7 +100,7 @@ def _grade(
     students: Sequence[Student],
     assignment: Assignment,
     seed: int,
-    pool: "Judges | Cluster",
+    pool: "JudgePool | Cluster",
     store: Store,
 ) -> tuple[list[GradedStudent], int]:
     """Everyone's outcome, and how many were stored. Few submissions are in memory at a time."""
@@ -195,9 +195,9 @@ def _prepared_pages(course: Course) -> "Pages":
 
 def _pool(
     setup: Setup, size: int, cluster: str | None
-) -> AbstractContextManager["Judges | Cluster"]:
+) -> AbstractContextManager["JudgePool | Cluster"]:
     if cluster is None:
-        return Judges(setup, size)
+        return JudgePool(setup, size)
     from gradeck.classroom.cluster import open_cluster
 
     return open_cluster(cluster, setup)

@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from gradeck import __version__
-from gradeck.classroom.judges import Job, Judge, JudgeError, Setup
+from gradeck.classroom.judges import Job, JudgeError, JudgeProcess, Setup
 from gradeck.errors import UserError
 from grader.errors import GraderError
 from grader.results import Result
@@ -19,7 +19,7 @@ from grader.results import Result
 CONNECT_SECONDS = 10
 
 # On a worker: by run and thread, a judge and what must be closed with it.
-_judges: dict[tuple[str, int], tuple[Judge, ExitStack]] = {}
+_judges: dict[tuple[str, int], tuple[JudgeProcess, ExitStack]] = {}
 
 
 class Cluster:
@@ -96,7 +96,7 @@ def _grade(
         for name, content in files:
             (root / name).parent.mkdir(parents=True, exist_ok=True)
             (root / name).write_bytes(content)
-        judge = Judge(replace(setup, course=replace(setup.course, root=root)))
+        judge = JudgeProcess(replace(setup, course=replace(setup.course, root=root)))
         _judges[key] = (stack.enter_context(closing(judge)), stack)
     return _judges[key][0].grade(job)
 

@@ -66,7 +66,7 @@ def cores() -> int:
     return visible
 
 
-class Judge:
+class JudgeProcess:
     """One process. If it dies, a new one takes over the job that it had."""
 
     def __init__(self, setup: Setup) -> None:
@@ -130,7 +130,7 @@ class Judge:
             pass  # leaving closes its input, which tells it to end, and waits for it
 
 
-class Judges:
+class JudgePool:
     """Entering raises GraderError where the isolation asked for cannot be had.
 
     A future raises SubmissionError (or JudgeError) for one submission's sake, and any other
@@ -143,8 +143,8 @@ class Judges:
 
     def __enter__(self) -> Self:
         self._threads = ThreadPoolExecutor(self.size)
-        self._judges = [Judge(self._setup) for _ in range(self.size)]
-        self._idle = LifoQueue[Judge]()
+        self._judges = [JudgeProcess(self._setup) for _ in range(self.size)]
+        self._idle = LifoQueue[JudgeProcess]()
         try:
             for judge in self._judges:
                 judge.ask(None)
@@ -162,7 +162,7 @@ class Judges:
                 judge.interrupt()
         self._threads.shutdown()
         with ThreadPoolExecutor(self.size) as closers:
-            list(closers.map(Judge.close, self._judges))
+            list(closers.map(JudgeProcess.close, self._judges))
 
     def submit(self, job: Job) -> Future[Result]:
         return self._threads.submit(self._grade, job)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from grader.results import Result, TaskResult
+from grader.results import Result, Verdict
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class GradedStudent:
         return (*self.notes, *(self.result.skipped if self.result else ()))
 
     @property
-    def exercises(self) -> dict[str, list[TaskResult]]:
+    def exercises(self) -> dict[str, list[Verdict]]:
         tasks = defaultdict(list)
         for task in self.result.tasks if self.result else ():
             tasks[task.exercise].append(task)

@@ -12,7 +12,7 @@ from gradeck.student.checking import remember
 from gradeck.student.judges import open_judge
 from gradeck.student.report import MARKS, details_text, plain_text, report_lines
 from grader.course.folder import Course
-from grader.results import Result, TaskResult
+from grader.results import Result, Verdict
 from grader.submission.files import Submission, beside, read_work
 
 _NAME = "this notebook.ipynb"
@@ -33,7 +33,7 @@ class Advice:
         total = f"{self.result.score:g} of {self.result.max_score:g} points"
         return f"<table><tbody>{rows}</tbody></table><p>{total}. {_ADVICE}</p>"
 
-    def _row(self, task: TaskResult) -> str:
+    def _row(self, task: Verdict) -> str:
         mark, colour = MARKS[task.status]
         said = escape(task.message)
         if task.status not in ("passed", "todo"):

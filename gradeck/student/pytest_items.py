@@ -14,7 +14,7 @@ from gradeck.errors import UserError
 from gradeck.student.checking import Checker
 from gradeck.student.report import details_text
 from grader.errors import GraderError
-from grader.results import TaskResult
+from grader.results import Verdict
 
 
 class WorkspacePlugin:
@@ -30,7 +30,7 @@ class WorkspacePlugin:
         return self._cleanup.enter_context(Checker(self._workspace, self.course, None).running())
 
     @cached_property
-    def verdicts(self) -> dict[str, TaskResult]:
+    def verdicts(self) -> dict[str, Verdict]:
         return {task.name: task for task in self.checker.check().result.tasks}
 
     @pytest.hookimpl(wrapper=True)

@@ -7,7 +7,7 @@ from itertools import groupby
 
 from gradeck.terminal import Span, Style, say, unstyled
 from grader.course.folder import Course
-from grader.results import Result, Status, TaskResult
+from grader.results import Result, Status, Verdict
 
 Line = tuple[Span, ...]
 MARKS: dict[Status, tuple[str, Style]] = {
@@ -44,14 +44,14 @@ def report_lines(result: Result, course: Course) -> list[Line]:
     return [*lines, _next_step(result, course, first)]
 
 
-def first_to_fix(result: Result) -> TaskResult | None:
+def first_to_fix(result: Result) -> Verdict | None:
     """The first failure that does not go back to another on the list."""
     failing = [task for task in result.tasks if task.status not in ("passed", "todo")]
     names = {task.name for task in failing}
     return next((task for task in failing if task.helper not in names), next(iter(failing), None))
 
 
-def details(task: TaskResult, course: Course, width: int) -> Iterator[Line]:
+def details(task: Verdict, course: Course, width: int) -> Iterator[Line]:
     yield from ((line,) for line in textwrap.wrap(task.message, width))
     if task.location:
         yield (f"{task.location}: ", "cyan"), task.location.text
@@ -67,7 +67,7 @@ def details(task: TaskResult, course: Course, width: int) -> Iterator[Line]:
         yield from _block("Card", textwrap.fill(lesson_pointer(task, course), width - 10))
 
 
-def lesson_pointer(task: TaskResult, course: Course) -> str:
+def lesson_pointer(task: Verdict, course: Course) -> str:
     if not task.card:
         return ""
     from gradeck.notes import lesson_cards
@@ -76,7 +76,7 @@ def lesson_pointer(task: TaskResult, course: Course) -> str:
     return f"{card.question} ({card.path.name}, line {card.line})" if card else ""
 
 
-def details_text(task: TaskResult, course: Course) -> str:
+def details_text(task: Verdict, course: Course) -> str:
     """The same without colours, and with the list of checks."""
     checks = [(f"{'✓' if check.passed else '✗'} {check.name}",) for check in task.checks]
     return plain_text([*details(task, course, 88), (), *checks]).strip()
@@ -111,7 +111,7 @@ def _progress(result: Result, width: int) -> Iterator[Line]:
             yield "    ", MARKS[task.status], row, (note, "dim")
 
 
-def _is_credited(task: TaskResult) -> bool:
+def _is_credited(task: Verdict) -> bool:
     return task.status == "passed" and bool(task.helper)
 
 
@@ -119,7 +119,7 @@ def _points(score: float, max_score: float) -> str:
     return f"{score:6g} / {max_score:<3g}"
 
 
-def _next_step(result: Result, course: Course, first: TaskResult | None) -> Line:
+def _next_step(result: Result, course: Course, first: Verdict | None) -> Line:
     title: Span = ("Next: ", "bold")
     if first:
         return title, f"fix {first.helper or first.name}, then check again."

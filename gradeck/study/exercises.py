@@ -6,7 +6,7 @@ from gradeck.study.database import Database, Review
 from gradeck.study.journal import Journal
 from gradeck.study.schedule import EXERCISES
 from grader.course.folder import Course
-from grader.results import Result, TaskResult
+from grader.results import Result, Verdict
 
 
 def exercise_reviews(
@@ -39,5 +39,5 @@ def rating_of(result: Result) -> Rating | None:
     return Rating.Again
 
 
-def is_unfinished(task: TaskResult) -> bool:
+def is_unfinished(task: Verdict) -> bool:
     return task.status == "todo" or task.mistake == "syntax-error"

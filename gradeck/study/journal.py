@@ -13,14 +13,14 @@ from gradeck import terminal
 from gradeck.courses import STATE_FOLDER
 from gradeck.errors import UserError
 from grader.course.folder import Course
-from grader.results import Result, TaskResult
+from grader.results import Result, Verdict
 
 JOURNAL = Path(STATE_FOLDER, "journal.json")
 FORMAT = 1
 
 
 @dataclass(frozen=True)
-class Mistake:
+class PastMistake:
     """A named mistake in one function, with the case that first showed it."""
 
     exercise: str
@@ -42,7 +42,7 @@ class Mistake:
 class Journal:
     """One course's part of the file."""
 
-    mistakes: list[Mistake] = field(default_factory=list)
+    mistakes: list[PastMistake] = field(default_factory=list)
     solved: dict[str, float] = field(default_factory=dict)
     """When each exercise first passed."""
 
@@ -83,11 +83,11 @@ def _updated(journal: Journal, result: Result, now: float) -> Journal:
     return Journal(list(mistakes.values()), {**journal.solved, **solved})
 
 
-def _mistake(task: TaskResult, now: float) -> Mistake | None:
+def _mistake(task: Verdict, now: float) -> PastMistake | None:
     """Only a recognised cause makes a card: half-written code has no lesson in it."""
     if task.status == "passed" or task.helper or not task.mistake or not task.example:
         return None
-    return Mistake(
+    return PastMistake(
         exercise=task.exercise,
         function=task.name,
         name=task.mistake,
@@ -110,7 +110,7 @@ def _read_all(path: Path) -> dict[str, Journal]:
         if stored["format"] > FORMAT:
             raise UserError(f"{path} was written by a newer gradeck. Upgrade to use it.")
         return {
-            course: Journal([Mistake(**m) for m in part["mistakes"]], dict(part["solved"]))
+            course: Journal([PastMistake(**m) for m in part["mistakes"]], dict(part["solved"]))
             for course, part in stored["courses"].items()
         }
     except (ValueError, LookupError, TypeError, AttributeError):

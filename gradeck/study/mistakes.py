@@ -15,7 +15,7 @@ from cards.text import deck_name
 from gradeck.courses import find_course
 from gradeck.notes import load_notes
 from gradeck.study import journal
-from gradeck.study.journal import Mistake
+from gradeck.study.journal import PastMistake
 from gradeck.study.schedule import is_future
 from gradeck.workspace import find_workspace
 from grader.course.folder import Course
@@ -57,7 +57,7 @@ def find_coursework(paths: Sequence[Path], course: Path | None) -> Coursework | 
 
 
 def mistake_cards(
-    course: Course, mistakes: Iterable[Mistake], lessons: Iterable[Card]
+    course: Course, mistakes: Iterable[PastMistake], lessons: Iterable[Card]
 ) -> list[tuple[Card, float]]:
     """Each card once, with the time of its latest mistake, newest first.
 
@@ -77,7 +77,7 @@ def _believable(moment: float) -> float:
     return 1 if is_future(moment, time.time()) else moment
 
 
-def _own_card(course: Course, mistake: Mistake) -> Card:
+def _own_card(course: Course, mistake: PastMistake) -> Card:
     # These load the parser, which a start with cached notes does without.
     from cards.extract.tags import anki_tag
     from cards.render.note_file import render_markdown

@@ -15,13 +15,13 @@ from grader.marking.judge import Marking
 from grader.marking.key import Key
 from grader.marking.runners import WorkerRunner
 from grader.marking.runs import Run, changed_arguments
-from grader.results import Example, TaskResult
+from grader.results import Example, Verdict
 from grader.values import Labels, leaves, listing, show_arguments, show_result
 
 _READABLE_SIZE = 60
 
 
-def explain(key: Key, marking: Marking) -> TaskResult:
+def explain(key: Key, marking: Marking) -> Verdict:
     """The verdict with its words. Nothing that the student's code said of a secret case is used."""
     verdict, sources = marking.verdict, marking.runner.program.sources
     if verdict.status == "todo":
@@ -47,21 +47,21 @@ def explain(key: Key, marking: Marking) -> TaskResult:
     return replace(_told(verdict, finding, *loading.surprises(marking), *more), example=example)
 
 
-def public_cases_only(mark: TaskResult) -> TaskResult:
+def public_cases_only(mark: Verdict) -> Verdict:
     missed = listing([repr(check.name) for check in mark.checks if not check.passed])
     seen = f"it passes the public cases, but not other cases of {missed}"
     hint = "Make it work for any input of that kind, not just for the examples."
     return _told(mark, Finding("public-cases-only", seen, hint=hint))
 
 
-def _told(verdict: TaskResult, finding: Finding, *more: str) -> TaskResult:
+def _told(verdict: Verdict, finding: Finding, *more: str) -> Verdict:
     message = " ".join(" ".join([finding.message, *more]).split())
     return replace(
         verdict, mistake=finding.id, message=message, hint=finding.hint, card=finding.card
     )
 
 
-def _waiting_for_helper(marking: Marking, verdict: TaskResult) -> TaskResult | None:
+def _waiting_for_helper(marking: Marking, verdict: Verdict) -> Verdict | None:
     """For a task that was not credited, but has shown no fault of its own."""
     if not marking.helpers:
         return None
@@ -78,7 +78,7 @@ def _waiting_for_helper(marking: Marking, verdict: TaskResult) -> TaskResult | N
     return None
 
 
-def _fix_first(verdict: TaskResult, marking: Marking, message: str) -> TaskResult:
+def _fix_first(verdict: Verdict, marking: Marking, message: str) -> Verdict:
     helper = marking.helpers[0].name
     hint = f"Fix {helper} first."
     return replace(verdict, mistake="wrong-helper", helper=helper, message=message, hint=hint)
@@ -97,7 +97,7 @@ def _cause(key: Key, marking: Marking) -> tuple[Finding, list[str], Example | No
     ordered = most_telling_first([a for a in runs if a.trial.check.name not in apart])
     failed = [run for run in ordered if not run.passed]
     samples = [
-        Sample(a.trial.call.arguments, a.value, a.trial.expected, a.trial.ruler)
+        Sample(a.trial.call.arguments, a.value, a.trial.expected, a.trial.comparer)
         for a in ordered
         if a.trial.call and not a.fault
     ]
@@ -148,7 +148,7 @@ def _plainly(evidence: Evidence, failed: list[Run]) -> Finding:
     first = failed[0]
     if first.fault:
         return describe_fault(first.fault)
-    return Finding(None, evidence.first_fault() if first.trial.call else first.shortfall())
+    return Finding(None, evidence.first_difference() if first.trial.call else first.shortfall())
 
 
 def _some_checks(runs: list[Run], plain: Finding) -> Finding:
@@ -188,7 +188,7 @@ def first_example(task: Task, ordered: list[Run]) -> Example | None:
     given = {**call.cache_from.arguments, **call.arguments} if call.cache_from else call.arguments
     inputs = show_arguments({name: value for name, value in given.items() if value is not None})
     if run.trial.call:
-        wrong = {f.where[:1] for f in run.trial.ruler.faults(run.value, run.trial.expected)}
+        wrong = {f.where[:1] for f in run.trial.comparer.differences(run.value, run.trial.expected)}
         right = [name for number, name in enumerate(task.returns) if (number,) not in wrong]
         hidden = right if wrong and () not in wrong else [CACHE]
         expected = show_result(run.trial.expected, task.returns, hidden)

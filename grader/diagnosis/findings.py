@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from grader.marking.compare import Misfit, Part, Ruler, align
+from grader.marking.compare import Comparer, Part, WrongForm, align
 from grader.values import Labels, Where, both, kind
 
 _PLAIN_WORD = re.compile(
@@ -44,21 +44,21 @@ class Sample:
     arguments: Mapping[str, Any]
     actual: Any
     expected: Any
-    ruler: Ruler
+    comparer: Comparer
 
     @cached_property
     def parts(self) -> list[Part]:
         return [part for part in align(self.actual, self.expected) if isinstance(part, Part)]
 
     @cached_property
-    def faults(self) -> list[Part | Misfit]:
-        return self.ruler.faults(self.actual, self.expected)
+    def differences(self) -> list[Part | WrongForm]:
+        return self.comparer.differences(self.actual, self.expected)
 
     def agrees(self, part: Part, guess: Any) -> bool:
         """Whether a guess at what the student computed is what they returned."""
         guess = np.broadcast_to(guess, part.actual.shape)
-        ruler = Ruler(self.ruler.tolerance, [guess])
-        return not ruler.wrong(Part((), part.actual, guess)).any()
+        comparer = Comparer(self.comparer.tolerance, [guess])
+        return not comparer.wrong(Part((), part.actual, guess)).any()
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ class Evidence:
 
     @cached_property
     def failing(self) -> list[Sample]:
-        return [sample for sample in self.samples if sample.faults]
+        return [sample for sample in self.samples if sample.differences]
 
     @cached_property
     def places(self) -> set[Where]:
@@ -78,18 +78,20 @@ class Evidence:
 
     @cached_property
     def wrong_places(self) -> list[Where]:
-        return list(dict.fromkeys(fault.where for s in self.failing for fault in s.faults))
+        return list(
+            dict.fromkeys(difference.where for s in self.failing for difference in s.differences)
+        )
 
     def label(self, where: Where, entry: tuple[int, ...] = ()) -> str:
         return self.labels.of(where, entry)
 
-    def describe(self, sample: Sample, fault: Part | Misfit) -> str:
-        if isinstance(fault, Misfit):
-            name = self.label(fault.where)
-            return f"{name} is {kind(fault.actual)}, but should be {kind(fault.expected)}"
-        entry = sample.ruler.worst_entry(fault)
-        actual, expected = both(float(fault.actual[entry]), float(fault.expected[entry]))
-        return f"{self.label(fault.where, entry)} is {actual}, but should be {expected}"
+    def describe(self, sample: Sample, difference: Part | WrongForm) -> str:
+        if isinstance(difference, WrongForm):
+            name = self.label(difference.where)
+            return f"{name} is {kind(difference.actual)}, but should be {kind(difference.expected)}"
+        entry = sample.comparer.worst_entry(difference)
+        actual, expected = both(float(difference.actual[entry]), float(difference.expected[entry]))
+        return f"{self.label(difference.where, entry)} is {actual}, but should be {expected}"
 
-    def first_fault(self) -> str:
-        return self.describe(self.failing[0], self.failing[0].faults[0])
+    def first_difference(self) -> str:
+        return self.describe(self.failing[0], self.failing[0].differences[0])

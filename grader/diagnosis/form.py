@@ -5,7 +5,7 @@ from itertools import permutations
 import numpy as np
 
 from grader.diagnosis.findings import Evidence, Finding, Sample
-from grader.marking.compare import Misfit, Part
+from grader.marking.compare import Part, WrongForm
 from grader.values import as_array, children, listing, replaced, show
 
 NUMBERS_ARE_RIGHT = "the numbers themselves are right"
@@ -48,26 +48,26 @@ def _is_right_in_order(sample: Sample, order: slice | tuple[int, ...]) -> bool:
     if not isinstance(actual, tuple | list):
         return False
     if isinstance(order, slice):
-        return not sample.ruler.faults(actual[order], sample.expected)
+        return not sample.comparer.differences(actual[order], sample.expected)
     reordered = [actual[i] for i in order] if len(actual) == len(order) else None
-    return not sample.ruler.faults(reordered, sample.expected)
+    return not sample.comparer.differences(reordered, sample.expected)
 
 
 def _is_right_with_pairs_swapped(sample: Sample) -> bool:
     parts = [part for _, part in children(sample.actual) or ()]
     swapped = [part[::-1] if isinstance(part, tuple | list) else part for part in parts]
-    return not sample.ruler.faults(swapped, sample.expected)
+    return not sample.comparer.differences(swapped, sample.expected)
 
 
 def transposed(evidence: Evidence) -> Finding | None:
     for sample in evidence.failing:
-        mended = sample.actual
-        for fault in sample.faults:
-            array = as_array(fault.actual)
-            if array is None or array.ndim != 2 or children(fault.expected) is not None:
+        turned = sample.actual
+        for difference in sample.differences:
+            array = as_array(difference.actual)
+            if array is None or array.ndim != 2 or children(difference.expected) is not None:
                 return None
-            mended = replaced(mended, fault.where, array.T)
-        if sample.ruler.faults(mended, sample.expected):
+            turned = replaced(turned, difference.where, array.T)
+        if sample.comparer.differences(turned, sample.expected):
             return None
     name = evidence.label(evidence.wrong_places[0])
     hint = "Write down the shape of each factor, and of the product that you need."
@@ -75,17 +75,19 @@ def transposed(evidence: Evidence) -> Finding | None:
 
 
 def wrong_form(evidence: Evidence) -> Finding | None:
-    misfits = [(s, f) for s in evidence.failing for f in s.faults if isinstance(f, Misfit)]
-    if not misfits:
+    wrong_forms = [
+        (s, f) for s in evidence.failing for f in s.differences if isinstance(f, WrongForm)
+    ]
+    if not wrong_forms:
         return None
-    sample, misfit = misfits[0]
-    seen = evidence.describe(sample, misfit)
-    actual, expected = as_array(misfit.actual), as_array(misfit.expected)
-    if actual is None or expected is None or children(misfit.expected) is not None:
+    sample, wrong = wrong_forms[0]
+    seen = evidence.describe(sample, wrong)
+    actual, expected = as_array(wrong.actual), as_array(wrong.expected)
+    if actual is None or expected is None or children(wrong.expected) is not None:
         return Finding("wrong-type", seen, hint="Check what the function should return.")
     if actual.size == expected.size:
-        if not sample.ruler.wrong(
-            Part(misfit.where, actual.reshape(expected.shape), expected)
+        if not sample.comparer.wrong(
+            Part(wrong.where, actual.reshape(expected.shape), expected)
         ).any():
             hint = "Look for `keepdims`, a reshape or a flatten that should not be there."
             return Finding("wrong-shape", seen, NUMBERS_ARE_RIGHT, hint)
@@ -117,7 +119,7 @@ def not_finite(evidence: Evidence) -> Finding | None:
     for sample in evidence.failing:
         if not (spoilt := [p for p in sample.parts if not np.isfinite(p.actual).all()]):
             return None
-        found += [(sample, part) for part in spoilt if sample.ruler.wrong(part).any()]
+        found += [(sample, part) for part in spoilt if sample.comparer.wrong(part).any()]
     if not found:
         return None
     part = found[0][1]

@@ -28,17 +28,17 @@ def cross_check(
     if not (task.gradient and failed.trial.call) or failed.fault:
         return None
     trial = failed.trial
-    faults = trial.ruler.faults(failed.value, trial.expected)
-    wrong = [p for p in faults if isinstance(p, Part) and np.isfinite(p.actual).all()]
-    if len(wrong) < len(faults):
+    differences = trial.comparer.differences(failed.value, trial.expected)
+    wrong = [p for p in differences if isinstance(p, Part) and np.isfinite(p.actual).all()]
+    if len(wrong) < len(differences):
         return None
     part = wrong[0]
     names = forward_names(task.gradient, trial)
     if not names or (runner.references and {*names} & {*runner.references.tasks}):
         return None
-    entry = trial.ruler.worst_entry(part)
+    entry = trial.comparer.worst_entry(part)
     actual, expected = float(part.actual[entry]), float(part.expected[entry])
-    rtol = min(SINGLE_RTOL, trial.ruler.tolerance.rtol)
+    rtol = min(SINGLE_RTOL, trial.comparer.tolerance.rtol)
     try:
         with runner.including(names) as both_passes:
             if not all(map(both_passes.program.is_started, names)):

@@ -85,7 +85,7 @@ def likeness(student: Run, known: Run) -> Likeness:
     if student.trial.call is None:
         same = _same_measures(student, known)
     else:
-        same = same_values(student.value, known.value, student.trial.ruler.tolerance)
+        same = same_values(student.value, known.value, student.trial.comparer.tolerance)
     same = same and student.passed == known.passed
     if not (student.is_finite and known.is_finite):
         return Likeness.SAME_BREAKDOWN if same else Likeness.OTHER_BREAKDOWN

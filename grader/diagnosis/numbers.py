@@ -34,7 +34,7 @@ def simple_relation(evidence: Evidence) -> Finding | None:
     places = evidence.wrong_places
     for chosen in [places, *([place] for place in places[: 6 * (len(places) > 1)])]:
         pairs = _wrong_parts(evidence, chosen)
-        wrong = [(sample, part) for sample, part in pairs if sample.ruler.wrong(part).any()]
+        wrong = [(sample, part) for sample, part in pairs if sample.comparer.wrong(part).any()]
         if not wrong:
             continue
         names = evidence.labels.of_some(chosen, evidence.places)

@@ -19,7 +19,7 @@ def some_entries(evidence: Evidence) -> Finding | None:
     if len(evidence.wrong_places) != 1:
         return None
     masks = [
-        (sample, sample.ruler.wrong(part))
+        (sample, sample.comparer.wrong(part))
         for sample in evidence.samples
         for part in sample.parts
         if part.where == evidence.wrong_places[0]
@@ -64,4 +64,6 @@ def some_parts(evidence: Evidence) -> Finding | None:
         return None
     right = evidence.labels.of_some(places.difference(evidence.wrong_places), places)
     verb = "is" if len(right) == 1 else "are"
-    return Finding("one-part-wrong", f"{listing(right)} {verb} right; {evidence.first_fault()}")
+    return Finding(
+        "one-part-wrong", f"{listing(right)} {verb} right; {evidence.first_difference()}"
+    )

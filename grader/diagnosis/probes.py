@@ -9,7 +9,7 @@ import numpy as np
 
 from grader.authoring import Task
 from grader.diagnosis.findings import Finding
-from grader.marking.compare import Misfit, align, same_values
+from grader.marking.compare import WrongForm, align, same_values
 from grader.marking.key import Key
 from grader.marking.runners import Runner
 from grader.marking.runs import Run
@@ -31,7 +31,7 @@ def kept_state(failed: Run, runner: Runner) -> Finding | None:
     if not failed.trial.call:
         return None
     first, second = runner.run([failed.trial.call] * 2)
-    if first.fault or same_values(second.value, first.value, failed.trial.ruler.tolerance):
+    if first.fault or same_values(second.value, first.value, failed.trial.comparer.tolerance):
         return None
     hint = "Look for a global, or a default argument such as `[]`, that each call changes."
     return Finding("state-kept", "the same input gives another result the second time", hint=hint)
@@ -111,12 +111,14 @@ def _is_right(run: Run, outcome: Outcome, turned: bool) -> bool:
     if outcome.fault:
         return False
     trial, value = run.trial, outcome.value
-    for fault in trial.ruler.faults(value, trial.expected) if turned else ():
-        array = as_array(fault.actual)
+    for difference in trial.comparer.differences(value, trial.expected) if turned else ():
+        array = as_array(difference.actual)
         if array is not None and array.ndim == 2:
-            is_vector = isinstance(fault, Misfit) and getattr(fault.expected, "ndim", 0) == 1
-            value = replaced(value, fault.where, array.ravel() if is_vector else array.T)
-    return not trial.ruler.faults(value, trial.expected)
+            is_vector = (
+                isinstance(difference, WrongForm) and getattr(difference.expected, "ndim", 0) == 1
+            )
+            value = replaced(value, difference.where, array.ravel() if is_vector else array.T)
+    return not trial.comparer.differences(value, trial.expected)
 
 
 def ignored_argument(task: Task, runs: list[Run], runner: Runner, key: Key) -> Finding | None:
@@ -139,4 +141,4 @@ def ignored_argument(task: Task, runs: list[Run], runner: Runner, key: Key) -> F
 
 def _identical(one: Any, other: Any) -> bool:
     parts = align(one, other)
-    return all(not isinstance(p, Misfit) and np.array_equal(p.actual, p.expected) for p in parts)
+    return all(not isinstance(p, WrongForm) and np.array_equal(p.actual, p.expected) for p in parts)

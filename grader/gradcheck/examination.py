@@ -11,7 +11,7 @@ from grader.diagnosis.findings import Evidence, Finding, Sample
 from grader.diagnosis.rules import EXACT_RULES, VALUE_RULES, first_finding
 from grader.gradients.differences import DOUBLE_RTOL, SINGLE_RTOL, Slope, is_single_precision
 from grader.gradients.surface import Entry, Surface
-from grader.marking.compare import Misfit, Part, Ruler, align
+from grader.marking.compare import Comparer, Part, WrongForm, align
 from grader.values import Labels, Where, both, kind, listing, replaced
 
 
@@ -37,8 +37,8 @@ class Examination:
 
     def finding(self, rng: np.random.Generator, rtol: float | None = None) -> Finding | None:
         aligned = list(align(self._claimed, self._form))
-        if misfit := next((found for found in aligned if isinstance(found, Misfit)), None):
-            return self._wrong_form(misfit)
+        if misshapen := next((found for found in aligned if isinstance(found, WrongForm)), None):
+            return self._wrong_form(misshapen)
         parts = [part for part in aligned if isinstance(part, Part) and part.actual.size]
         if spoilt := next((part for part in parts if not np.isfinite(part.actual).all()), None):
             entry = tuple(map(int, np.argwhere(~np.isfinite(spoilt.actual))[0]))
@@ -71,9 +71,9 @@ class Examination:
         true = {e: slopes[e].value if e in off else float(part.actual[e]) for e in slopes}
         return (part, true, max(off, key=off.__getitem__)) if off else None
 
-    def _wrong_form(self, misfit: Misfit) -> Finding:
-        name = self._labels.of(misfit.where)
-        seen = f"{name} is {kind(misfit.actual)}, but should be {kind(misfit.expected)}"
+    def _wrong_form(self, misshapen: WrongForm) -> Finding:
+        name = self._labels.of(misshapen.where)
+        seen = f"{name} is {kind(misshapen.actual)}, but should be {kind(misshapen.expected)}"
         if not self._is_small:
             return Finding("wrong-shape", seen)
         numerical = self._form
@@ -114,8 +114,8 @@ class Examination:
         )
 
     def _diagnosed(self, actual: Any, expected: Any) -> Finding | None:
-        ruler = Ruler(Tolerance(rtol=SINGLE_RTOL, atol=0), [expected])
-        evidence = Evidence([Sample(self._point, actual, expected, ruler)], self._labels)
+        comparer = Comparer(Tolerance(rtol=SINGLE_RTOL, atol=0), [expected])
+        evidence = Evidence([Sample(self._point, actual, expected, comparer)], self._labels)
         return first_finding(EXACT_RULES + VALUE_RULES, evidence)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from grader.authoring import CACHE
-from grader.marking.compare import Misfit, align
+from grader.marking.compare import WrongForm, align
 from grader.values import children, leaves
 
 
@@ -56,7 +56,7 @@ def _choices(
 
 def _fits(result: Any, wrt: str | tuple[str, ...], point: dict[str, Any]) -> bool:
     form = point[wrt] if isinstance(wrt, str) else [point[name] for name in wrt]
-    return not any(isinstance(part, Misfit) for part in align(result, form))
+    return not any(isinstance(part, WrongForm) for part in align(result, form))
 
 
 def _holds_floats(value: Any) -> bool:

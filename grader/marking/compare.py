@@ -20,7 +20,7 @@ class Part:
 
 
 @dataclass(frozen=True)
-class Misfit:
+class WrongForm:
     """Something of the wrong shape, length or type."""
 
     where: Where
@@ -28,21 +28,21 @@ class Misfit:
     expected: Any
 
 
-def align(actual: Any, expected: Any, where: Where = ()) -> Iterator[Part | Misfit]:
+def align(actual: Any, expected: Any, where: Where = ()) -> Iterator[Part | WrongForm]:
     if (parts := children(expected)) is not None:
         if _has_the_parts(actual, expected):
             for key, part in parts:
                 yield from align(actual[key], part, (*where, key))
         else:
-            yield Misfit(where, actual, expected)
+            yield WrongForm(where, actual, expected)
     elif (wanted := as_array(expected)) is not None:
         given = as_array(actual)
         if given is not None and _fits(given, wanted, isinstance(actual, np.matrix)):
             yield Part(where, given.reshape(wanted.shape), wanted)
         else:
-            yield Misfit(where, actual, expected)
+            yield WrongForm(where, actual, expected)
     elif type(actual) is not type(expected) or actual != expected:
-        yield Misfit(where, actual, expected)
+        yield WrongForm(where, actual, expected)
 
 
 def _has_the_parts(actual: Any, expected: Any) -> bool:
@@ -60,8 +60,8 @@ def _fits(given: np.ndarray, wanted: np.ndarray, is_matrix: bool) -> bool:
     return is_matrix and wanted.ndim == 1 and given.shape in ((1, wanted.size), (wanted.size, 1))
 
 
-class Ruler:
-    """A tolerance, scaled to the values that one check expects."""
+class Comparer:
+    """Compares with a tolerance that is scaled to the values that one check expects."""
 
     def __init__(self, tolerance: Tolerance, expected: Iterable[Any]) -> None:
         self.tolerance = tolerance
@@ -78,9 +78,9 @@ class Ruler:
         near = abs(part.actual - part.expected) < self.tolerance.rtol * abs(part.expected) + floor
         return np.asarray(~near & (part.actual != part.expected))
 
-    def faults(self, actual: Any, expected: Any) -> list[Part | Misfit]:
+    def differences(self, actual: Any, expected: Any) -> list[Part | WrongForm]:
         found = align(actual, expected)
-        return [part for part in found if isinstance(part, Misfit) or self.wrong(part).any()]
+        return [part for part in found if isinstance(part, WrongForm) or self.wrong(part).any()]
 
     def worst_entry(self, part: Part) -> tuple[int, ...]:
         with np.errstate(all="ignore"):
@@ -90,11 +90,11 @@ class Ruler:
 
 def same_values(one: Any, other: Any, tolerance: Tolerance) -> bool:
     """Which kind of overflow an entry has is an accident of spelling, so all count as one."""
-    ruler = Ruler(tolerance, [other])
+    comparer = Comparer(tolerance, [other])
     for part in align(one, other):
-        if isinstance(part, Misfit):
+        if isinstance(part, WrongForm):
             return False
-        if (ruler.wrong(part) & (np.isfinite(part.actual) | np.isfinite(part.expected))).any():
+        if (comparer.wrong(part) & (np.isfinite(part.actual) | np.isfinite(part.expected))).any():
             return False
     return True
 

@@ -13,7 +13,7 @@ from grader.marking.key import Key
 from grader.marking.obstacles import obstacle, uses_stand_ins
 from grader.marking.runners import WorkerRunner
 from grader.marking.runs import Run, changed_arguments, run_trials
-from grader.results import CheckResult, Status, TaskResult
+from grader.results import CheckResult, Status, Verdict
 from grader.sandbox.launcher import Spawner
 from grader.sandbox.worker.messages import Fault
 from grader.submission.program import Program, Sources
@@ -26,13 +26,13 @@ class Marking:
     """A task's verdict, still without words, and the runs that a diagnosis can work from."""
 
     task: Task
-    verdict: TaskResult
+    verdict: Verdict
     runs: list[Run]
     runner: WorkerRunner
     is_public: bool
     calls: tuple[str, ...] = ()
     """If it failed at first, the other tasks that it calls."""
-    helpers: tuple[TaskResult, ...] = ()
+    helpers: tuple[Verdict, ...] = ()
     """Those of them that do not pass."""
     obstacle: Fault | None = None
     """What kept the code from running on this machine."""
@@ -123,7 +123,7 @@ class Judge:
         home = runner.program.homes.get(task.name)
         file = home and self._sources.files[home].path
         exercise = self._syllabus.exercise_of(task.name)
-        verdict = TaskResult(exercise, task.name, "todo", 0, task.points, file=file)
+        verdict = Verdict(exercise, task.name, "todo", 0, task.points, file=file)
         verdict = _scored(verdict, task, runs) if runs else verdict
         return Marking(task, verdict, runs, runner, self._seed is PUBLIC)
 
@@ -188,7 +188,7 @@ class Judge:
         return forward if forward and CACHE in self._key.signature(name).parameters else None
 
 
-def _scored(verdict: TaskResult, task: Task, runs: list[Run]) -> TaskResult:
+def _scored(verdict: Verdict, task: Task, runs: list[Run]) -> Verdict:
     """Each check earns its share of the points when all of its cases pass."""
     missed = {run.trial.check.name for run in runs if not run.passed}
     checks = [CheckResult(check.name, check.name not in missed) for check in task.checks]

@@ -12,7 +12,7 @@ from grader.authoring import Check, Mistake, Task
 from grader.course.folder import Course
 from grader.course.syllabus import PUBLIC, Seed, Signature, Syllabus
 from grader.errors import CourseError
-from grader.marking.compare import Ruler
+from grader.marking.compare import Comparer
 from grader.marking.runners import LocalRunner
 from grader.marking.runs import Run, Trial, run_trials
 from grader.sandbox.worker.messages import Call
@@ -49,11 +49,11 @@ class Key(ABC):
     def _plan(self, task: Task, check: Check, seed: Seed) -> list[Trial]:
         cases = self.syllabus.cases(task, check, seed)
         if check.measure:
-            return [Trial(check, case, None, None, Ruler(task.tolerance, ())) for case in cases]
+            return [Trial(check, case, None, None, Comparer(task.tolerance, ())) for case in cases]
         calls = [self.syllabus.call(task.name, case) for case in cases]
         expected = self.expected(task, check, calls)
-        ruler = Ruler(task.tolerance, expected)
-        return [Trial(check, *row, ruler) for row in zip(cases, calls, expected, strict=True)]
+        comparer = Comparer(task.tolerance, expected)
+        return [Trial(check, *row, comparer) for row in zip(cases, calls, expected, strict=True)]
 
     def variations(self, task: Task) -> list[tuple[str, Trial, Call]]:
         """Public calls in which one argument is taken from another case of the same check."""
@@ -179,7 +179,9 @@ class LiveKey(Key):
             for name, trial, call in self.variations(task):
                 if name not in moved:
                     (outcome,) = self.runner().run([call])
-                    if not outcome.fault and trial.ruler.faults(outcome.value, trial.expected):
+                    if not outcome.fault and trial.comparer.differences(
+                        outcome.value, trial.expected
+                    ):
                         moved.append(name)
         return self._influential[task.name]
 

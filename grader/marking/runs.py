@@ -11,7 +11,7 @@ import numpy as np
 from grader.authoring import Case, Check, Measure, Task
 from grader.course.syllabus import Signature, Syllabus
 from grader.errors import GraderError
-from grader.marking.compare import Ruler, is_finite
+from grader.marking.compare import Comparer, is_finite
 from grader.marking.runners import Runner
 from grader.sandbox.worker.messages import Call, Fault, Outcome
 from grader.sandbox.worker.plain import to_plain
@@ -26,7 +26,7 @@ class Trial:
     case: Case
     call: Call | None
     expected: Any
-    ruler: Ruler
+    comparer: Comparer
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ def changed_arguments(task: Task, runs: list[Run]) -> list[str]:
 def _compare(trials: list[Trial], runner: Runner) -> Iterator[Run]:
     calls = [trial.call for trial in trials if trial.call]
     for trial, call, outcome in zip(trials, calls, runner.run(calls), strict=True):
-        passed = not outcome.fault and not trial.ruler.faults(outcome.value, trial.expected)
+        passed = not outcome.fault and not trial.comparer.differences(outcome.value, trial.expected)
         changed = frozenset(outcome.changed)
         yield Run(trial, ((call, outcome),), outcome.value, outcome.fault, (), passed, changed)
 

@@ -10,7 +10,7 @@ from gradeck.classroom.platforms.recognise import read_gradebook
 from gradeck.classroom.platforms.sheets import read_sheet
 from gradeck.classroom.reports.tables import grades_csv
 from gradeck.errors import UserError
-from grader.results import Result, TaskResult
+from grader.results import Result, Verdict
 
 CANVAS = """\
 Student,ID,SIS User ID,SIS Login ID,Section,Neurons (77),Current Score
@@ -35,7 +35,7 @@ Teilnehmer/in125;Uwe Alt;4713;Blau;{};12,00;-
 
 
 def student(name, id="", platform="", score=3):
-    result = Result((TaskResult("neuron", "neuron", "failed", score, 4),))
+    result = Result((Verdict("neuron", "neuron", "failed", score, 4),))
     return GradedStudent(name, id, result, platform=platform)
 
 

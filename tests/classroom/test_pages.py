@@ -8,7 +8,7 @@ from gradeck.classroom.reports.folder import write_reports
 from gradeck.classroom.reports.pages import Pages
 from gradeck.classroom.store import open_store
 from grader.course.folder import load_course
-from grader.results import CheckResult, Example, Location, Result, TaskResult
+from grader.results import CheckResult, Example, Location, Result, Verdict
 
 MARKUP = "<img src=x onerror=\"document.title='run'\">`<b id=b>`&amp;\ud800"
 
@@ -16,7 +16,7 @@ MARKUP = "<img src=x onerror=\"document.title='run'\">`<b id=b>`&amp;\ud800"
 def student(name, score=10, mistake=None, helper=None):
     status = "passed" if score == 10 else "failed"
     return GradedStudent(
-        name, result=Result((TaskResult("e", "f", status, score, 10, mistake, helper=helper),))
+        name, result=Result((Verdict("e", "f", status, score, 10, mistake, helper=helper),))
     )
 
 
@@ -39,8 +39,8 @@ def test_the_distribution_counts_only_those_who_were_graded():
 
 def test_a_mistake_is_counted_where_it_was_made():
     tasks = (
-        TaskResult("e", "g", "failed", 0, 1, "sign"),
-        TaskResult("e", "f", "failed", 0, 1, "sign", helper="g"),
+        Verdict("e", "g", "failed", 0, 1, "sign"),
+        Verdict("e", "f", "failed", 0, 1, "sign", helper="g"),
     )
     students = [GradedStudent("a", result=Result(tasks)), *[student("b", 0, "axis")] * 2]
     found = overview.common_mistakes(students)
@@ -59,7 +59,7 @@ def test_every_student_has_a_page_of_their_own_on_any_file_system(publish):
 
 
 def test_results_json_holds_each_whole_result(publish):
-    task = TaskResult("e", "f", "error", 0, 1, location=Location("a.py", 1, "x"))
+    task = Verdict("e", "f", "error", 0, 1, location=Location("a.py", 1, "x"))
     result = Result((task,), ("b.ipynb",))
     out = publish(GradedStudent("a", result=result))
     (record,) = json.loads((out / "results.json").read_text())["students"]
@@ -81,7 +81,7 @@ def test_an_instructor_finds_who_made_a_mistake(page, publish):
 
 @pytest.mark.browser
 def test_students_text_stays_text(page, publish):
-    task = TaskResult(
+    task = Verdict(
         *("e", "f", "error", 0, 1, "m", MARKUP, MARKUP),
         file=MARKUP,
         location=Location(MARKUP, 1, MARKUP),

@@ -7,10 +7,10 @@ import pytest
 from gradeck.courses import find_course
 from gradeck.errors import UserError
 from gradeck.study import journal
-from grader.results import Example, Result, TaskResult
+from grader.results import Example, Result, Verdict
 
 COURSE = find_course(None)
-LOSS = TaskResult("sigmoid_loss", "sigmoid_loss", "passed", 1, 1)
+LOSS = Verdict("sigmoid_loss", "sigmoid_loss", "passed", 1, 1)
 GRADIENT = replace(LOSS, name="sigmoid_loss_gradient")
 WRONG = replace(LOSS, status="failed", mistake="sign", example=Example("z = 0", "0.7", "-0.7"))
 

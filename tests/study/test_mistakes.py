@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 
 from cards.render.faces import cards_of
 from gradeck.courses import find_course
-from gradeck.study.journal import Mistake
+from gradeck.study.journal import PastMistake
 from gradeck.study.mistakes import mistake_cards
 
 COURSE = find_course(None)
-MISTAKE = Mistake("neuron", "neuron", "sign", "Flipped.", "", None, "x = 1", "1", "-1", 1, 1)
+MISTAKE = PastMistake("neuron", "neuron", "sign", "Flipped.", "", None, "x = 1", "1", "-1", 1, 1)
 MARKUP = [*"ab1 \n*_$[]()<>&#~=|^\\", "{{c1::", "}}", "<b>", "![[", "#card", "%%", "[sound:a.mp3]"]
 
 

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from gradeck.classroom.model import GradedStudent
-from grader.results import Status, TaskResult
+from grader.results import Status, Verdict
 
 BANDS = 10
 
 
 @dataclass(frozen=True)
 class CommonMistake:
-    task: TaskResult
+    task: Verdict
     """One student's case of it."""
     students: list[GradedStudent]
 

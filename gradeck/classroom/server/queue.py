@@ -12,7 +12,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from typing import Self
 
-from gradeck.classroom.judges import Job, Judges, Setup
+from gradeck.classroom.judges import Job, JudgePool, Setup
 from gradeck.classroom.server.attempts import Attempt, Attempts, Cases
 from gradeck.terminal import warn
 from grader.results import Result
@@ -90,7 +90,7 @@ class Lane:
     def __init__(self, plan: Plan, attempts: Attempts, cases: Cases) -> None:
         self._plan, self._attempts, self._cases = plan, attempts, cases
         self._seed = plan.seed if cases == "secret" else None
-        self._judges = Judges(
+        self._judges = JudgePool(
             plan.setup, max(plan.jobs // 2, 1) if cases == "secret" else plan.jobs
         )
         self._threads: list[threading.Thread] = []

@@ -14,7 +14,7 @@ from gradeck.classroom.server.standing import Standing
 from gradeck.errors import UserError
 from gradeck.student.handin.packing import pack
 from grader.course.folder import load_course
-from grader.results import Result, TaskResult
+from grader.results import Result, Verdict
 from grader.submission.files import Submission
 from tests.classroom.server.running import write_course
 
@@ -118,7 +118,7 @@ def test_which_attempt_counts(tmp_path, counts, attempts, score):
         for number, (days, outcome) in enumerate(attempts, 1):
             attempt = store.add(1, number, 100 + days * DAY, pack(Submission({"a.py": b""})))
             if isinstance(outcome, int):
-                outcome = Result((TaskResult("a", "f", "failed", outcome, 10),))
+                outcome = Result((Verdict("a", "f", "failed", outcome, 10),))
             if outcome:
                 store.record(attempt, "secret", outcome)
         rules = Policy(deadline=100, late_penalty=Penalty(50, "day"), counts=counts)
