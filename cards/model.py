@@ -16,6 +16,24 @@ class Media(NamedTuple):
     path: Path
 
 
+class WrittenSchedule(NamedTuple):
+    """What another tool wrote in a note file about one direction or gap. New ones have none."""
+
+    ordinal: int
+    due: datetime
+    """Without a time zone if the tool wrote only a day, which is then a local one."""
+    interval: float
+    """In days."""
+    ease: float | None = None
+    """SM-2's factor, such as 2.5."""
+    stability: float | None = None
+    difficulty: float | None = None
+    state: State = "review"
+    repetitions: int = 0
+    lapses: int = 0
+    last_review: datetime | None = None
+
+
 @dataclass(frozen=True, slots=True)
 class Card:
     """A `Draft` with its identity. `front`, `back` and `trail` are safe HTML with TeX maths."""
@@ -35,6 +53,10 @@ class Card:
     media: tuple[Media, ...] = ()
     extent: tuple[int, int, int] = (0, 0, 0)
     """The lines on which the question starts, the answer starts and the card ends."""
+    foreign_id: str = ""
+    """What another tool calls this card: Anki's note id in digits, or a Logseq block's UUID."""
+    schedules: tuple[WrittenSchedule, ...] = ()
+    """Neither these nor `foreign_id` are content, so they never move `mod`."""
 
 
 class Faces(NamedTuple):

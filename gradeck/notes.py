@@ -1,18 +1,19 @@
 """The notes that a command works on: the user's own, or a course's lessons."""
 
 import argparse
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from cards.errors import CardsError
+from gradeck import terminal
 from gradeck.courses import add_course_option, find_course
 from gradeck.workspace import find_workspace
 from grader.course.folder import Course
 
 if TYPE_CHECKING:
     from cards.build import Build, Edition
-    from cards.model import Card, Progress
+    from cards.model import Card, Progress, Report
     from cards.vault.sources import Source
 
 _WHAT_A_CARD_IS = """A card is a question with the tag #card, and its answer below it:
@@ -31,7 +32,7 @@ class LessonCard(NamedTuple):
 
 
 def add_notes_options(parser: argparse.ArgumentParser) -> None:
-    """Adds `notes`, `tag` and `course`, the first three arguments of `load_notes`."""
+    """Adds the options that say which notes to read and how, for `chosen_notes`."""
     parser.add_argument(
         "notes",
         nargs="*",
@@ -41,6 +42,16 @@ def add_notes_options(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--tag", metavar="TAG", help="a tag that marks cards, besides #card")
     add_course_option(parser)
+
+
+def warn_of(reports: "Iterable[Report]") -> None:
+    for report in reports:
+        terminal.warn(str(report))
+
+
+def chosen_notes(args: argparse.Namespace, **how: Any) -> "Build":
+    """`load_notes` for a command with `add_notes_options`. `how` holds its other keywords."""
+    return load_notes(args.notes, args.tag, args.course, **how)
 
 
 def load_notes(

@@ -11,7 +11,7 @@ from cards.draft import Draft, Drafted, Gap
 from cards.errors import CardsError
 from cards.identity import rules
 from cards.identity.gaps import number_gaps
-from cards.identity.guids import new_guids, other_guid
+from cards.identity.guids import named_guid, new_guids, other_guid
 from cards.identity.ledger import Entry, Ledger, Version
 from cards.identity.owners import Owners
 from cards.model import Kind
@@ -183,7 +183,11 @@ class History:
         fixed: Mapping[int, str],
     ) -> dict[int, Entry]:
         """A card gets a guid of its own as soon as it differs from the owner's."""
-        index = {guids[at]: at for at in range(len(self._built)) if at not in fixed}
+        index = {
+            guids[at]: at
+            for at, draft in enumerate(self._built)
+            if at not in fixed and guids[at] != named_guid(draft.block_id)
+        }
         taken = {*guids.values(), *self._newest}
         names = {ledger.folder.name for ledger in self._ledgers}
         if self._owners.is_first_build:

@@ -16,7 +16,13 @@ from cards.vault.sources import find_sources
 from gradeck import terminal
 from gradeck.commands.relink import close_calls
 from gradeck.courses import find_course
-from gradeck.notes import add_notes_options, checked_output, default_output, load_notes, write_deck
+from gradeck.notes import (
+    add_notes_options,
+    checked_output,
+    chosen_notes,
+    default_output,
+    write_deck,
+)
 from gradeck.study import deck_options
 from gradeck.terminal import count
 
@@ -52,10 +58,8 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _build(args: argparse.Namespace, output: Path) -> int:
-    build = load_notes(
-        args.notes,
-        args.tag,
-        args.course,
+    build = chosen_notes(
+        args,
         deck=args.deck,
         refresh=args.refresh,
         dismiss=args.dismiss,
