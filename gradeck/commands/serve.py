@@ -13,12 +13,12 @@ from gradeck.classroom.server.database import DATABASE_NAME, only_server, open_d
 from gradeck.classroom.server.listener import create_server, listen
 from gradeck.classroom.server.people import INSTRUCTOR, People
 from gradeck.classroom.server.roster import Enrolment, identity, read_roster
-from gradeck.classroom.server.times import shown
 from gradeck.classroom.server.tokens import hand_out
 from gradeck.courses import add_course_option, add_exercise_option, builtin_root, find_course
 from gradeck.errors import UserError
 from gradeck.student.handin.address import is_loopback, server_address
 from gradeck.terminal import count, say, warn
+from gradeck.times import shown
 
 USUAL_PORT = 8463
 

@@ -15,10 +15,10 @@ from gradeck.classroom.server.context import render
 from gradeck.classroom.server.guard import guard
 from gradeck.classroom.server.queue import log
 from gradeck.classroom.server.rates import Rates
-from gradeck.classroom.server.times import local, shown
 from gradeck.classroom.server.views import account, api, attempt, instructor
 from gradeck.student.handin.protocol import MAX_UPLOAD_BYTES, TOO_LARGE
 from gradeck.terminal import count
+from gradeck.times import local, shown
 
 _FORM_ALLOWANCE = 2**20
 """What a form's own headers may add to its files."""

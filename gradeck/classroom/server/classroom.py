@@ -12,11 +12,11 @@ from gradeck.classroom.server.attempts import Attempt, Attempts
 from gradeck.classroom.server.database import Database
 from gradeck.classroom.server.marks import Marks
 from gradeck.classroom.server.people import People, Person
-from gradeck.classroom.server.policy import read_policy
 from gradeck.classroom.server.queue import Grading, Plan
 from gradeck.classroom.server.standing import Standing
 from gradeck.classroom.store import SEED_BITS
 from gradeck.errors import UserError
+from gradeck.policy import read_policy
 from gradeck.student.handin.packing import Packed
 from grader.course.folder import Course, load_course
 

@@ -9,8 +9,8 @@ from typing import IO
 from gradeck.classroom.server.attempts import Attempt
 from gradeck.classroom.server.classroom import Classroom
 from gradeck.classroom.server.people import Person
-from gradeck.classroom.server.times import local
 from gradeck.student.handin.packing import add_file
+from gradeck.times import local
 from grader.submission.archives import read_zip
 
 

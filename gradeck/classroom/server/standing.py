@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from gradeck.classroom.model import points
 from gradeck.classroom.server.attempts import Attempt
 from gradeck.classroom.server.people import Person
-from gradeck.classroom.server.policy import Policy
+from gradeck.policy import Policy
 from gradeck.terminal import count
 
 

@@ -8,10 +8,10 @@ from gradeck.classroom.server.attempts import Attempts
 from gradeck.classroom.server.database import open_database
 from gradeck.classroom.server.marks import Marks
 from gradeck.classroom.server.people import People
-from gradeck.classroom.server.policy import Penalty, Policy, read_policy
 from gradeck.classroom.server.roster import Enrolment
 from gradeck.classroom.server.standing import Standing
 from gradeck.errors import UserError
+from gradeck.policy import Penalty, Policy, read_policy
 from gradeck.student.handin.packing import pack
 from grader.course.folder import load_course
 from grader.results import Result, Verdict

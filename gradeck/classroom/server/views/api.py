@@ -10,9 +10,9 @@ from gradeck.classroom.server.attempts import Attempt
 from gradeck.classroom.server.context import arrival, classroom, student, visible_attempt
 from gradeck.classroom.server.marks import FAILED
 from gradeck.classroom.server.standing import Standing
-from gradeck.classroom.server.times import shown
 from gradeck.classroom.server.uploads import take
 from gradeck.student.handin.protocol import Account, Receipt
+from gradeck.times import shown
 from grader.results import Result
 
 routes = Blueprint("api", __name__, url_prefix="/api")

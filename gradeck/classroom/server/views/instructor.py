@@ -9,8 +9,8 @@ from gradeck.classroom.reports.tables import grades_csv
 from gradeck.classroom.server.context import classroom, render, signed_in
 from gradeck.classroom.server.downloads import class_archive
 from gradeck.classroom.server.people import Person
-from gradeck.classroom.server.times import last_second, shown
 from gradeck.errors import UserError
+from gradeck.times import last_second, shown
 from grader.errors import GraderError
 
 routes = Blueprint("instructor", __name__, url_prefix="/class")

@@ -8,8 +8,8 @@ from datetime import tzinfo
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from gradeck.classroom.server.times import last_second
 from gradeck.errors import UserError
+from gradeck.times import last_second
 from grader.course.folder import Course
 
 TABLE = "submissions"
