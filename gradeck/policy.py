@@ -1,18 +1,17 @@
-"""The `[submissions]` table of course.toml: what is on time, and which attempt counts."""
+"""An assignment's rules: when work is taken, what lateness costs, and which attempt counts."""
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import tzinfo
 from typing import Any
 from zoneinfo import ZoneInfo
 
 from gradeck.errors import UserError
-from gradeck.times import last_second
-from grader.course.folder import Course
+from gradeck.times import first_second, last_second
 
-TABLE = "submissions"
+RULES = ("timezone", "opens", "deadline", "late_penalty", "late_days", "attempts", "counts")
 PERIODS = {"hour": 3600, "day": 86400}
 
 
@@ -26,6 +25,7 @@ class Penalty:
 @dataclass(frozen=True)
 class Policy:
     timezone: tzinfo | None = None
+    opens: int | None = None
     deadline: int | None = None
     late_penalty: Penalty = Penalty()
     late_days: float = math.inf
@@ -53,34 +53,32 @@ class Policy:
         return f"Late work loses {percent:g}% of its score{each}{end}."
 
 
-def read_policy(course: Course) -> Policy:
-    where, table = course.settings_file, course.settings.get(TABLE, {})
-    values: dict[str, Any] = {}
+def read_policy(rules: Mapping[str, Any], shared: Mapping[str, Any] | None = None) -> Policy:
+    """From an assignment's keys in course.toml, and those that all assignments share."""
+    table, values = {**(shared or {}), **rules}, dict[str, Any]()
     readers: dict[str, Callable[[Any], Any]] = {
         "timezone": _zone,
+        "opens": lambda value: first_second(str(value), values.get("timezone")),
         "deadline": lambda value: last_second(str(value), values.get("timezone")),
         "late_penalty": _penalty,
         "late_days": _days,
         "attempts": _attempts,
         "counts": _counts,
     }
-    if not isinstance(table, dict) or set(table) - set(readers):
-        raise UserError(f"{where}: [{TABLE}] takes {', '.join(readers)}.")
-    # A rule under a misspelt heading, or under none, would silently not apply.
-    for other in (course.settings, *course.settings.values()):
-        if other is not table and isinstance(other, dict) and (stray := set(other) & set(readers)):
-            raise UserError(f"{where}: put {min(stray)} below a line that says [{TABLE}].")
-    for name in filter(table.__contains__, readers):
+    for name in filter(table.__contains__, RULES):
         try:
             values[name] = readers[name](table[name])
         except UserError as error:
-            raise UserError(f"{where}: {TABLE}.{name}: {error}") from None
-    if deadline := values.get("deadline"):
-        values = {"timezone": deadline.tzinfo, **values, "deadline": int(deadline.timestamp())}
-    elif values.keys() & {"late_penalty", "late_days"}:
-        raise UserError(f"{where}: [{TABLE}] has a rule for late work, but no deadline.")
-    if "late_days" in values and values["late_days"] and "late_penalty" not in values:
-        raise UserError(f'{where}: late_days needs a late_penalty, which may be "0%".')
+            raise UserError(f"{name}: {error}") from None
+    for name in filter(values.__contains__, ("deadline", "opens")):
+        values.setdefault("timezone", values[name].tzinfo)
+        values[name] = int(values[name].timestamp())
+    if "deadline" not in values and rules.keys() & {"late_penalty", "late_days"}:
+        raise UserError("deadline: there is a rule for late work, but no deadline.")
+    if values.get("opens", 0) > values.get("deadline", math.inf):
+        raise UserError("opens: that is after the deadline.")
+    if values.get("late_days") and "late_penalty" not in values:
+        raise UserError('late_days needs a late_penalty, which may be "0%".')
     return Policy(**values)
 
 

@@ -9,13 +9,22 @@ _WRITTEN = re.compile(r"\d{4}-\d\d-\d\d(?P<clock>[ T]\d\d:\d\d(?P<seconds>:\d\d(
 _OFFSET = re.compile(r"(Z|[+-]\d\d:?\d\d)?")
 
 
+def first_second(text: str, zone: tzinfo | None) -> datetime:
+    """The start of the day, minute or second that the text names."""
+    return _moment(text, zone, ":00", " 00:00:00")
+
+
 def last_second(text: str, zone: tzinfo | None) -> datetime:
     """The end of the day, minute or second that the text names."""
+    return _moment(text, zone, ":59", " 23:59:59")
+
+
+def _moment(text: str, zone: tzinfo | None, seconds: str, clock: str) -> datetime:
     match = _WRITTEN.fullmatch(text.strip())
     try:
         if not (match and _OFFSET.fullmatch(offset := match[3].strip())):
             raise ValueError
-        missing = "" if match["seconds"] else ":59" if match["clock"] else " 23:59:59"
+        missing = "" if match["seconds"] else seconds if match["clock"] else clock
         moment = datetime.fromisoformat(match[0][: match.start(3)] + missing + offset)
         if not 1970 < moment.year < 3000:
             raise ValueError

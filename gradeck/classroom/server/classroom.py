@@ -5,6 +5,7 @@ import threading
 from collections.abc import Sequence
 from dataclasses import replace
 
+from gradeck.assignments import read_assignments
 from gradeck.classroom.conditions import conditions
 from gradeck.classroom.judges import Setup
 from gradeck.classroom.reports.pages import Pages
@@ -16,7 +17,6 @@ from gradeck.classroom.server.queue import Grading, Plan
 from gradeck.classroom.server.standing import Standing
 from gradeck.classroom.store import SEED_BITS
 from gradeck.errors import UserError
-from gradeck.policy import read_policy
 from gradeck.student.handin.packing import Packed
 from grader.course.folder import Course, load_course
 
@@ -81,7 +81,7 @@ class Classroom:
 
     def _open(self, course: Course, regrade: bool) -> None:
         self._refuse_other_assignment(course)
-        policy, exercises = read_policy(course), course.select(self._chosen)
+        policy, exercises = read_assignments(course)[0].policy, course.select(self._chosen)
         for reference in map(course.reference, exercises):
             if not reference.is_file():
                 raise UserError(f"{reference} is missing. Serve the course itself, not a handout.")

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gradeck.assignments import read_assignments
 from gradeck.classroom.server.attempts import Attempts
 from gradeck.classroom.server.database import open_database
 from gradeck.classroom.server.marks import Marks
@@ -11,7 +12,7 @@ from gradeck.classroom.server.people import People
 from gradeck.classroom.server.roster import Enrolment
 from gradeck.classroom.server.standing import Standing
 from gradeck.errors import UserError
-from gradeck.policy import Penalty, Policy, read_policy
+from gradeck.policy import Penalty, Policy
 from gradeck.student.handin.packing import pack
 from grader.course.folder import load_course
 from grader.results import Result, Verdict
@@ -25,7 +26,7 @@ DAY = 86400
 
 @pytest.fixture
 def policy(tmp_path):
-    return lambda text: read_policy(load_course(write_course(tmp_path, text)))
+    return lambda text: read_assignments(load_course(write_course(tmp_path, text)))[0].policy
 
 
 @pytest.mark.parametrize(
