@@ -1,0 +1,74 @@
+"""The block id that `import` writes below a card, which names the Anki note that it came from.
+
+    ^anki-1665036497775-0r1-4d7a21     an Anki note's id, its cards, and its guid in hex
+    ^gradeck-c5502b110a4ce4d1-c        the id of a card that gradeck built
+
+The cards are a template's number, two of them for a reversed card, or `c` for a cloze.
+"""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from platformdirs import user_data_path
+
+from cards.files import replacing
+from cards.text import digest
+
+OWN_ID = re.compile(r"[0-9a-f]{16}")
+_BLOCK_ID = re.compile(
+    rf"(?:anki-(\d{{1,18}})|gradeck-({OWN_ID.pattern}))"
+    r"-(?:c|(\d{1,5}(?:r\d{1,5})?))(?:-((?:[0-9a-f]{2}){1,64}))?"
+)
+
+
+class Origin(NamedTuple):
+    note: int
+    """Anki's id for the note, or 0 for one that gradeck built."""
+    own_id: str
+    templates: tuple[int, ...]
+    """Those of the forward and the reverse card. A cloze has none."""
+    anki_guid: str
+    """Empty if it is `own_id`, or if another card of the same Anki note has it."""
+
+    @property
+    def block_id(self) -> str:
+        note = f"gradeck-{self.own_id}" if self.own_id else f"anki-{self.note}"
+        cards = "r".join(map(str, self.templates)) or "c"
+        return "-".join(filter(None, (note, cards, self.anki_guid.encode().hex())))
+
+    @property
+    def guid(self) -> str:
+        return self.own_id or digest("imported", self.block_id)
+
+
+def origin_of(block_id: str, is_cloze: bool) -> Origin | None:
+    """None for any other block id, and for a card that has since become a cloze or stopped."""
+    found = _BLOCK_ID.fullmatch(block_id)
+    if not found or is_cloze == bool(found[3]):
+        return None
+    templates = tuple(map(int, found[3].split("r"))) if found[3] else ()
+    anki_guid = bytes.fromhex(found[4] or "").decode(errors="replace")
+    return Origin(int(found[1] or 0), found[2] or "", templates, anki_guid)
+
+
+def detached() -> set[str]:
+    """The imported cards that `sync` has put into Anki under their own ids.
+
+    A package gives any other the guid of its original, so that Anki does not add it a second time.
+    """
+    with suppress(FileNotFoundError):
+        return set(_detached_path().read_text("ascii", "replace").split())
+    return set()
+
+
+def detach(guids: Iterable[str]) -> None:
+    if fresh := set(guids):
+        with replacing(_detached_path(), durable=True) as file:
+            file.write("\n".join(sorted(detached() | fresh)).encode())
+
+
+def _detached_path() -> Path:
+    return user_data_path("gradeck", False) / "detached.txt"
