@@ -73,7 +73,7 @@ def _schedule(history: list[Review], suspended: bool, now: float) -> model.Sched
         reviews.append(
             model.Review(
                 at=_moment(at),
-                rating=int(review.rating),
+                rating=int(review.rating or 0),
                 state=_STATES[review.state_before],
                 next_due=_moment(at + review.schedule.due - dated),
                 milliseconds=round(review.seconds * 1000),

@@ -20,6 +20,10 @@ DAY = 86400
 EARLIEST_REVIEW = datetime(2005, 1, 1, tzinfo=UTC).timestamp()
 
 
+def card_scheduler(retention: float) -> Scheduler:
+    return Scheduler(desired_retention=retention, enable_fuzzing=False)
+
+
 def day_of(moment: float) -> date:
     return (datetime.fromtimestamp(moment) - timedelta(hours=DAY_TURNS_AT)).date()
 
@@ -122,6 +126,14 @@ def outcomes(
             due = day_start(now, min(days, scheduler.maximum_interval)) + DAY / 2
         found[rating] = Schedule(now, card.state, card.step, card.stability, card.difficulty, due)
     return found
+
+
+def memory_after(last: Schedule | None, rating: Rating, now: float) -> tuple[float, float]:
+    """The stability and difficulty that an answer leaves."""
+    moment = datetime.fromtimestamp(now, UTC)
+    card, _ = CARDS.review_card(_as_card(last, moment), rating, moment)
+    assert card.stability is not None and card.difficulty is not None
+    return card.stability, card.difficulty
 
 
 def recall(last: Schedule, now: float) -> float:
