@@ -53,6 +53,11 @@ class Item(Entry):
     """Why the archive that holds this item is refused."""
     omission: str = ""
     """Why this item alone is left out."""
+    original: str = ""
+    """The name under which it was handed in, if it has been given another."""
+
+    def moved(self, path: str) -> "Item":
+        return replace(self, path=path, original=self.original or self.path)
 
 
 def is_zip(path: str) -> bool:
@@ -136,9 +141,8 @@ class Unpacker:
         found = [item for item in items if not is_zip(item.path)]
         for item in items:
             if is_zip(item.path):
-                folder = "" if len(items) == 1 else item.path[: -len(".zip")] + "/"
                 inside = self.contents(item, depth)
-                found += [replace(inner, path=folder + inner.path) for inner in inside]
+                found += inside if len(items) == 1 else [_within(item, one) for one in inside]
         return found
 
     def contents(self, archive: Item, depth: int = 0) -> list[Item]:
@@ -167,6 +171,12 @@ class Unpacker:
                 f"{archive.path} holds too many files: the limit is {MAX_ZIP_ENTRIES:,}."
             )
         return open_zip(content, archive.path)
+
+
+def _within(archive: Item, item: Item) -> Item:
+    """The item in a folder that is named after its zip."""
+    original = f"{archive.original or archive.path}/{item.original or item.path}"
+    return replace(item, path=f"{archive.path[: -len('.zip')]}/{item.path}", original=original)
 
 
 def clean_name(name: str) -> str:

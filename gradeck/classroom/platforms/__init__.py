@@ -6,4 +6,5 @@ Each platform has one file. They share these, in the order in which they run:
 - download.py lists a download and finds its students, by the label of each entry.
 - students.py reads one student's entries, and versions.py picks among files sent twice.
 - sheets.py reads a CSV file, and gradebook.py fills one in.
+- roster.py reads a list of students, and matching.py finds them in a download.
 """

@@ -38,7 +38,7 @@ def with_names(entries: list[Labelled]) -> list[Labelled]:
     def named(found: Label) -> Label:
         login = found.owner.removeprefix(title)
         name, login = receipts.get(found.owner, (login, login))
-        return replace(found, name=name, id=login)
+        return replace(found, name=name, id=login, login=login)
 
     return [(named(found) if found.platform == NAME else found, items) for found, items in entries]
 

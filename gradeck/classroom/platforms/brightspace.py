@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import datetime
 from itertools import product
 
-from gradeck.classroom.platforms.labels import Label
+from gradeck.classroom.platforms.labels import FEEDBACK_FILE, Label
 
 NAME = "Brightspace"
 
@@ -15,7 +15,9 @@ def label(entry: str) -> Label | None:
     if not match:
         return None
     owner, number, name, stamp, file = match.groups("")
-    return Label(NAME, owner, name, number, file, attempt=stamp, time=_time(stamp))
+    upload = f"{owner} - {name} - {stamp}{' - ' if file else '/'}{FEEDBACK_FILE}"
+    time = _time(stamp)
+    return Label(NAME, owner, name, number, file, attempt=stamp, time=time, upload_name=upload)
 
 
 def _time(stamp: str) -> datetime | None:

@@ -9,7 +9,7 @@ from statistics import median_low
 
 from gradeck.classroom.model import GradedStudent, points
 from gradeck.classroom.platforms.gradebook import Gradebook, choose_column, maximum_of, number
-from gradeck.classroom.platforms.labels import Label
+from gradeck.classroom.platforms.labels import FEEDBACK_FILE, Label
 from gradeck.classroom.platforms.sheets import Sheet
 
 NAME = "Canvas"
@@ -86,19 +86,24 @@ def _readings(entry: str) -> list[Label]:
 def _label(match: re.Match[str], late: bool) -> Label:
     name, number, file = match["name"], match["id"], match["file"] or match["page"]
     serial = int(match["serial"] or 0)
-    return Label(NAME, f"{name}_{number}", name, number, file, late, serial=serial)
+    # Canvas takes the numbers between underscores for the ids, so the name may have none.
+    prefix = f"x{name}" if name.isdecimal() else name.replace("_", "-")
+    upload = f"{prefix}_{number}_{serial}_{FEEDBACK_FILE}" if serial else ""
+    owner = f"{name}_{number}"
+    return Label(NAME, owner, name, number, file, late, serial=serial, upload_name=upload)
 
 
 @dataclass(frozen=True)
 class CanvasGradebook(Gradebook):
     platform = NAME
+    excused = "EX"
 
     def own_rows(self, students: Sequence[GradedStudent]) -> list[set[int]]:
         rows = self.rows_by(self.ids.__getitem__)
         return [rows[student.id] for student in students]
 
-    def table(self, grades: Mapping[int, str]) -> list[list[str]]:
-        """Only this assignment's column, and only the rows that hold something.
+    def table(self, graded: Mapping[int, GradedStudent]) -> list[list[str]]:
+        """Only this assignment's column, and only the rows that get a grade.
 
         Canvas compares every cell with the live score, blank ones too, and would offer to undo
         what was entered since the export.
@@ -109,9 +114,9 @@ class CanvasGradebook(Gradebook):
         if self.maximum:
             table.append(["Points Possible", "", "", "", "", points(self.maximum)])
         for row, own_id in self.ids.items():
-            if grade := grades[row]:
+            if row in graded:
                 cells = [self.sheet.cell(row, keys.index(k)) if k in keys else "" for k in others]
-                table.append([self.name(row), own_id, *cells, grade])
+                table.append([self.name(row), own_id, *cells, self.grade(graded[row])])
         return table
 
 

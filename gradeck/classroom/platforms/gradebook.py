@@ -1,7 +1,6 @@
 """Filling in the sheet that an instructor downloaded: what Canvas's and Moodle's have in common."""
 
 import re
-import unicodedata
 from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
@@ -9,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from gradeck.classroom.model import GradedStudent, points
+from gradeck.classroom.platforms.names import folded
 from gradeck.classroom.platforms.sheets import Sheet, to_csv
 from gradeck.errors import UserError
 
@@ -28,6 +28,10 @@ class Filled:
     """Graded students who have no row, or no row that is surely theirs."""
     untouched: list[str]
     """Students in the sheet who got no grade."""
+    held: list[str]
+    """Students whose outcome this sheet cannot take yet, each with the reason."""
+    upload_names: list[list[str]]
+    """For each of the students that were given, the paths of their page in the zip of feedback."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,8 @@ class Gradebook(ABC):
     platform: ClassVar[str]
     advice: ClassVar[str] = ""
     """What to know before uploading the result."""
+    excused: ClassVar[str] = ""
+    """The grade that excuses a student, if the platform has one."""
 
     sheet: Sheet
     header: int
@@ -52,8 +58,21 @@ class Gradebook(ABC):
         """The rows of each student, all of whom came in this platform's download."""
 
     @abstractmethod
-    def table(self, grades: Mapping[int, str]) -> list[list[str]]:
-        """What the platform imports, given the grade of each student's row."""
+    def table(self, graded: Mapping[int, GradedStudent]) -> list[list[str]]:
+        """What the platform imports, given whose grade goes into which row."""
+
+    def upload_names(self, student: GradedStudent, rows: set[int]) -> list[str]:
+        return [student.upload_name] if student.upload_name else []
+
+    def grade(self, student: GradedStudent) -> str:
+        if student.excused:
+            return self.excused
+        return points(student.share * self.maximum if self.maximum else student.score)
+
+    def earlier(self, row: int) -> str:
+        """With a decimal point, which platforms read in every language."""
+        grade = self.sheet.cell(row, self.column)
+        return re.sub(r"^(-?\d+),(?!\d{3}$)(\d+)$", r"\1.\2", grade)
 
     def is_late(self, row: int) -> bool:
         return False
@@ -74,28 +93,34 @@ class Gradebook(ABC):
     def fill(self, students: Sequence[GradedStudent]) -> Filled:
         matches = self._matches(students)
         claims = Counter(row for rows in matches for row in rows)
-        earned, unmatched = {}, []
-        for student, rows in zip(students, matches, strict=True):
-            if student.result and rows and all(claims[row] == 1 for row in rows):
-                mark = student.share * self.maximum if self.maximum else student.score
-                earned.update(dict.fromkeys(rows, points(mark)))
-            elif student.result:
-                unmatched.append(student.label)
+        matches = [rows if all(claims[row] == 1 for row in rows) else set() for rows in matches]
+        pairs = list(zip(students, matches, strict=True))
+        graded, unmatched, held = dict[int, GradedStudent](), [], []
+        for student, rows in pairs:
+            if student.unmarked:
+                held.append(f"{student.label}: {student.unmarked[0].name} is not marked yet.")
+            elif student.excused and not self.excused:
+                held.append(f"{student.label} is excused.")
+            elif student.has_score or student.excused:
+                graded |= dict.fromkeys(rows, student)
+                unmatched += [] if rows else [student.label]
 
-        grades, replaced, kept, untouched = {}, [], [], []
+        replaced, kept, untouched = [], [], []
         for row, own_id in self.ids.items():
-            who = f"{self.name(row)} ({own_id})"
-            grades[row] = before = _with_point(self.sheet.cell(row, self.column))
-            if row not in earned:
+            who, before = f"{self.name(row)} ({own_id})", self.earlier(row)
+            if row not in graded:
                 untouched.append(who)
-            elif any(map(str.isalpha, before)):  # a person's decision, such as EX for excused
-                kept.append(f"{who}: {before}, though the work earns {earned[row]}")
-            else:
-                grades[row] = earned[row]
-                if before not in ("", "-") and number(before) != float(earned[row]):
-                    replaced.append(f"{who}: {before} becomes {earned[row]}")
-        content = to_csv(self.table(grades)).encode()
-        return Filled(content, len(earned) - len(kept), replaced, kept, unmatched, untouched)
+                continue
+            grade = self.grade(graded[row])
+            # A word is a person's decision, such as EX for excused.
+            if any(map(str.isalpha, before)) and not graded[row].excused:
+                kept.append(f"{who}: {before}, though the work earns {grade}")
+                del graded[row]
+            elif before not in ("", "-", grade) and (number(before) or 0) != number(grade):
+                replaced.append(f"{who}: {before} becomes {grade}")
+        content = to_csv(self.table(graded)).encode()
+        names = [self.upload_names(student, rows) for student, rows in pairs]
+        return Filled(content, len(graded), replaced, kept, unmatched, untouched, held, names)
 
     def with_lateness(self, students: Sequence[GradedStudent]) -> list[GradedStudent]:
         return [
@@ -118,25 +143,20 @@ class Gradebook(ABC):
             return rows if len(rows) == 1 else set()
 
         own = iter(self.own_rows([one for one in students if one.platform == self.platform]))
-        return [next(own) if one.platform == self.platform else named_rows(one) for one in students]
-
-
-def folded(name: str) -> str:
-    """The same for `Núñez, José` and `jose_nunez`."""
-    letters = unicodedata.normalize("NFKD", name.casefold())
-    bare = "".join(letter for letter in letters if not unicodedata.combining(letter))
-    return " ".join(sorted(re.findall(r"[^\W_]+", bare)))
+        found = [next(own) if s.platform == self.platform else named_rows(s) for s in students]
+        # A roster's row for someone with no work must not dispute the row of a group's member.
+        taken = {
+            row for s, rows in zip(students, found, strict=True) if not s.missing for row in rows
+        }
+        return [
+            rows - taken if s.missing else rows for s, rows in zip(students, found, strict=True)
+        ]
 
 
 def number(text: str) -> float | None:
     if match := _NUMBER.fullmatch(text):
         return float(re.sub(r"\D", "", match[1]) + "." + (match[2] or "0"))
     return None
-
-
-def _with_point(grade: str) -> str:
-    """Platforms read a decimal point in every language, and a comma only in some."""
-    return re.sub(r"^(-?\d+),(?!\d{3}$)(\d+)$", r"\1.\2", grade)
 
 
 def maximum_of(cells: set[str]) -> float | None:

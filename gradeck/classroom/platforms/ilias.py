@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from gradeck.classroom.platforms.labels import Label, Labelled
+from gradeck.classroom.platforms.labels import FEEDBACK_FILE, Label, Labelled
 from grader.errors import SubmissionError
 from grader.submission.archives import Item
 from grader.submission.files import MAX_CODE_BYTES
@@ -24,7 +24,9 @@ def label(folder: str, among_others: bool = False) -> Label | None:
         return None
     # Each byte of a letter such as ễ has become `_`, so only a lone one surely parts two names.
     parts = re.split(r"(?<=[^_])_(?=[^_])", match[1])
-    return Label(NAME, folder, f"{parts[1]} {parts[0]}" if parts[2:] else match[1], match[2])
+    name, login = (f"{parts[1]} {parts[0]}", parts[-1]) if parts[2:] else (match[1], "")
+    upload = f"multi_feedback/{folder}/{FEEDBACK_FILE}"
+    return Label(NAME, folder, name, match[2], login=login, upload_name=upload)
 
 
 def only_look_alike(labels: list[Label]) -> bool:

@@ -5,6 +5,8 @@ from datetime import datetime
 
 from grader.submission.archives import Item
 
+FEEDBACK_FILE = "feedback.html"
+
 
 @dataclass(frozen=True)
 class Label:
@@ -23,6 +25,9 @@ class Label:
     """That date, if it can be read."""
     serial: int = 0
     """Grows with each upload."""
+    login: str = ""
+    upload_name: str = ""
+    """The path at which the platform takes this student's feedback page, in a zip of all."""
 
 
 Labelled = tuple[Label, list[Item]]

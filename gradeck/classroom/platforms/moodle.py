@@ -1,20 +1,21 @@
 """Moodle: its download, like `Jane Doe_123_assignsubmission_file/`, and its grading worksheet."""
 
+import html
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from gradeck.classroom.model import GradedStudent
+from gradeck.classroom.model import GradedStudent, points
 from gradeck.classroom.platforms.gradebook import (
     Gradebook,
     choose_column,
-    folded,
     maximum_of,
     number,
 )
-from gradeck.classroom.platforms.labels import Label
+from gradeck.classroom.platforms.labels import FEEDBACK_FILE, Label
+from gradeck.classroom.platforms.names import words
 from gradeck.classroom.platforms.sheets import Sheet
 from gradeck.errors import UserError
 
@@ -25,6 +26,10 @@ _ENTRY = re.compile(r"(.+?)(?:_(\d+))?_+assignsubmission_[a-z]+(?:_(.*)|(\.zip))
 _PARTICIPANT = re.compile(r"[^\d,@]*[^\d,@.'-](\d+)")
 _LATE_STATUS = re.compile(r"\d.* (late|spät|später|verspätet)\b")
 _GROUP_HEADINGS = ("group", "groupe", "gruppe", "gruppo", "grupo", "groep")
+_COMMENT_HEADING = re.compile(r"feedback|[ck]omm?ent|retroalimenta")
+# A later run knows its own comment by these words, and leaves all else in the cell alone.
+_OPENING, _CLOSING = "Automatic feedback:", "The feedback file has the details."
+_OWN_COMMENT = re.compile(f"{_OPENING}.*{re.escape(_CLOSING)}", re.DOTALL)
 
 
 def label(entry: str) -> Label | None:
@@ -32,7 +37,25 @@ def label(entry: str) -> Label | None:
     if not match:
         return None
     name, own_id, file, zipped = match.groups("")
-    return Label(NAME, f"{name}_{own_id}", name, own_id, file or (zipped and "files.zip"))
+    upload = _upload_name(name, own_id, is_old=match[3] is not None) if own_id else ""
+    file = file or (zipped and "files.zip")
+    return Label(NAME, f"{name}_{own_id}", name, own_id, file, upload_name=upload)
+
+
+def are_groups(labels: Sequence[Label]) -> bool:
+    """Whether the ids are those of groups. Moodle would take them for some participants'."""
+    signs = {*_GROUP_HEADINGS, "team", "equipe", "equipo"}
+    return any(
+        not found.id or signs & {word.rstrip("0123456789") for word in words(found.name)}
+        for found in labels
+        if found.platform == NAME
+    )
+
+
+def _upload_name(name: str, participant: str, is_old: bool) -> str:
+    """Before version 4.1, Moodle ends a folder's name in an underscore, and insists on it."""
+    end = "_" if is_old else ""
+    return f"{_as_folder(name)}_{participant}_assignsubmission_file{end}/{FEEDBACK_FILE}"
 
 
 @dataclass(frozen=True)
@@ -46,6 +69,7 @@ class Worksheet(Gradebook):
     identifier: int
     group: int | None
     status: int | None
+    comment: int | None
 
     def own_rows(self, students: Sequence[GradedStudent]) -> list[set[int]]:
         """A group's folder carries the group's id, which may also be some participant's.
@@ -65,14 +89,21 @@ class Worksheet(Gradebook):
         status = "" if self.status is None else self.sheet.cell(row, self.status)
         return bool(_LATE_STATUS.search(status))
 
-    def table(self, grades: Mapping[int, str]) -> list[list[str]]:
+    def upload_names(self, student: GradedStudent, rows: set[int]) -> list[str]:
+        """One for each member of a group."""
+        is_old = not student.upload_name.endswith(f"_file/{FEEDBACK_FILE}")
+        return [_upload_name(self.name(row), self.ids[row], is_old) for row in sorted(rows)]
+
+    def table(self, graded: Mapping[int, GradedStudent]) -> list[list[str]]:
         """The importer wants the headings first, and rows of their width."""
         headings = self.sheet.cells(self.header)
         table = [headings]
         for row in self.ids:
             cells = [*self.sheet.rows[row], *[""] * len(headings)][: len(headings)]
             cells[self.identifier] = self.sheet.cell(row, self.identifier)
-            cells[self.column] = grades[row]
+            cells[self.column] = self.grade(graded[row]) if row in graded else self.earlier(row)
+            if row in graded and self.comment is not None:
+                cells[self.comment] = _commented(cells[self.comment], graded[row])
             table.append(cells)
         return table
 
@@ -87,10 +118,22 @@ class Worksheet(Gradebook):
 
     def _is_named(self, row: int, folder: str) -> bool:
         """A folder may add a login to the name. Under anonymous marking it says `Participant`."""
-        words = set(folded(_as_folder(folder)).split())
-        name = set(folded(_as_folder(self.name(row))).split())
+        name = set(words(_as_folder(self.name(row))))
         identifier = _as_folder(self.sheet.cell(row, self.identifier))
-        return bool(name and name <= words) or identifier.startswith(_as_folder(folder))
+        return bool(name and name <= set(words(_as_folder(folder)))) or identifier.startswith(
+            _as_folder(folder)
+        )
+
+
+def _commented(cell: str, student: GradedStudent) -> str:
+    """Moodle shows the cell as HTML. A comment that a person wrote stays as it is."""
+    said = [f"{points(student.score)} of {points(student.max_score)} points."]
+    if student.penalty:
+        said.append(f"That is after a late penalty of {points(100 * student.penalty)}%.")
+    if lost := [mark.name for mark in student.marks if (mark.points or 0) < mark.max_points]:
+        said.append(f"Points were lost in {', '.join(lost)}.")
+    comment = html.escape(" ".join([_OPENING, *said, _CLOSING]), quote=False)
+    return _OWN_COMMENT.sub(lambda _: comment, cell) if cell.strip() else comment
 
 
 def _as_folder(name: str) -> str:
@@ -133,4 +176,8 @@ def gradebook(sheet: Sheet, header: int, wanted: str | None) -> Gradebook | None
     group, name = find(*_GROUP_HEADINGS), find("full name") or identifier + 1
     names = [name, *(at for at in columns if at not in (name, grade, maximum, group))]
     out_of = maximum_of(cells[maximum])
-    return Worksheet(sheet, header, ids, names, grade, out_of, identifier, group, find("status"))
+    comment = find("feedback comments", "feedback als kommentar")
+    if comment is None and columns[-1] > maximum and _COMMENT_HEADING.search(keys[-1]):
+        comment = columns[-1]
+    own = identifier, group, find("status"), comment
+    return Worksheet(sheet, header, ids, names, grade, out_of, *own)

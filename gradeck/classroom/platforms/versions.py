@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
@@ -17,6 +17,13 @@ from grader.submission.files import (
 
 _COPY_NUMBER = re.compile(r"(?:-\d{1,3}| ?\(\d{1,3}\)|-\w{8}(?:-\w{4}){3}-\w{12})+(?=\.\w+$)")
 _ADDED_SUFFIX = re.compile(r"(?i)(\.py|\.ipynb)\.(txt|json)$")
+
+Wants = Callable[[str], bool]
+"""Whether the file at a path answers a written question."""
+
+
+def no_answers(path: str) -> bool:
+    return False
 
 
 @dataclass(frozen=True)
@@ -38,11 +45,14 @@ class Upload:
         return path if "/" in path else _COPY_NUMBER.sub("", path)
 
     def moved(self, path: str) -> "Upload":
-        return replace(self, item=replace(self.item, path=path))
+        return replace(self, item=self.item.moved(path))
 
 
 def newest_files(
-    uploads: Iterable[Upload], exercises: Collection[str], notes: list[str]
+    uploads: Iterable[Upload],
+    exercises: Collection[str],
+    notes: list[str],
+    wants: Wants = no_answers,
 ) -> list[Upload]:
     """The last version of each file, under the name that the student's imports use."""
     versions = defaultdict(list)
@@ -54,8 +64,14 @@ def newest_files(
         *older, newest = sorted(group, key=lambda upload: upload.order)
         name = newest.original_name
         renamed = newest.moved(name)
-        if name.lower().endswith(DOCUMENT_SUFFIXES):
-            kept += group
+        # `figure-1.png` and `figure-2.png` are both read, unless only `figure.png` is asked for.
+        is_answer = wants(name) and not is_code(name) and not is_zip(name)
+        if is_answer and not wants(newest.item.path):
+            kept.append(renamed)
+            notes += (_replaced(old.item) for old in older)
+            continue
+        if is_answer or name.lower().endswith(DOCUMENT_SUFFIXES):
+            kept += [*older, newest]
             continue
         if not is_code(name) and not is_zip(name):
             # The code may open its data under either name.
@@ -111,7 +127,7 @@ def with_earlier_attempt(later: Submission, earlier: Submission, stamp: str) -> 
 def without_added_suffixes(items: list[Item]) -> list[Item]:
     taken = {item.path for item in items}
     meant = [(item, without_added_suffix(item.path)) for item in items]
-    return [item if path in taken else replace(item, path=path) for item, path in meant]
+    return [item if path in taken else item.moved(path) for item, path in meant]
 
 
 def without_added_suffix(path: str) -> str:
@@ -132,7 +148,7 @@ def _too_large(code: Iterable[Item]) -> bool:
 
 
 def _replaced(item: Item) -> str:
-    return f"{item.path} was replaced by a newer upload."
+    return f"{item.original or item.path} was replaced by a newer upload."
 
 
 def _is_part(old: Item, new: Item, name: str) -> bool:
