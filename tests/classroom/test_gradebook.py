@@ -5,10 +5,11 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from gradeck.assignments import Question
 from gradeck.classroom.model import GradedStudent
 from gradeck.classroom.platforms.recognise import read_gradebook
 from gradeck.classroom.platforms.sheets import read_sheet
-from gradeck.classroom.reports.tables import grades_csv
+from gradeck.classroom.reports.tables import grades_csv, term_csv
 from gradeck.errors import UserError
 from grader.results import Result, Verdict
 
@@ -32,11 +33,12 @@ Teilnehmer/in123;Jörg Groß;4711;Rot;{};12,00;-
 Teilnehmer/in124;Eva Weiß;4712;Blau;{};12,00;-
 Teilnehmer/in125;Uwe Alt;4713;Blau;{};12,00;-
 """
+COMMENT = "Automatic feedback: {} The feedback file has the details."
 
 
-def student(name, id="", platform="", score=3):
+def student(name, id="", platform="", score=3, **more):
     result = Result((Verdict("neuron", "neuron", "failed", score, 4),))
-    return GradedStudent(name, id, result, platform=platform)
+    return GradedStudent(name, id, result, platform=platform, **more)
 
 
 def table(filled):
@@ -72,7 +74,6 @@ def test_a_canvas_sheet_is_written_as_canvas_imports_it(fill, encoding, newline,
     assert table(filled) == [
         ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", "Neurons (77)"],
         ["Points Possible", "", "", "", "", "10"],
-        ["Doe, Jane", "123", "0042", "jdoe", "A", "EX"],
         ["Doe, Jane", "124", "0043", "jdoe2", "A", "7.5"],
     ]
     assert filled.unmatched == ["doejane (9)"]
@@ -83,7 +84,8 @@ def test_a_canvas_sheet_is_written_as_canvas_imports_it(fill, encoding, newline,
 def test_a_word_stays_and_a_replaced_grade_is_listed(fill, word):
     everyone = [student("x", own_id, "Canvas") for own_id in ("123", "124", "125")]
     filled = fill(CANVAS.format(word, "9.00", "7.50"), *everyone)
-    assert (grades(filled), filled.grades) == ([word, "7.5", "7.5"], 2)
+    assert (grades(filled), filled.grades) == (["7.5", "7.5"], 2)
+    assert grades(filled, 1) == ["124", "125"]
     assert filled.kept == [f"Doe, Jane (123): {word}, though the work earns 7.5"]
     assert filled.replaced == ["Doe, Jane (124): 9.00 becomes 7.5"]
 
@@ -92,8 +94,39 @@ def test_a_word_stays_and_a_replaced_grade_is_listed(fill, word):
 def test_moodle(fill, maximum):
     sheet = MOODLE.replace("100.00", maximum)
     filled = fill("Term\n" + sheet.format("", "80.00"), student("Jane Doe", "124", "Moodle"))
-    assert table(filled) == list(csv.reader(io.StringIO(sheet.format("", "75"))))
+    expected = list(csv.reader(io.StringIO(sheet.format("", "75"))))
+    expected[2][-1] = COMMENT.format("3 of 4 points. Points were lost in neuron.")
+    assert table(filled) == expected
     assert filled.replaced == ["Jane Doe (124): 80.00 becomes 75"]
+
+
+def test_canvas_is_not_sent_an_earlier_grade_that_may_have_changed_since(fill):
+    ungraded = GradedStudent("x", "124", problem="Damaged.", platform="Canvas")
+    filled = fill(CANVAS.format("4", "5", "6"), student("x", "123", "Canvas"), ungraded)
+    assert (grades(filled, 1), grades(filled)) == (["123"], ["7.5"])
+
+
+def test_a_sheet_gets_no_partial_grade_and_excuses_where_it_can(fill):
+    def outcomes(platform):
+        essay = (Question("hw", "essay", 4),)
+        excused = student("Jane Doe", "123", platform, excused=True)
+        return excused, student("Jane Doe", "124", platform, questions=essay)
+
+    waiting = "Jane Doe (124): essay is not marked yet."
+    filled = fill(CANVAS.format("0", "", ""), *outcomes("Canvas"))
+    assert (grades(filled, 1), grades(filled), filled.held) == (["123"], ["EX"], [waiting])
+    assert filled.replaced == ["Doe, Jane (123): 0 becomes EX"]
+    filled = fill(MOODLE.format("", ""), *outcomes("Moodle"))
+    assert (grades(filled, 3), filled.held) == (["", ""], ["Jane Doe (123) is excused.", waiting])
+
+
+@pytest.mark.parametrize("heading", ["Feedback comments", "Feedback als Kommentar", "Commentaires"])
+def test_moodles_comment_is_renewed_and_a_persons_words_stay(fill, heading):
+    sheet = MOODLE.replace("Feedback comments", heading).format("", "").rstrip()
+    sheet += COMMENT.format("1 of 4 points.") + " See me.\n"
+    both = [student("Jane Doe", own_id, "Moodle", 4, penalty=0.25) for own_id in ("123", "124")]
+    new = COMMENT.format("3 of 4 points. That is after a late penalty of 25%.")
+    assert grades(fill(sheet, *both)) == ["Two\nlines", f"{new} See me."]
 
 
 @pytest.mark.parametrize("maximum", ["4.00", "4", "4,00"])
@@ -209,8 +242,25 @@ def test_no_name_becomes_a_formula(name, delimiter):
 
 
 def test_grades_csv():
-    assert grades_csv([student("Zoë", "7"), GradedStudent("Al", problem="Empty.")]).decode() == (
-        "\ufeffstudent,id,score,max_score,percent,late,neuron,note\r\n"
-        "Zoë,7,3,4,75,,3,\r\n"
-        "Al,,,,,,,Not graded: Empty.\r\n"
+    late = student("Émile", late=True, penalty=0.1)
+    everyone = [student("Zoë", "7"), late, GradedStudent("Al", problem="Empty.")]
+    assert grades_csv(everyone).decode() == (
+        "\ufeffstudent,id,score,max_score,percent,late,penalty,neuron,note\r\n"
+        "Al,,,,,,,,Not graded: Empty.\r\n"
+        "Émile,,2.7,4,67.5,yes,0.3,3,\r\n"
+        "Zoë,7,3,4,75,,,3,\r\n"
     )
+
+
+def test_term_csv():
+    rows = [
+        {"hw1": student("Zed", "1", excused=True), "hw2": student("Zed", "1", penalty=0.5)},
+        {"hw2": student("Émile", "2")},
+        {"hw1": GradedStudent("=Al", "3", problem="Damaged."), "hw2": student("=Al", "3", score=4)},
+    ]
+    assert term_csv({"hw1": 4, "hw2": 4}, rows).decode().splitlines() == [
+        "\ufeffstudent,id,hw1,hw2,total,max_total,percent,note",
+        "'=Al,3,,4,4,8,50,hw1: Not graded: Damaged.",
+        "Émile,2,,3,3,8,37.5,hw1: Nothing handed in.",
+        "Zed,1,EX,1.5,1.5,4,37.5,hw1: Excused.",
+    ]

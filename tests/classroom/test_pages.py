@@ -33,8 +33,9 @@ def publish(tmp_path, course):
 
 
 def test_the_distribution_counts_only_those_who_were_graded():
-    students = [student("a", score) for score in (0, 0.99, 3, 7, 9, 10)] + [GradedStudent("b")]
-    assert overview.distribution(students) == [2, 0, 0, 1, 0, 0, 0, 1, 0, 2]
+    students = [student("a", score) for score in (0, 0.99, 3, 8.958, 9, 10)] + [GradedStudent("b")]
+    assert overview.distribution(students) == [[0, 1], [], [], [2], [], [], [], [], [3], [4, 5]]
+    assert overview.whole_percent(students[3].share) == 89
 
 
 def test_a_mistake_is_counted_where_it_was_made():
@@ -44,7 +45,7 @@ def test_a_mistake_is_counted_where_it_was_made():
     )
     students = [GradedStudent("a", result=Result(tasks)), *[student("b", 0, "axis")] * 2]
     found = overview.common_mistakes(students)
-    assert [(m.task.name, m.task.mistake, len(m.students)) for m in found] == [
+    assert [(m.example.name, m.example.mistake, len(m.students)) for m in found] == [
         ("f", "axis", 2),
         ("g", "sign", 1),
     ]
@@ -73,10 +74,10 @@ def test_an_instructor_finds_who_made_a_mistake(page, publish):
     assert "50%" in page.inner_text("#functions")
     assert "Bo" in page.inner_text("#not-graded")
     assert "Bias averaged in f" in page.inner_text("#mistakes")
-    page.click("#mistakes a")
+    page.click("#mistakes .who a")
     assert page.inner_text("h1") == "Zoë #1"
     assert "4 of 10 points" in page.inner_text("main")
-    assert page.locator("a").count() == 0
+    assert page.locator("a:not([href^='#'])").count() == 0
 
 
 @pytest.mark.browser

@@ -1,15 +1,20 @@
 """The files of an output folder. No file of the user's, and no edit of theirs, is overwritten."""
 
 import hashlib
+import io
 import re
-from collections.abc import Iterable, Mapping, Sequence
+import zipfile
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any
 from urllib.parse import quote
 
 from cards.files import replacing
 from gradeck.classroom.model import GradedStudent
+from gradeck.classroom.platforms import moodle
+from gradeck.classroom.platforms.gradebook import Filled
+from gradeck.classroom.platforms.names import written_words
 from gradeck.classroom.reports.tables import grades_csv, results_json
 from gradeck.classroom.store import STORE_NAME, Store
 from gradeck.errors import UserError
@@ -18,7 +23,7 @@ if TYPE_CHECKING:
     from gradeck.classroom.reports.pages import Pages
 
 CLASS_PAGE, GRADES, RESULTS, FEEDBACK = "index.html", "grades.csv", "results.json", "feedback"
-GRADEBOOK = "gradebook.csv"
+GRADEBOOK, FEEDBACK_ZIP = "gradebook.csv", "feedback.zip"
 _UNKNOWN = ""
 _DEVICES = re.compile(r"(?i)con|prn|aux|nul|(com|lpt)\d")  # Windows cannot name a file so
 
@@ -38,11 +43,14 @@ def write_reports(
     about: Mapping[str, Any],
     store: Store,
     pages: "Pages",
-    gradebook: bytes | None = None,
+    gradebook: Filled | bytes | None = None,
+    title: str = "",
 ) -> list[str]:
     """`about` heads results.json. Returns a line for each edited report that was set aside."""
-    links = dict(zip(map(id, students), _page_paths(students), strict=True))
-    paths = [*links.values(), RESULTS, CLASS_PAGE, GRADES, *([GRADEBOOK] if gradebook else [])]
+    filled = gradebook if isinstance(gradebook, Filled) else None
+    links = _page_paths(students)
+    paths = [*links.values(), FEEDBACK_ZIP, RESULTS, CLASS_PAGE, GRADES]
+    paths += [GRADEBOOK] if gradebook else []
     written = _written(store)
     _refuse_existing(folder, [path for path in paths if path not in written])
     earlier = [path for path in written if gradebook or path != GRADEBOOK]
@@ -60,19 +68,75 @@ def write_reports(
             file.writelines(pieces)
         written[path] = _digest(folder / path)
 
-    for student in students:
-        write(links[id(student)], [pages.feedback_page(student).encode()])
-    records = results_json(students, {**about, "not_graded": strays}, lambda one: links[id(one)])
+    for student in filter(_has_page, students):
+        write(links[id(student)], [pages.feedback_page(student, title=title).encode()])
+    with replacing(folder / FEEDBACK_ZIP) as file:
+        _write_zip(file, students, filled, lambda one: (folder / links[id(one)]).read_bytes())
+    written[FEEDBACK_ZIP] = _digest(folder / FEEDBACK_ZIP)
+    records = results_json(students, {**about, "not_graded": strays}, lambda s: links.get(id(s)))
     write(RESULTS, map(str.encode, records))
     page = pages.class_page(
-        students, lambda one: quote(links[id(one)]), strays=strays, seed=about["seed"]
+        students,
+        lambda one: quote(links.get(id(one), "")),
+        title=title,
+        strays=strays,
+        seed=about["seed"],
     )
     write(CLASS_PAGE, [page.encode()])
     write(GRADES, [grades_csv(students)])
     if gradebook:
-        write(GRADEBOOK, [gradebook])
+        write(GRADEBOOK, [gradebook.content if isinstance(gradebook, Filled) else gradebook])
     store.set_written(written)
     return aside
+
+
+def feedback_zip(students: Sequence[GradedStudent], pages: "Pages", title: str = "") -> bytes:
+    file = io.BytesIO()
+    _write_zip(file, students, None, lambda one: pages.feedback_page(one, title=title).encode())
+    return file.getvalue()
+
+
+def upload_advice(students: Sequence[GradedStudent], filled: Filled | None) -> list[str]:
+    """What to know before giving the zip of feedback to the platform."""
+    pairs = [pair for pair in _upload_names(students, filled) if _has_page(pair[0])]
+    from_moodle = [names for student, names in pairs if student.platform == moodle.NAME]
+    advice = []
+    if from_moodle and not filled:
+        advice.append(
+            "If groups handed in this work, grade again with the worksheet as --gradebook before "
+            "you upload the zip. Only that says who is in which group."
+        )
+    if any(names for _, names in pairs) and (left := [s.label for s, names in pairs if not names]):
+        advice.append(f"Not in the zip, as the platform could not place them: {', '.join(left)}.")
+    return advice
+
+
+def _write_zip(
+    file: IO[bytes],
+    students: Sequence[GradedStudent],
+    filled: Filled | None,
+    page: Callable[[GradedStudent], bytes],
+) -> None:
+    """Named as the platform takes them or, if it takes none, as in the feedback folder."""
+    pairs = [pair for pair in _upload_names(students, filled) if _has_page(pair[0])]
+    if not any(names for _, names in pairs):
+        paths = _page_paths(students)
+        pairs = [(student, [Path(paths[id(student)]).name]) for student, _ in pairs]
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for student, names in pairs:
+            for name in names:
+                archive.writestr(name, page(student))
+
+
+def _upload_names(
+    students: Sequence[GradedStudent], filled: Filled | None
+) -> Iterable[tuple[GradedStudent, list[str]]]:
+    own = [[student.upload_name] if student.upload_name else [] for student in students]
+    return zip(students, filled.upload_names if filled else own, strict=True)
+
+
+def _has_page(student: GradedStudent) -> bool:
+    return student.has_score or not student.missing
 
 
 def _written(store: Store) -> dict[str, str]:
@@ -110,14 +174,16 @@ def _digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _page_paths(students: Sequence[GradedStudent]) -> Iterable[str]:
-    """Names that every file system takes, and that differ by more than case."""
-    taken = set()
-    for student in students:
-        stem = "-".join(re.findall(r"\w+", student.label)).encode()[:150].decode(errors="ignore")
+def _page_paths(students: Sequence[GradedStudent]) -> dict[int, str]:
+    """By each row's `id`: names that every file system takes, and that differ by more than case."""
+    paths, taken = {}, set()
+    for student in filter(_has_page, students):
+        parts = ("-".join(written_words(part)) for part in student.label.split("_"))
+        stem = "_".join(parts).encode()[:150].decode(errors="ignore")
         name, copy = stem or "student", 1
         while name.casefold() in taken or _DEVICES.fullmatch(name):
             copy += 1
             name = f"{stem or 'student'}-{copy}"
         taken.add(name.casefold())
-        yield f"{FEEDBACK}/{name}.html"
+        paths[id(student)] = f"{FEEDBACK}/{name}.html"
+    return paths

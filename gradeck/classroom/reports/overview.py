@@ -1,49 +1,98 @@
-"""What a class got right and wrong, in figures."""
+"""What a class got right and wrong. Every figure keeps the students behind it."""
 
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 
-from gradeck.classroom.model import GradedStudent
-from grader.results import Status, Verdict
+from gradeck.classroom.model import GradedStudent, Item
+from grader.results import Verdict
 
 BANDS = 10
 
+Students = Sequence[GradedStudent]
+"""Below, a student is a position in this list."""
+
 
 @dataclass(frozen=True)
-class CommonMistake:
-    task: Verdict
-    """One student's case of it."""
-    students: list[GradedStudent]
+class Group:
+    """Failed tasks that have something in common, each with its student."""
+
+    members: list[tuple[int, Verdict]]
+
+    @property
+    def example(self) -> Verdict:
+        return self.members[0][1]
+
+    @property
+    def students(self) -> list[int]:
+        return list(dict.fromkeys(student for student, _ in self.members))
+
+    @property
+    def tasks(self) -> list[str]:
+        return list(dict.fromkeys(task.helper or task.name for _, task in self.members))
+
+    def by_slip(self) -> list["Group"]:
+        return _grouped(self.members, lambda task: task.slips and task.slips[0].kind)
+
+    def by_line(self) -> list["Group"]:
+        """Those who wrote the same line, and need the same edit."""
+        return _grouped(self.members, lambda t: (*((s.location.text, s.edit) for s in t.slips),))
+
+    def by_results(self) -> list["Group"]:
+        groups = _grouped(self.members, lambda task: task.behaviour)
+        return [group for group in groups if len(group.students) > 1]
 
 
-def distribution(students: Sequence[GradedStudent]) -> list[int]:
-    """How many scored in each tenth of the range. Full marks count in the last."""
-    bands = Counter(
-        min(int(round(student.share * BANDS, 6)), BANDS - 1)
-        for student in students
-        if student.result
-    )
-    return [bands[band] for band in range(BANDS)]
+def whole_percent(share: float) -> int:
+    """Rounded down, so that a score is shown in the band that counts it."""
+    return int(round(100 * share, 6))
 
 
-def statuses(students: Sequence[GradedStudent]) -> dict[tuple[str, str], Counter[Status]]:
-    """The verdicts on each function, by exercise and name."""
-    counts: dict[tuple[str, str], Counter[Status]] = defaultdict(Counter)
-    for student in students:
-        for task in student.result.tasks if student.result else ():
-            counts[task.exercise, task.name][task.status] += 1
-    return dict(counts)
+def distribution(students: Students) -> list[list[int]]:
+    """Who scored in each tenth of the range. Full marks count in the last."""
+    bands: list[list[int]] = [[] for _ in range(BANDS)]
+    for position, student in enumerate(students):
+        if student.has_score:
+            bands[min(whole_percent(student.share) * BANDS // 100, BANDS - 1)].append(position)
+    return bands
 
 
-def common_mistakes(students: Sequence[GradedStudent]) -> list[CommonMistake]:
-    """Commonest first. A function that fails only through its helper is not counted again."""
-    found: dict[tuple[str, str, str], CommonMistake] = {}
-    for student in students:
-        tasks = student.result.tasks if student.result else ()
-        diagnosed = {task.name for task in tasks if task.mistake}
-        for task in tasks:
-            if task.mistake and task.helper not in diagnosed:
-                key = (task.exercise, task.name, task.mistake)
-                found.setdefault(key, CommonMistake(task, [])).students.append(student)
-    return sorted(found.values(), key=lambda mistake: -len(mistake.students))
+def statuses(students: Students) -> dict[Item, dict[str, list[int]]]:
+    """Who got each verdict on each task."""
+    found: dict[Item, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for position, task in _verdicts(students):
+        found[task.exercise, task.name][task.status].append(position)
+    return found
+
+
+def common_mistakes(students: Students) -> list[Group]:
+    """Commonest first. A task that fails through its helper is counted where the helper is."""
+    failed = [pair for pair in _verdicts(students) if pair[1].status not in ("passed", "todo")]
+    blamed = {(student, task.name) for student, task in failed}
+    own = [(student, task) for student, task in failed if (student, task.helper) not in blamed]
+    return _grouped(own, _cause)
+
+
+def _cause(task: Verdict) -> Hashable:
+    if task.mistake:
+        return "mistake", task.helper or task.name, task.mistake
+    if task.slips:
+        return "slip", task.name, task.slips[0].kind
+    if task.status == "failed":
+        return "other", task.name
+    return "error", task.message  # one missing import is one mistake, however many tasks it stops
+
+
+def _verdicts(students: Students) -> Iterable[tuple[int, Verdict]]:
+    for position, student in enumerate(students):
+        if student.result and not student.excused:
+            yield from ((position, task) for task in student.result.tasks)
+
+
+def _grouped(members: list[tuple[int, Verdict]], key: Callable[[Verdict], Hashable]) -> list[Group]:
+    """The largest first. A task with an empty key is in no group."""
+    found = defaultdict(list)
+    for member in members:
+        if shared := key(member[1]):
+            found[shared].append(member)
+    return sorted(map(Group, found.values()), key=lambda group: -len(group.students))

@@ -1,7 +1,10 @@
-"""The class page and the feedback pages. Each is one file, with inline styles and no scripts."""
+"""The class page and the feedback pages. Each is one file that needs no other."""
 
+import base64
+import hashlib
 import re
 from collections.abc import Callable, Mapping, Sequence
+from datetime import datetime
 from functools import cache, cached_property
 from pathlib import Path
 from statistics import fmean, median
@@ -9,11 +12,15 @@ from statistics import fmean, median
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from gradeck.classroom.model import GradedStudent, points
+from gradeck.classroom.model import GradedStudent, Mark, points
 from gradeck.classroom.reports import overview
+from gradeck.classroom.reports.code import Listing, marked_line, places
+from gradeck.classroom.reports.tables import by_name
 from gradeck.notes import LessonCard, lesson_cards
+from gradeck.student.report import first_to_fix
 from gradeck.terminal import count
 from grader.course.folder import Course
+from grader.results import Result
 
 STATUS_WORDS = {
     "passed": "Passed",
@@ -22,6 +29,14 @@ STATUS_WORDS = {
     "timeout": "Too slow",
     "todo": "Not written",
 }
+_TEMPLATES = Path(__file__).with_name("templates")
+_SCRIPT = (_TEMPLATES / "class.js").read_text("utf-8")
+_SCRIPT_HASH = base64.b64encode(hashlib.sha256(_SCRIPT.encode()).digest()).decode()
+POLICY = (
+    "default-src 'none'; style-src 'unsafe-inline'; img-src data:; "
+    f"script-src 'sha256-{_SCRIPT_HASH}'"
+)
+"""The content security policy. The only script that may run is the class page's own."""
 _NOTHING = Markup()
 
 
@@ -33,7 +48,7 @@ class Pages:
 
     def prepare(self) -> None:
         """Does now what the first pages would wait for."""
-        for template in _environment().list_templates():
+        for template in ("base.html", "class.html", "feedback.html"):
             _environment().get_template(template)
         self._card("")
 
@@ -42,29 +57,45 @@ class Pages:
         students: Sequence[GradedStudent],
         link: Callable[[GradedStudent], str | None],
         *,
+        title: str = "",
         links: Mapping[str, str] | None = None,
         extra: Markup = _NOTHING,
         strays: Sequence[str] = (),
         seed: int | None = None,
     ) -> str:
         """`link` gives the address of a student's feedback, if they have any."""
-        shares = [student.share for student in students if student.result]
-        statuses = overview.statuses(students)
+        students = sorted(students, key=by_name)
+        shares = [student.share for student in students if student.has_score]
+        maxima: dict[str, float] = {}
+        for mark in next((student.marks for student in students if student.has_score), ()):
+            maxima[mark.exercise] = maxima.get(mark.exercise, 0) + mark.max_points
+
+        def who(test: Callable[[GradedStudent], object]) -> list[int]:
+            return [position for position, student in enumerate(students) if test(student)]
+
         return self._render(
             "class.html",
             students=students,
-            link=link,
+            names=[_named(student.label, link(student)) for student in students],
+            cells=[_score_cells(student, list(maxima)) for student in students],
+            title=title,
             links=links,
             extra=extra,
             strays=strays,
             seed=seed,
+            maxima=maxima,
             graded=len(shares),
             mean=fmean(shares or [0]),
             median=median(shares or [0]),
-            full_marks=shares.count(1),
+            full_marks=who(lambda one: one.share >= 1),
+            late=who(lambda one: one.late),
+            missing=who(lambda one: one.missing and not (one.has_score or one.excused)),
+            ungraded=who(lambda one: not (one.has_score or one.excused or one.missing)),
+            unmarked=who(lambda one: one.unmarked),
+            stale=who(lambda one: any(mark.stale for mark in one.by_hand.values())),
+            remarked=who(lambda one: one.remarks),
             distribution=overview.distribution(students),
-            statuses=statuses,
-            exercises=list(dict.fromkeys(exercise for exercise, _ in statuses)),
+            statuses=overview.statuses(students),
             mistakes=overview.common_mistakes(students),
         )
 
@@ -72,10 +103,27 @@ class Pages:
         self,
         student: GradedStudent,
         *,
+        for_instructor: bool = False,
+        title: str = "",
         links: Mapping[str, str] | None = None,
         extra: Markup = _NOTHING,
     ) -> str:
-        return self._render("feedback.html", student=student, links=links, extra=extra)
+        """Only an instructor's page has the edits that repair slips, and says who marked."""
+        files = student.submission().files if student.submission else {}
+        exercises: dict[str, list[Mark]] = {}
+        for mark in student.marks if student.result or student.by_hand else ():
+            exercises.setdefault(mark.exercise, []).append(mark)
+        return self._render(
+            "feedback.html",
+            exercises=exercises,
+            student=student,
+            first=_first_to_fix(student.marks),
+            listing=Listing(files, student.originals),
+            for_instructor=for_instructor,
+            title=title,
+            links=links,
+            extra=extra,
+        )
 
     def _render(self, template: str, **values: object) -> str:
         page = _environment().get_template(template)
@@ -93,7 +141,7 @@ class Pages:
 @cache
 def _environment() -> Environment:
     environment = Environment(
-        loader=FileSystemLoader(Path(__file__).with_name("templates")),
+        loader=FileSystemLoader(_TEMPLATES),
         autoescape=True,
         auto_reload=False,
         undefined=StrictUndefined,
@@ -101,15 +149,56 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(
-        points=points, counted=count, percent=_percent, coded=_coded, typeset=_typeset
+        points=points,
+        counted=count,
+        percent=_percent,
+        coded=_coded,
+        typeset=_typeset,
+        moment=_moment,
+        since=_since,
+        marked_line=marked_line,
+        places=places,
     )
-    environment.globals["status_words"] = STATUS_WORDS
+    environment.globals.update(status_words=STATUS_WORDS, policy=POLICY, script=Markup(_SCRIPT))
     return environment
 
 
+def _first_to_fix(marks: Sequence[Mark]) -> Mark | None:
+    """Of the tasks that still cost points. One that is not written comes after all mistakes."""
+    lost = {m.verdict: m for m in marks if m.verdict and (m.points or 0) < m.max_points}
+    first = first_to_fix(Result((*lost,))) or next((v for v in lost if v.status == "todo"), None)
+    return lost[first] if first else None
+
+
+def _named(label: str, address: str | None) -> Markup:
+    return Markup('<a href="{1}">{0}</a>' if address else "{0}").format(label, address)
+
+
+def _score_cells(student: GradedStudent, exercises: Sequence[str]) -> Markup:
+    """A row's numbers. A template would take too long over those of a large class."""
+    cells = [f"<b>{points(student.score)}</b>", _percent(student.share)]
+    if len(exercises) > 1:
+        scores = student.exercise_scores
+        short = {m.exercise for m in student.marks if (m.points or 0) < m.max_points}
+        for name in exercises:
+            text = points(scores.get(name, 0))
+            cells.append(f'<span class="short">{text}</span>' if name in short else text)
+    return Markup("<td>" + "<td>".join(cells))
+
+
 def _percent(share: float) -> str:
-    """Rounded, but never up to 100% or down to 0%."""
-    return f"{min(max(share, 0.01), 0.99) if 0 < share < 1 else share:.0%}"
+    return f"{overview.whole_percent(share)}%"
+
+
+def _moment(time: datetime) -> str:
+    return f"{time:%a %Y-%m-%d %H:%M %Z}".strip()
+
+
+def _since(end: datetime, start: datetime) -> str:
+    """Rounded up to a minute, in the two largest units."""
+    hours, minutes = divmod(int(-((start.timestamp() - end.timestamp()) // 60)), 60)
+    parts = zip((*divmod(hours, 24), minutes), ("day", "hour", "minute"), strict=True)
+    return " and ".join([count(number, unit) for number, unit in parts if number][:2])
 
 
 def _coded(text: str) -> Markup:
