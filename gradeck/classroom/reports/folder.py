@@ -45,6 +45,7 @@ def write_reports(
     pages: "Pages",
     gradebook: Filled | bytes | None = None,
     title: str = "",
+    unknown: Sequence[str] = (),
 ) -> list[str]:
     """`about` heads results.json. Returns a line for each edited report that was set aside."""
     filled = gradebook if isinstance(gradebook, Filled) else None
@@ -80,6 +81,7 @@ def write_reports(
         lambda one: quote(links.get(id(one), "")),
         title=title,
         strays=strays,
+        unknown=unknown,
         seed=about["seed"],
     )
     write(CLASS_PAGE, [page.encode()])

@@ -61,9 +61,13 @@ class Pages:
         links: Mapping[str, str] | None = None,
         extra: Markup = _NOTHING,
         strays: Sequence[str] = (),
+        unknown: Sequence[str] = (),
         seed: int | None = None,
     ) -> str:
-        """`link` gives the address of a student's feedback, if they have any."""
+        """`link` gives the address of a student's feedback, if they have any.
+
+        `strays` are files that are nobody's, and `unknown` is work that the roster has no one for.
+        """
         students = sorted(students, key=by_name)
         shares = [student.share for student in students if student.has_score]
         maxima: dict[str, float] = {}
@@ -76,12 +80,13 @@ class Pages:
         return self._render(
             "class.html",
             students=students,
-            names=[_named(student.label, link(student)) for student in students],
+            names=[_named(student, link(student)) for student in students],
             cells=[_score_cells(student, list(maxima)) for student in students],
             title=title,
             links=links,
             extra=extra,
             strays=strays,
+            unknown=unknown,
             seed=seed,
             maxima=maxima,
             graded=len(shares),
@@ -170,7 +175,8 @@ def _first_to_fix(marks: Sequence[Mark]) -> Mark | None:
     return lost[first] if first else None
 
 
-def _named(label: str, address: str | None) -> Markup:
+def _named(student: GradedStudent, address: str | None) -> Markup:
+    label = Markup("{}<span>{}</span>").format(student.name, student.label[len(student.name) :])
     return Markup('<a href="{1}">{0}</a>' if address else "{0}").format(label, address)
 
 
