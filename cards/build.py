@@ -2,7 +2,9 @@
 
 import gc
 import posixpath
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,12 +12,16 @@ from typing import NamedTuple
 
 from cards.anki.notetypes import GAP_OPENER
 from cards.draft import Draft, Drafted
+from cards.errors import CardsError
+from cards.extract.dialects import SYNTAXES
+from cards.extract.tags import HASHTAG
 from cards.identity.guids import published_guid
 from cards.identity.history import Changes, History
 from cards.identity.ledger import Entry, Ledger
 from cards.model import Card, Report
 from cards.reading import draft_notes
 from cards.text import deck_name
+from cards.vault.settings import FLASHCARDS
 from cards.vault.sources import Source
 
 
@@ -34,6 +40,9 @@ class Options(NamedTuple):
     check_maths: bool = False
     edition: Edition | None = None
     dismiss: bool = False
+    syntax: str | None = None
+    forget: bool = False
+    """Whether to drop the options that the vault remembers."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +53,19 @@ class Build:
     changes: Changes
     """Since the last package."""
     history: History = field(repr=False)
+    duplicates: Sequence[Report] = ()
+    """The cards that repeat an earlier one."""
+    remembered: Sequence[str] = ()
+    """The options that the vaults supplied, as they are typed."""
+    likely_syntaxes: Mapping[str, Sequence[Path]] = field(default_factory=dict)
+    """The files that gave no cards, by the syntax that they seem to be in."""
+
+
+class _Placed(NamedTuple):
+    draft: Draft
+    path: Path
+    deck: str
+    link: str
 
 
 @contextmanager
@@ -64,33 +86,64 @@ def build(sources: Sequence[Source], options: Options, ledger: Ledger | None = N
     others = [source.other_notes(sources) for source in sources]
     history = History(sources, ledger)
     reports: list[Report] = []
-    placed: list[tuple[Draft, Path, str]] = []
+    placed: list[_Placed] = []
+    likely = defaultdict(list)
     for source in sources:
-        drafted = draft_notes(source.vault, source.notes, options.tag, options.check_maths)
+        source.remembered.choose([""], {"tag": options.tag}, options.forget)
+        given = {"syntax": options.syntax, "deck": options.deck}
+        source.remembered.choose(source.named or source.folders, given, options.forget)
+        drafted = _drafted(source, source.notes, options)
         reports += _reports(source, drafted)
         for name, file in drafted.items():
             path = source.vault.root / name
-            deck = _deck(source.vault.root, name, file, options)
-            placed += [(draft, path, deck) for draft in file.drafts]
+            if file.drafts:
+                chosen, usual = _decks(source, name, options.edition)
+                link = source.vault.link(name)
+                placed += [_Placed(d, path, chosen or d.deck or usual, link) for d in file.drafts]
+            elif file.likely_syntax:
+                likely[file.likely_syntax].append(path)
         history.notice(source, drafted, built=True)
+    remembered = [option for source in sources for option in source.remembered.used]
     for source, names in zip(sources, others, strict=True):
         # A card may have come from, or gone to, a file that is not being built.
         if names := source.namesakes(names) if history.is_empty else names:
-            drafted = draft_notes(source.vault, names, options.tag, options.check_maths)
-            history.notice(source, drafted, built=False)
+            history.notice(source, _drafted(source, names, options), built=False)
     fixed = _published_guids(placed, options.edition, reports) if options.edition else {}
-    decks = [deck for _, _, deck in placed]
+    decks = [card.deck for card in placed]
     entries, changes = history.identify(
         decks, fixed, refresh=options.refresh, dismiss=options.dismiss
     )
-    cards = [_card(d, path, entry) for (d, path, _), entry in zip(placed, entries, strict=True)]
-    return Build(cards, reports, changes, history)
+    cards = [_card(card, entry) for card, entry in zip(placed, entries, strict=True)]
+    return Build(cards, reports, changes, history, list(_duplicates(placed)), remembered, likely)
 
 
-def _deck(root: Path, name: str, file: Drafted, options: Options) -> str:
-    chosen = options.deck or (options.edition and options.edition.decks.get(root / name))
+def _drafted(source: Source, names: Iterable[str], options: Options) -> dict[str, Drafted]:
+    syntaxes = {name: source.remembered.get("syntax", name) for name in names}
+    if unknown := set(syntaxes.values()) - {None, *SYNTAXES}:
+        raise CardsError(f"There is no syntax {unknown.pop()!r}. Use one of {', '.join(SYNTAXES)}.")
+    plugins_tag = source.vault.settings.file(FLASHCARDS).get("flashcardsTag", "")
+    tag = options.tag if options.tag is not None else source.remembered.get("tag")
+    if tag is None and plugins_tag != "card" and re.fullmatch(HASHTAG, f"#{plugins_tag}"):
+        tag = plugins_tag
+    return draft_notes(source.vault, syntaxes, tag, options.check_maths)
+
+
+def _decks(source: Source, name: str, edition: Edition | None) -> tuple[str, str]:
+    """The deck that overrules what a note file names, and the one for cards where it names none."""
+    root = source.vault.root
+    chosen = source.remembered.get("deck", name) or (edition and edition.decks.get(root / name))
     folders = posixpath.dirname(name).replace("/", "::")
-    return deck_name(chosen or file.deck) or deck_name(f"{root.name}::{folders}") or "Notes"
+    return deck_name(chosen or ""), deck_name(f"{root.name}::{folders}") or "Notes"
+
+
+def _duplicates(placed: Sequence[_Placed]) -> Iterator[Report]:
+    first: dict[tuple[str, str], _Placed] = {}
+    for card in placed:
+        draft = card.draft
+        original = first.setdefault((draft.front, draft.back), card)
+        if original is not card:
+            place = Report(original.path, original.draft.line, "").place
+            yield Report(card.path, draft.line, f"repeats {place}")
 
 
 def _reports(source: Source, drafted: Mapping[str, Drafted]) -> Iterator[Report]:
@@ -103,10 +156,10 @@ def _reports(source: Source, drafted: Mapping[str, Drafted]) -> Iterator[Report]
 
 
 def _published_guids(
-    placed: Sequence[tuple[Draft, Path, str]], edition: Edition, reports: list[Report]
+    placed: Sequence[_Placed], edition: Edition, reports: list[Report]
 ) -> dict[int, str]:
     first: dict[str, int] = {}
-    for at, (draft, path, _) in enumerate(placed):
+    for at, (draft, path, _, _) in enumerate(placed):
         if draft.block_id and path in edition.decks:
             guid = published_guid(edition.id, draft.block_id, bool(draft.gaps))
             if first.setdefault(guid, at) != at:
@@ -114,11 +167,16 @@ def _published_guids(
     return {at: guid for guid, at in first.items()}
 
 
-def _card(draft: Draft, path: Path, entry: Entry) -> Card:
-    front = draft.front
+def _card(placed: _Placed, entry: Entry) -> Card:
+    draft, path, _, link = placed
+    front, schedules = draft.front, draft.schedules
     if draft.gaps:
         numbers = [gap.number for gap in entry.all_gaps()]
         front = GAP_OPENER.sub(lambda gap: f"{{{{c{numbers[int(gap[1]) - 1]}::", front)
+        by_ordinal = {numbers[schedule.ordinal] - 1: schedule for schedule in schedules}
+        schedules = tuple(s._replace(ordinal=ordinal) for ordinal, s in by_ordinal.items())
+    if link.startswith("logseq:") and "-" in draft.foreign_id:
+        link = f"{link.partition('?')[0]}?block-id={draft.foreign_id}"
     return Card(
         entry.guid,
         draft.kind,
@@ -133,4 +191,7 @@ def _card(draft: Draft, path: Path, entry: Entry) -> Card:
         draft.block_id,
         draft.media,
         draft.extent,
+        draft.foreign_id,
+        schedules,
+        link,
     )

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from cards.model import Kind, Media
+from cards.model import Kind, Media, WrittenSchedule
 
 Lookup = tuple[str, str, str]
 """What a note file asked its vault for: a kind (media, note or block), the asker and the target."""
@@ -39,6 +39,11 @@ class Draft(NamedTuple):
     """Digests of the whole question and of the whole answer, ten characters each."""
     content: str
     """A digest of the card's source, without trail or file. Its `mod` moves when this does."""
+    deck: str = ""
+    """If the note names one."""
+    foreign_id: str = ""
+    schedules: tuple[WrittenSchedule, ...] = ()
+    """In a cloze, each ordinal is a place in `gaps`."""
 
 
 class Drafted(NamedTuple):
@@ -46,7 +51,8 @@ class Drafted(NamedTuple):
 
     drafts: list[Draft]
     problems: list[tuple[int, str]]
-    deck: str = ""
     asked: tuple[tuple[Lookup, str], ...] = ()
     refused: bool = False
     """The file could not be read, so its cards are not known to be gone."""
+    likely_syntax: str = ""
+    """For a file with no cards."""

@@ -57,6 +57,8 @@ class Card:
     """What another tool calls this card: Anki's note id in digits, or a Logseq block's UUID."""
     schedules: tuple[WrittenSchedule, ...] = ()
     """Neither these nor `foreign_id` are content, so they never move `mod`."""
+    link: str = ""
+    """The address at which Obsidian or Logseq opens its note file."""
 
 
 class Faces(NamedTuple):
@@ -76,9 +78,21 @@ class Report(NamedTuple):
     message: str
 
     def __str__(self) -> str:
+        return f"{self.place}: {self.message}"
+
+    @property
+    def place(self) -> str:
         here = Path.cwd()
         path = self.path.relative_to(here) if self.path.is_relative_to(here) else self.path
-        return f"{path}:{self.line}: {self.message}"
+        return f"{path}:{self.line}"
+
+    @property
+    def kind(self) -> str:
+        """The message without what is particular to this place."""
+        if " is not shown: " in self.message:
+            return "a picture or an embed is not shown"
+        is_general = self.message.startswith(("no card", "the answer"))
+        return self.message if is_general else self.message.partition(": ")[0]
 
 
 class Review(NamedTuple):

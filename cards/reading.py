@@ -1,10 +1,10 @@
-"""Drafts the note files that have a tag and have changed, on every core."""
+"""Drafts the note files that have changed, on every core."""
 
 import os
 import pickle
 import sys
 import threading
-from collections.abc import Iterable
+from collections.abc import Mapping
 from functools import partial
 
 from cards import limits
@@ -18,29 +18,32 @@ from cards.vault.folders import read_note
 # Less text than this is parsed sooner than a process starts.
 _CHARACTERS_PER_PROCESS = 150_000
 
-Texts = list[tuple[str, str]]
+Texts = list[tuple[str, str, str | None]]
+"""Each file's name, its text, and the syntax that was asked for."""
 
 
 def draft_notes(
-    vault: Vault, names: Iterable[str], tag: str | None, check_maths: bool
+    vault: Vault, names: Mapping[str, str | None], tag: str | None, check_maths: bool
 ) -> dict[str, Drafted]:
+    """`names` has each file with the syntax that was asked for."""
+    tag_pattern(tag)  # refuses what is no tag
     cache = Cache(vault.root, repr((tag, check_maths)))
-    has_tag = tag_pattern(tag).search
+    settings = vault.settings.version()
+    versions = {}
     found: dict[str, Drafted | None] = {}
     pending: Texts = []
-    for name in names:
+    for name, syntax in names.items():
         try:
             text = read_note(vault.root / name)
         except limits.Refused as reason:
             found[name] = Drafted([], [(reason.line, str(reason))], refused=True)
             continue
-        if has_tag(text):
-            found[name] = _still_valid(cache.get(name, digest(text)), vault)
-            if not found[name]:
-                pending.append((name, text))
-    texts = dict(pending)
+        versions[name] = digest(text, syntax or "", settings)
+        found[name] = _still_valid(cache.get(name, versions[name]), vault)
+        if not found[name]:
+            pending.append((name, text, syntax))
     for name, pickled in _draft_all(vault, tag, check_maths, pending):
-        cache.put(name, digest(texts[name]), pickled)
+        cache.put(name, versions[name], pickled)
         found[name] = pickle.loads(pickled)
     cache.save()
     return {name: drafted for name, drafted in found.items() if drafted}
@@ -61,7 +64,7 @@ def _draft_all(
     from cards.render.note_file import draft_files
 
     work = partial(draft_files, vault, tag, check_maths)
-    size = sum(len(text) for _, text in texts)
+    size = sum(len(text) for _, text, _ in texts)
     processes = min(_cores(), len(texts), size // _CHARACTERS_PER_PROCESS)
     if processes < 2:
         return work(texts)

@@ -1,11 +1,13 @@
 """The notes that a command works on: the user's own, or a course's lessons."""
 
 import argparse
-from collections.abc import Callable, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from cards.errors import CardsError
+from cards.extract.dialects import SYNTAXES
 from gradeck import terminal
 from gradeck.courses import add_course_option, find_course
 from gradeck.workspace import find_workspace
@@ -22,6 +24,9 @@ _WHAT_A_CARD_IS = """A card is a question with the tag #card, and its answer bel
     A weighted sum of its inputs, passed through an activation function.
 
 Folders are searched for .md, .markdown and .txt files. For another tag, use --tag."""
+
+_REPORTS_LISTED = 20
+_PLACES_LISTED = 3
 
 
 class LessonCard(NamedTuple):
@@ -41,17 +46,54 @@ def add_notes_options(parser: argparse.ArgumentParser) -> None:
         help="files or folders (default: the course's lessons)",
     )
     parser.add_argument("--tag", metavar="TAG", help="a tag that marks cards, besides #card")
+    parser.add_argument(
+        "--syntax",
+        choices=SYNTAXES,
+        metavar="NAME",
+        help=f"also read cards written for another tool: {', '.join(SYNTAXES)}",
+    )
+    parser.add_argument(
+        "--forget", action="store_true", help="drop the remembered --tag, --syntax and --deck"
+    )
     add_course_option(parser)
 
 
 def warn_of(reports: "Iterable[Report]") -> None:
+    for line in _report_lines(list(reports)):
+        terminal.warn(line)
+
+
+def _report_lines(reports: "Sequence[Report]") -> Iterator[str]:
+    """A long list is grouped by kind, with the commonest first."""
+    if len(reports) <= _REPORTS_LISTED:
+        yield from map(str, reports)
+        return
+    kinds = defaultdict(list)
     for report in reports:
-        terminal.warn(str(report))
+        kinds[report.kind].append(report)
+    for kind, group in sorted(kinds.items(), key=lambda item: -len(item[1])):
+        if len(group) <= _PLACES_LISTED:
+            yield from map(str, group)
+        else:
+            yield summary(f"{kind} ({len(group):,} times)", group)
+
+
+def summary(title: str, reports: "Sequence[Report]") -> str:
+    """The title, and below it the first few of the reports."""
+    lines = [
+        r.place if r.message == r.kind and title.startswith(r.kind) else str(r)
+        for r in reports[:_PLACES_LISTED]
+    ]
+    if more := len(reports) - len(lines):
+        lines.append(f"and {more:,} more")
+    return "\n    ".join([title, *lines])
 
 
 def chosen_notes(args: argparse.Namespace, **how: Any) -> "Build":
     """`load_notes` for a command with `add_notes_options`. `how` holds its other keywords."""
-    return load_notes(args.notes, args.tag, args.course, **how)
+    return load_notes(
+        args.notes, args.tag, args.course, syntax=args.syntax, forget=args.forget, **how
+    )
 
 
 def load_notes(
@@ -60,6 +102,8 @@ def load_notes(
     course: Path | None = None,
     *,
     deck: str | None = None,
+    syntax: str | None = None,
+    forget: bool = False,
     refresh: bool = False,
     dismiss: bool = False,
     remember: bool = True,
@@ -68,7 +112,8 @@ def load_notes(
 ) -> "Build":
     """The rendered, identified cards (`.notes`) and what is wrong with them (`.reports`).
 
-    With `remember`, the ledger keeps the guids, so that they survive the next edit.
+    With `remember`, the ledger keeps the guids, so that they survive the next edit, and the vault
+    keeps `tag`, `syntax` and `deck`. Writing a package does both too.
     """
     from cards.build import Options, build
     from cards.identity.ledger import Ledger
@@ -80,14 +125,22 @@ def load_notes(
         found = find_course(course, Path.cwd())
         sources, edition = [_lessons(found)], _edition(found, found.settings_file.parent)
         ledger = Ledger(found.settings_file.parent, private=f"course {found.id}")
-    built = build(sources, Options(tag, deck, refresh, check_maths, edition, dismiss), ledger)
+    options = Options(tag, deck, refresh, check_maths, edition, dismiss, syntax, forget)
+    with terminal.progress("Reading notes"):
+        built = build(sources, options, ledger)
     if not (built.notes or may_be_empty):
         where = ", ".join(map(str, paths)) or "the course's lessons"
-        lines = [f"No cards in {where}.", *map(str, built.reports), "", _WHAT_A_CARD_IS]
-        raise CardsError("\n".join(lines))
+        lines = [f"No cards in {where}.", *_report_lines(built.reports), ""]
+        raise CardsError("\n".join([*lines, *_syntax_hints(built), _WHAT_A_CARD_IS]))
     if remember:
         built.history.save(packaged=False)
     return built
+
+
+def _syntax_hints(build: "Build") -> Iterator[str]:
+    for syntax, paths in sorted(build.likely_syntaxes.items(), key=lambda item: -len(item[1])):
+        files = f"{paths[0].name} seems" if len(paths) == 1 else f"{len(paths):,} files seem"
+        yield f"{files} to be written for {syntax}. To read that, add --syntax {syntax}.\n"
 
 
 def write_deck(
@@ -105,10 +158,20 @@ def write_deck(
         build.history.save(packaged=notes is None or notes is build.notes)
 
 
-def build_deck(notes: str | Path | Sequence[str | Path], output: str | Path) -> "Build":
-    """Turn the `#card` notes in these files or folders into the Anki package `output`."""
+def build_deck(
+    notes: str | Path | Sequence[str | Path],
+    output: str | Path,
+    *,
+    tag: str | None = None,
+    syntax: str | None = None,
+    deck: str | None = None,
+) -> "Build":
+    """Turn the cards in these files or folders into the Anki package `output`.
+
+    The keywords are the options of `gradeck deck`, and are remembered in the same way.
+    """
     paths = [Path(notes)] if isinstance(notes, str | Path) else [Path(path) for path in notes]
-    build = load_notes(paths, remember=False)
+    build = load_notes(paths, tag, syntax=syntax, deck=deck, remember=False)
     write_deck(build, Path(output))
     return build
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from cards.model import Card
 from cards.text import plain
 
-DESIGNED = 1799070000
+DESIGNED = 1799080000
 """Anki takes new styles and templates only if this time stamp is later than that of its own."""
 CSS = Path(__file__).with_name("card.css").read_text("utf-8")
 GAP_OPENER = re.compile(r"\{\{c(\d+)::")
@@ -72,10 +72,15 @@ def ordinals(note: Card) -> list[int]:
     return [0, 1] if note.kind == "reversed" else [0]
 
 
+def source_field(card: Card | Path | None) -> str:
+    """The note file's name, as a link to it. It has no line, so moving text leaves it alone."""
+    return _source(card.path, card.link) if isinstance(card, Card) else _source(card, "")
+
+
 @lru_cache(maxsize=8)
-def source_field(path: Path | None) -> str:
-    """Without folder or line, so that moving text around leaves the note in Anki alone."""
-    return escape(plain(path.name), quote=False) if path else ""
+def _source(path: Path | None, link: str) -> str:
+    name = escape(plain(path.name), quote=False) if path else ""
+    return f'<a href="{escape(link)}">{name}</a>' if link else name
 
 
 def search_for(guids: list[str]) -> str:

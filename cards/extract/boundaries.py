@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice, takewhile
+from itertools import chain, islice, takewhile
 
 from cards.extract.card import ParsedCard
 from cards.extract.questions import (
@@ -80,18 +80,40 @@ class CardFinder:
             body = [] if question.one_line else list(self._until_next_card(following))
         else:
             body = list(self._answer_below(question, self._until_next_card(following)))
+        hint = []
+        if (
+            parent.kind != "quote"
+            and not rest
+            and body[1:]
+            and _is_hint(body[0])
+            and body[1].kind != "id"
+        ):
+            hint = [body.pop(0)]
         answer, closing_id = _trimmed_answer(rest, body)
         # `Question::answer` is a card only where nothing else answers: it could be `std::vector`.
         is_alone = not answer and len(question.blocks) == 1
         if is_alone and (sides := split_one_line(question.blocks[0], tight=True)):
             front, answer = [sides[0]], [sides[1]]
+            question.one_line, question.is_two_way = True, sides[2]
         if not front and trail and parent.kind == "item":
             front, trail = [trail[-1]], trail[:-1]
         # What is on the front as setup needs no place in the trail.
         crumbs = [crumb.text for crumb in trail if not front or crumb.line < front[0].line]
         block_id = question.id or closing_id or (answer[-1].id if answer else "")
         mark = question.mark
-        return ParsedCard(front, answer, question.line, crumbs, mark.modes, mark.tags, block_id)
+        modes = mark.modes | {"reverse"} if question.is_two_way else mark.modes
+        return ParsedCard(
+            front,
+            answer,
+            question.line,
+            crumbs,
+            modes,
+            mark.tags,
+            block_id,
+            hint=hint,
+            is_one_line=question.one_line,
+            is_item=parent.kind == "item",
+        )
 
     def _until_next_card(self, following: Iterable[Block]) -> Iterator[Block]:
         for block in following:
@@ -109,7 +131,13 @@ class CardFinder:
             return [below for below in islice(following, 1) if below.kind == "id"]
         if question.rest and not _SEPARATOR.fullmatch(question.rest[0].text):
             return takewhile(self._is_attached, following)
-        return _passage(following)
+        below = list(islice(following, 1))
+        if below and below[0].kind == "heading" and self._document.follows_directly(below[0]):
+            return [*below, *section(below[0], following)]
+        if below and _is_hint(below[0]):
+            answer = list(_passage(following))
+            return [*below, *answer] if answer else _passage(below)
+        return _passage(chain(below, following))
 
     def _is_attached(self, block: Block) -> bool:
         """Whether it belongs to the paragraph above, as lists, maths, code and pictures do."""
@@ -154,6 +182,10 @@ def _until_next_question(pieces: Sequence[Piece], start: int) -> Iterator[Block]
         if isinstance(piece := pieces[index], Question):
             return
         yield piece
+
+
+def _is_hint(block: Block) -> bool:
+    return block.kind == "quote" and block.info.lower() == "hint"
 
 
 def _passage(following: Iterable[Block]) -> Iterator[Block]:

@@ -1,12 +1,20 @@
 """A card as it stands in its note file, whichever syntax marks it."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from cards.draft import Gap
 from cards.extract import cloze
+from cards.extract.records import Record
+from cards.extract.tags import HASHTAG, anki_tag
 from cards.markdown.document import Block, walk
+from cards.markdown.parser import mask
 from cards.model import Kind
+
+_TASK = re.compile(r"(?:(?:TODO|DOING|DONE|LATER|NOW|WAITING|CANCELL?ED) +)?(?:\[#[ABC]\] +)?")
+_COLOUR = r"#(?:[0-9a-fA-F]{6}|(?=\w?\w?\d)[0-9a-fA-F]{3}|fff|FFF)\b"
+_LAST_TAGS = re.compile(rf"(?<!\S)(?:(?!{_COLOUR}){HASHTAG}[ \t]*+){{1,50}}+\Z")
 
 
 class ParsedCard(NamedTuple):
@@ -16,11 +24,16 @@ class ParsedCard(NamedTuple):
     trail: Sequence[str] = ()
     """The Markdown of the headings and list items that it stands under."""
     modes: frozenset[str] = frozenset()
-    """Any of reverse, cloze and spaced."""
+    """Any of reverse, cloze and spaced, or numbered if `{{c1::…}}` is the only form of gap."""
     tags: tuple[str, ...] = ()
     block_id: str = ""
     gaps: tuple[Gap, ...] = ()
     """Filled in by `with_gaps`."""
+    hint: Sequence[Block] = ()
+    is_one_line: bool = False
+    is_item: bool = False
+    deck: str = ""
+    record: Record = Record()
 
     @property
     def kind(self) -> Kind:
@@ -41,15 +54,44 @@ class ParsedCard(NamedTuple):
         end = max(last.line + last.text.count("\n") + (last.kind == "code"), self.line)
         return self.question[0].line, self.answer[0].line if self.answer else end + 1, end
 
+    def question_end(self) -> int:
+        return self._replace(answer=()).extent()[2]
+
+    def has_gaps(self) -> bool:
+        return bool(self.with_gaps().gaps)
+
+    def as_shown(self) -> "ParsedCard":
+        """Without Logseq's task marker, and with the tags after the answer among its tags."""
+        card, first = self, self.question[0]
+        if self.is_item and (task := _TASK.match(first.text)) and task[0] and first.kind != "code":
+            question = [first._replace(text=first.text[task.end() :]), *self.question[1:]]
+            card = card._replace(question=question)
+        blocks = card.answer or card.question
+        last = _last(blocks)
+        found = "#" in last.text and last.kind == "paragraph" and _LAST_TAGS.search(last.text)
+        if not found or mask(last.text)[found.start()] != "#":
+            return card
+        before, names = last.text[: found.start()].rstrip(" \t"), re.findall(HASHTAG, found[0])
+        if not before and blocks[0] is last:
+            return card  # such as the answer `#include`
+        tags = (*card.tags, *(anki_tag(name[1:].strip("[]")) for name in names))
+        # One tag may be the last word of a sentence, which has to stay.
+        if before[-1:].isalnum() and len(names) == 1 and " " in before and not card.is_one_line:
+            return card._replace(tags=tags)
+        blocks = _with_last_text(blocks, before.rstrip()) or blocks
+        card = card._replace(answer=blocks) if card.answer else card._replace(question=blocks)
+        return card._replace(tags=tags)
+
     def with_gaps(self) -> "ParsedCard":
         """The card as it is asked: with signs around its gaps, and no answer if it is a prompt."""
         is_cloze, is_prompt = "cloze" in self.modes, "spaced" in self.modes
-        highlights = is_cloze or not (self.answer or is_prompt)
+        is_numbered = "numbered" in self.modes
+        highlights = is_cloze or not (self.answer or is_prompt or is_numbered)
         if not (
             highlights or is_prompt or any("{{c" in block.text for block in walk(self.question))
         ):
             return self
-        finder = cloze.GapFinder(highlights=highlights, in_code=is_cloze)
+        finder = cloze.GapFinder(highlights=highlights, in_code=is_cloze or is_numbered)
         question, answer = finder.mark(self.question), self.answer
         if is_cloze and not finder.gaps:
             # The tag may be on a title, with the gaps in the text below it.
@@ -61,7 +103,11 @@ class ParsedCard(NamedTuple):
 
     def why_no_card(self) -> str:
         if not self.question:
-            return "the tag has no question"
+            return (
+                "the card has no question"
+                if "numbered" in self.modes
+                else "the tag has no question"
+            )
         is_complete = self.answer or self.gaps or "spaced" in self.modes
         return "" if is_complete else "the question has no answer"
 
@@ -75,6 +121,15 @@ class ParsedCard(NamedTuple):
 
 def _last(blocks: Sequence[Block]) -> Block:
     return _last(blocks[-1].children) if blocks[-1].children else blocks[-1]
+
+
+def _with_last_text(blocks: Sequence[Block], text: str) -> list[Block]:
+    """A block that is left empty goes."""
+    *others, last = blocks
+    if last.children:
+        children = _with_last_text(last.children, text)
+        return [*others, last._replace(children=children)] if children else others
+    return [*others, last._replace(text=text)] if text else others
 
 
 def _source_text(blocks: Sequence[Block]) -> str:

@@ -13,6 +13,8 @@ from cards.markdown.parser import edited, mask
 OPEN, NUMBERED, HINT, CLOSE = "\u2e00\u2e01\u2e02\u2e03"
 
 _BRACES = re.compile(r"\{\{(?:c(\d{1,9})(?:::| +)|cloze +)|\\.|[{}]|::")
+_NUMBERED_BRACES = re.compile(r"(?<!\{)\{(\d{1,3}): *+([^{}]++)\}")
+_LOGSEQ_HINT = re.compile(r" ?\\\\ ?")
 _SIGNS = re.compile(f"{OPEN}(\\d+){NUMBERED}|{HINT}|{CLOSE}")
 _LOOKS_LIKE_GAP = re.compile(r"\{(?=\{c\d)")
 _WORD = re.compile(r"(?<!\{)\b\w+")
@@ -33,7 +35,11 @@ class GapFinder:
             if block.children:
                 block = block._replace(children=self.mark(block.children))
             elif block.kind != "code" or "code" not in self._skipped:
-                text = self._mark_braces(block) if "{{c" in block.text else block.text
+                text = block.text
+                if self._highlights and "{" in text and block.kind != "code":
+                    text = _with_double_braces(text)
+                if "{{c" in text:
+                    text = self._mark_braces(block._replace(text=text))
                 if self._highlights and "==" in text and block.kind != "code":
                     text = self._mark_highlights(text)
                 if text != block.text:
@@ -79,14 +85,30 @@ class GapFinder:
                 opener, colons = opened.pop()
                 if opener[0] != "{" and visible.startswith("}", position):
                     position += 1
-                    inside = text[opener.end() : colons[0] if colons else found.start()]
+                    hints = [(colon, colon + 2) for colon in colons]
+                    hints = hints or _logseq_hint(text, opener, found.start())
+                    inside = text[opener.end() : hints[0][0] if hints else found.start()]
                     sign = self._add_gap(
                         int(opener[1] or 0), inside, text, opener.start(), position
                     )
                     edits.append((*opener.span(), sign))
-                    edits += [(colon, colon + 2, HINT) for colon in colons[:1]]
+                    edits += [(*hint, HINT) for hint in hints[:1]]
                     edits.append((found.start(), position, CLOSE))
         return edited(text, sorted(edits))
+
+
+def _with_double_braces(text: str) -> str:
+    """`{1: gap}` as `{{c1::gap}}`."""
+    found = _NUMBERED_BRACES.finditer(mask(text))
+    return edited(text, [(*f.span(), f"{{{{c{f[1]}::{text[slice(*f.span(2))]}}}}}") for f in found])
+
+
+def _logseq_hint(text: str, opener: re.Match[str], end: int) -> list[tuple[int, int]]:
+    """Where `\\\\` parts a gap from its hint. In maths it is a new line."""
+    if not opener[0].startswith("{{cloze") or "\\\\" not in text:
+        return []
+    found = _LOGSEQ_HINT.search(mask(text, ("code", "maths")), opener.end(), end)
+    return [found.span()] if found else []
 
 
 def _starts_hint(prose: str, no_code: str, opener: re.Match[str], colons: re.Match[str]) -> bool:

@@ -48,6 +48,8 @@ class Question:
     one_line: bool
     """Whether it is written as `Question :: answer`."""
     id: str
+    is_two_way: bool = False
+    """Whether it is written as `Question ::: answer`."""
 
 
 Piece = Block | Question
@@ -77,7 +79,9 @@ def find_marks(text: str, pattern: re.Pattern[str]) -> list[Mark]:
             beside = f"{text[start : found.start()]} {beside}"
         modes, tags = set(), []
         for tag in (found[0], *_HASHTAGS.findall(beside)):
-            if not (card_tag := pattern.fullmatch(tag)):
+            if tag.lower() in ("#reversed", "#[[reversed]]"):
+                modes.add("reverse")
+            elif not (card_tag := pattern.fullmatch(tag)):
                 tags.append(anki_tag(tag[1:].strip("[]")))
             elif card_tag[1]:
                 modes.add(card_tag[1].lower())
@@ -118,8 +122,8 @@ def split_questions(blocks: Sequence[Block], tag: re.Pattern[str]) -> list[Piece
     return pieces
 
 
-def split_one_line(block: Block, tight: bool = False) -> tuple[Block, Block] | None:
-    """The two sides of `Question :: answer`."""
+def split_one_line(block: Block, tight: bool = False) -> tuple[Block, Block, bool] | None:
+    """The two sides of `Question :: answer`, and whether three colons part them."""
     if block.kind not in TEXT_KINDS or _CLOZE.search(block.text):
         return None
     found = (_TIGHT_SEPARATOR if tight else _SEPARATOR).search(mask(block.text))
@@ -127,7 +131,7 @@ def split_one_line(block: Block, tight: bool = False) -> tuple[Block, Block] | N
         return None
     question = block._replace(text=block.text[: found.start()].strip())
     answer = text_block("paragraph", block.line, block.text[found.end() :])
-    return (question, answer) if question.text and answer.text else None
+    return (question, answer, len(found[0]) == 3) if question.text and answer.text else None
 
 
 def _take_question(pieces: list[Piece], tag: re.Pattern[str]) -> list[Block]:
@@ -179,7 +183,9 @@ def _split_text(block: Block, marks: list[Mark]) -> Iterator[Piece]:
             )
         else:
             on_line = [rest] if rest.text and rest.line == tag_line else []
-            yield Question([sides[0]], mark, tag_line, [sides[1], *on_line], True, block_id)
+            yield Question(
+                [sides[0]], mark, tag_line, [sides[1], *on_line], True, block_id, sides[2]
+            )
             yield from remainder[len(on_line) :]
 
 

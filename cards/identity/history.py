@@ -161,6 +161,9 @@ class History:
             ledger.write([entry for entry in entries if entry.file.startswith(ledger.prefix)])
             entries = [entry for entry in entries if not entry.file.startswith(ledger.prefix)]
         self._owners.save()
+        for source in self._sources:
+            if source.named:
+                source.remembered.save()
 
     def _was_read(self, entry: Entry) -> bool:
         return entry.file not in self._refused and not entry.file.startswith(self._hidden)

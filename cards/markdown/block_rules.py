@@ -69,6 +69,21 @@ def hr(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     return may_be_rule and rules_block.hr(state, start, end, silent)
 
 
+def fence(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """Also ends at a closing fence with a card tag after it, which is where Logseq puts the tag."""
+    if not rules_block.fence(state, start, end, silent):
+        return False
+    if not silent and state.env["tag"].search((token := state.tokens[-1]).content):
+        for line in range(start + 1, state.line):
+            after = (text := _text(state, line)).lstrip(token.markup[0])
+            if text.startswith(token.markup) and state.env["tag"].match(after.lstrip()):
+                token.content = state.getLines(start + 1, line, state.sCount[start], True)
+                token.map = [start, line + 1]
+                _push(state, "paragraph", line, line + 1, after)
+                break
+    return True
+
+
 def org_block(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     """Logseq's `#+BEGIN_TIP` ... `#+END_TIP`, as a callout, a quote or code."""
     found = _ORG_BEGIN.match(_text(state, start))

@@ -39,7 +39,6 @@ class Block(NamedTuple):
 class Document(NamedTuple):
     blocks: Sequence[Block]
     lines: Sequence[str]
-    front_matter: str
     footnotes: Mapping[str, Sequence[Block]]
     references: Mapping[str, Any]
     is_copied: bool
@@ -52,10 +51,17 @@ class Document(NamedTuple):
         return block.line > 1 and bool(self.lines[block.line - 2].strip("> \t"))
 
 
-def parse(text: str, tag: re.Pattern[str]) -> Document:
+def normalised(text: str) -> str:
     text = text.replace("\r\n", "\n").replace("\r", "\n")
-    text = _RESERVED.sub("", text if text.isascii() else _ODD_SPACE.sub(" ", text))
-    front_matter, text = split_front_matter(text)
+    return _RESERVED.sub("", text if text.isascii() else _ODD_SPACE.sub(" ", text))
+
+
+def parse(text: str, tag: re.Pattern[str]) -> Document:
+    return parse_body(split_front_matter(normalised(text))[1], tag)
+
+
+def parse_body(text: str, tag: re.Pattern[str]) -> Document:
+    """For text that is normalised, and has no front matter."""
     if any(bullet in text for bullet in "•◦▪‣"):
         text = _BULLET.sub(lambda found: found[1] or f"{found[3]}- ", text)
     env: dict[str, Any] = {"tag": tag, "references": {}}
@@ -66,12 +72,20 @@ def parse(text: str, tag: re.Pattern[str]) -> Document:
     return Document(
         blocks,
         tree.lines,
-        front_matter,
         tree.footnotes,
         env["references"],
         is_copied,
         tree.open_fences,
     )
+
+
+def parse_part(text: str, line: int, tag: re.Pattern[str]) -> list[Block]:
+    """The blocks of some lines of a note, of which the first has this number."""
+
+    def moved(blocks: Sequence[Block]) -> list[Block]:
+        return [b._replace(line=b.line + line - 1, children=moved(b.children)) for b in blocks]
+
+    return moved(parse_body(text, tag).blocks)
 
 
 def walk(blocks: Iterable[Block]) -> Iterator[Block]:

@@ -1,7 +1,7 @@
-"""The YAML at the top of a note, of which only `cards-deck` matters."""
+"""The YAML at the top of a note, of which only `cards-deck` and `tags` matter."""
 
 import re
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from cards import limits
 
@@ -14,6 +14,7 @@ class FrontMatter(NamedTuple):
     deck: str = ""
     problem: str = ""
     line: int = 1
+    tags: tuple[str, ...] = ()
 
 
 def split_front_matter(text: str) -> tuple[str, str]:
@@ -37,15 +38,27 @@ def read_front_matter(source: str) -> FrontMatter:
         # Events are enough to find faults, and they neither recurse nor expand aliases.
         for _ in yaml.parse(source, loader):
             pass
-        found = re.search(r"^[\"']?cards-deck[\"']?:.*(?:\n[ \t-].*)*", source, re.M)
-        deck = found and yaml.load(found[0][:500], loader)["cards-deck"]
+        decks, tags = (_values(source, key, loader) for key in ("cards-deck", "[Tt]ags?"))
     except (yaml.YAMLError, TypeError) as error:
         mark = getattr(error, "problem_mark", None)
         line = min(mark.line + 2, source.count("\n") + 1) if mark else 1
         return _broken(source, getattr(error, "problem", None) or "it is not YAML", line)
-    if isinstance(deck, list) and deck:
-        deck = deck[0]
-    return FrontMatter(deck if isinstance(deck, str) else "")
+    if len(tags) == 1 and not re.search(r"^[Tt]ags?:\s*[-\[]", source, re.M):
+        tags = re.split(r"[\s,]+", tags[0])
+    return FrontMatter(decks[0] if decks else "", tags=tuple(tag.strip("#[] ") for tag in tags))
+
+
+def _values(source: str, key: str, loader: Any) -> list[str]:
+    """The texts under a key. People write `#tag` there, which to YAML would be a comment."""
+    import yaml
+
+    found = re.search(rf"^[\"']?{key}[\"']?:(.*(?:\n[ \t-].*)*)", source, re.M)
+    text = f"key:{found[1]}" if found else ""
+    text = re.sub(r"(?<=[\s\[,])#(?=\w)", "", text) if "ags" in key else text
+    events = list(yaml.parse(text, loader))
+    return [event.value for event in events if isinstance(event, yaml.ScalarEvent) and event.value][
+        1:
+    ]
 
 
 def _broken(source: str, reason: str, line: int = 1) -> FrontMatter:

@@ -29,7 +29,7 @@ _BLOCK_RULES: list[tuple[str, block_rules.Rule, list[str]]] = [
     ("hr", block_rules.hr, [*_ENDS_TEXT, "list"]),
     ("list", rules_block.list_block, []),
     ("blockquote", _at(">", rules_block.blockquote), _ENDS_TEXT),
-    ("fence", _at("`~", rules_block.fence), _ENDS_TEXT),
+    ("fence", _at("`~", block_rules.fence), _ENDS_TEXT),
     ("org_block", block_rules.org_block, _ENDS_TEXT),
     ("block_id", block_rules.block_id, _ENDS_TEXT),
     ("reference", block_rules.reference, []),

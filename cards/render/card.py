@@ -47,7 +47,13 @@ class CardRenderer(Renderer):
         asked = card.question
         if len(asked) == 1 and asked[0].kind == "heading":
             asked = [Block("paragraph", asked[0].line, asked[0].text)]
-        front, back = self.side(asked), self.side(card.answer, footnotes=True)
+        front = self.side(asked)
+        for hint in card.hint:
+            title = hint.children[0] if hint.children[0].kind == "title" else None
+            summary = self.side([title]) if title and title.text else "<p>Hint</p>"
+            body = self.side(hint.children[1:] if title else hint.children)
+            front += f'<details class="hint"><summary>{summary}</summary>{body}</details>'
+        back = self.side(card.answer, footnotes=True)
         if not card.gaps:
             return front, back
         if cloze.CLOSE not in front:

@@ -12,7 +12,7 @@ from cards.draft import Lookup
 from cards.extract.questions import without_marks
 from cards.markdown.document import Block, Document, parse, section, walk
 from cards.model import Media
-from cards.render.tex import read_macros
+from cards.render.tex import preamble_macros, read_macros
 from cards.vault.contents import Vault
 from cards.vault.folders import read_note
 from cards.vault.suffixes import MEDIA
@@ -22,11 +22,6 @@ class NoteFile(NamedTuple):
     name: str
     document: Document
     macros: dict[str, str]
-
-
-def parse_file(name: str, text: str, tag: re.Pattern[str]) -> NoteFile:
-    document = parse(text, tag)
-    return NoteFile(name, document, read_macros(document))
 
 
 class Embeds:
@@ -57,9 +52,15 @@ class Embeds:
             self._media[name] = _load_media(self.vault.root / name)
         return self._media[name]
 
+    def with_macros(self, name: str, document: Document) -> NoteFile:
+        shared = preamble_macros(self.vault.settings.preamble)
+        return NoteFile(name, document, {**shared, **read_macros(document)})
+
     def note_file(self, name: str) -> NoteFile:
         if name not in self._files:
-            self._files[name] = parse_file(name, read_note(self.vault.root / name), self.tag)
+            self._files[name] = self.with_macros(
+                name, parse(read_note(self.vault.root / name), self.tag)
+            )
         return self._files[name]
 
     def part(self, name: str, part: str) -> Sequence[Block]:

@@ -7,39 +7,50 @@ from pathlib import Path
 from cards import limits
 from cards.draft import Draft, Drafted, Lookup
 from cards.extract import cloze
-from cards.extract.boundaries import CardFinder
 from cards.extract.card import ParsedCard
+from cards.extract.dialects.note import Note
+from cards.extract.finder import find_cards, likely_syntax, syntaxes_of
+from cards.extract.records import named_by
 from cards.extract.tags import tag_pattern
-from cards.markdown.front_matter import read_front_matter
+from cards.markdown.document import parse, parse_body
 from cards.render.card import CardRenderer
-from cards.render.embeds import Embeds, parse_file
+from cards.render.embeds import Embeds
 from cards.render.trail import Trails
-from cards.text import digest, nfc, plain
+from cards.text import deck_name, digest, nfc, plain
 from cards.vault.contents import Vault
+from cards.vault.settings import Settings
 
 _HEAD, _TAIL = 160, 80
 
 
 def draft_files(
-    vault: Vault, tag: str | None, check_maths: bool, texts: Iterable[tuple[str, str]]
+    vault: Vault, tag: str | None, check_maths: bool, texts: Iterable[tuple[str, str, str | None]]
 ) -> list[tuple[str, bytes]]:
     """Pickled, as both the cache and the way back from another process need it."""
     embeds = Embeds(vault, tag_pattern(tag))
     return [
-        (name, pickle.dumps(draft_file(embeds, name, text, check_maths))) for name, text in texts
+        (name, pickle.dumps(draft_file(embeds, name, text, check_maths, syntax)))
+        for name, text, syntax in texts
     ]
 
 
-def draft_file(embeds: Embeds, name: str, text: str, check_maths: bool = False) -> Drafted:
+def draft_file(
+    embeds: Embeds, name: str, text: str, check_maths: bool = False, syntax: str | None = None
+) -> Drafted:
+    note = Note(name, text, embeds.vault.settings)
+    syntaxes = syntaxes_of(note, syntax)
+    if not (syntaxes or embeds.tag.search(text)):
+        return Drafted([], [], likely_syntax=likely_syntax(note.text))
     try:
-        file = parse_file(name, text, embeds.tag)
+        file = embeds.with_macros(name, parse_body(note.text, embeds.tag))
+        cards, problems = find_cards(note, file.document, embeds.tag, syntaxes, bool(syntax))
     except limits.Refused as reason:
         return Drafted([], [(reason.line, str(reason))], refused=True)
     embeds.asked = {}
     place = embeds.vault.place(name)
-    finder, trails = CardFinder(file.document, embeds.tag), Trails(place)
-    drafts, problems, refused, size = [], [], False, 0
-    for found in finder.cards():
+    trails = Trails(place)
+    drafts, refused, size = [], False, 0
+    for found in cards:
         renderer = CardRenderer(embeds, file, check_maths)
         try:
             card = found.with_gaps() if found.question else found
@@ -57,11 +68,10 @@ def draft_file(embeds: Embeds, name: str, text: str, check_maths: bool = False) 
         if size > limits.ALL_CARDS_CHARACTERS:
             too_large = f"the note's cards come to over {limits.ALL_CARDS_CHARACTERS:,} characters"
             return Drafted([], [(found.line, too_large)], refused=True)
-    front_matter = read_front_matter(file.document.front_matter if drafts else "")
-    if front_matter.problem:
-        problems.append((front_matter.line, front_matter.problem))
-    problems = sorted({*problems, *finder.problems})
-    return Drafted(drafts, problems, front_matter.deck, tuple(embeds.asked.items()), refused)
+    if drafts and note.front_matter.problem:
+        problems.append((note.front_matter.line, note.front_matter.problem))
+    seems = "" if drafts or syntax else likely_syntax(note.text)
+    return Drafted(drafts, sorted(set(problems)), tuple(embeds.asked.items()), refused, seems)
 
 
 def _draft(
@@ -71,7 +81,8 @@ def _draft(
     renderer: CardRenderer,
     trails: Trails,
 ) -> Draft:
-    front, back = renderer.sides(card)
+    shown = card.as_shown()
+    front, back = renderer.sides(shown)
     question, answer = card.source_texts()
     if card.gaps:
         trail = cloze.without_gaps(trails.html(card.trail, "", [gap.text for gap in card.gaps]))
@@ -80,7 +91,7 @@ def _draft(
     else:
         trail = trails.html(card.trail, question, [answer])
     under, question, answer = map(_one_line, (" > ".join(card.trail), question, answer))
-    tags = tuple(dict.fromkeys(card.tags))
+    tags = tuple(dict.fromkeys(shown.tags))
     numbers = str([gap.number for gap in card.gaps])
     return Draft(
         kind=card.kind,
@@ -99,6 +110,9 @@ def _draft(
         answer=_shorten(answer),
         wording=digest(str(bool(card.gaps)), question, size=5) + digest(answer, size=5),
         content=digest(card.kind, *renderer.sources, *renderer.media, numbers, *tags),
+        deck=deck_name(card.deck),
+        foreign_id=card.record.foreign_id or named_by(card.block_id),
+        schedules=card.record.by_gap(card.gaps, card.kind == "reversed"),
     )
 
 
@@ -114,6 +128,8 @@ def _shorten(text: str) -> str:
 
 
 class _NoVault(Vault):
+    settings = Settings(None)
+
     def find(self, lookup: Lookup) -> None:
         return None
 
@@ -121,5 +137,5 @@ class _NoVault(Vault):
 def render_markdown(text: str) -> str:
     """One side of a card that a program writes. It can embed no file."""
     embeds = Embeds(_NoVault(Path()), tag_pattern())
-    file = parse_file("", text.encode(errors="replace").decode(), embeds.tag)
+    file = embeds.with_macros("", parse(text.encode(errors="replace").decode(), embeds.tag))
     return CardRenderer(embeds, file).side(file.document.blocks)

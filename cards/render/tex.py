@@ -1,7 +1,8 @@
 """TeX as Anki's MathJax wants it. A card is shown alone, so it brings the macros that it uses."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from html import escape
 from itertools import pairwise
 
@@ -82,11 +83,20 @@ def maths_html(tex: str, display: bool) -> str:
 
 def read_macros(document: Document) -> dict[str, str]:
     """A `\\def` for each macro that the note file defines."""
-    macros: dict[str, str] = {}
     if not _DEFINITION.search("\n".join(document.lines)):
-        return macros
-    for block in walk(document.blocks):
-        text = "" if block.kind == "code" else mask(block.text, ("code",))
+        return {}
+    blocks = walk(document.blocks)
+    return _macros(mask(block.text, ("code",)) for block in blocks if block.kind != "code")
+
+
+@lru_cache(maxsize=4)
+def preamble_macros(preamble: str) -> Mapping[str, str]:
+    return _macros([_COMMENT.sub(r"\1", f"{preamble}\n")])
+
+
+def _macros(texts: Iterable[str]) -> dict[str, str]:
+    macros: dict[str, str] = {}
+    for text in texts:
         for found, following in pairwise([*_DEFINITION.finditer(text), None]):
             assert found
             if body := _group(text[found.end() : following.start() if following else None]):

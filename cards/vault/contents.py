@@ -8,12 +8,15 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path, PurePosixPath
+from urllib.parse import quote, unquote
 
 from cards import limits
 from cards.draft import Lookup
 from cards.text import digest, nfc, plain
 from cards.vault import suffixes
 from cards.vault.folders import STATE_FOLDER, is_app_vault, is_shared, read_note
+from cards.vault.settings import FILES as SETTINGS_FILES
+from cards.vault.settings import Settings
 
 _SKIPPED = ("/logseq/bak", "/logseq/version-files", "/node_modules", "/__MACOSX")
 _LOGSEQ_ID = re.compile(r"\bid:: ([0-9a-f-]{36})")
@@ -29,6 +32,10 @@ class Vault:
         self.unreadable: dict[str, str] = {}
         self._states: dict[Lookup, str] = {}
 
+    @cached_property
+    def settings(self) -> Settings:
+        return Settings(self.root)
+
     def name_of(self, path: Path) -> str:
         return "" if path == self.root else path.relative_to(self.root).as_posix()
 
@@ -42,6 +49,8 @@ class Vault:
 
     def uses(self, path: Path) -> bool:
         """Whether a change to this file or folder can change a card."""
+        if any(path == self.root / name for name in SETTINGS_FILES):
+            return True
         if not path.is_relative_to(self.root) or "/." in f"/{self.name_of(path)}":
             return False
         return path.is_dir() or path.suffix.lower() in ("", *suffixes.NOTES, *suffixes.MEDIA)
@@ -97,6 +106,28 @@ class Vault:
                 found = None
             self._states[lookup] = found or ""
         return self._states[lookup]
+
+    def link(self, name: str) -> str:
+        """The address at which the vault's app opens a note file. A plain folder has none."""
+        vault, path = quote(nfc(self.root.name), safe=""), PurePosixPath(nfc(name))
+        if self._app == "logseq":
+            page = quote(unquote(path.stem).replace("___", "/"), safe="")
+            # A journal's title depends on a date format, so its link opens only the graph.
+            return f"logseq://graph/{vault}" + (
+                "" if path.parts[0] == "journals" else f"?page={page}"
+            )
+        if self._app == "obsidian":
+            # A name without its folder still opens the note after a move.
+            is_unique = len(self._files_by_name.get(path.name.casefold(), ())) < 2
+            file = (path.name if is_unique else str(path)).removesuffix(".md")
+            return f"obsidian://open?vault={vault}&file={quote(file, safe='')}"
+        return ""
+
+    @cached_property
+    def _app(self) -> str:
+        if not is_app_vault(self.root):
+            return ""
+        return "obsidian" if (self.root / ".obsidian").is_dir() else "logseq"
 
     def _find_file(self, asker: str, target: str) -> str | None:
         """As Obsidian does: beside the asker, from the root, then the nearest of that name."""

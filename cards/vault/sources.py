@@ -4,11 +4,14 @@ import os
 import posixpath
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import filterfalse
 from pathlib import Path
 
 from cards.errors import CardsError
 from cards.vault.contents import Vault
 from cards.vault.folders import LEDGER, STATE_FOLDER, find_root, is_app_vault, is_note, is_shared
+from cards.vault.remembered import Remembered
 
 
 @dataclass
@@ -18,6 +21,12 @@ class Source:
     vault: Vault
     folders: list[str] = field(default_factory=list)
     notes: dict[str, None] = field(default_factory=dict)
+    named: list[str] = field(default_factory=list)
+    """The files and folders that the user named."""
+
+    @cached_property
+    def remembered(self) -> Remembered:
+        return Remembered(self.vault.root)
 
     def coverage(self) -> Callable[[str], bool]:
         """Whether a place, even that of a file which is gone, is in this part."""
@@ -46,9 +55,15 @@ def find_sources(paths: Sequence[Path]) -> list[Source]:
         root = _outermost(find_root(path), roots)
         source = sources.setdefault(root, Source(Vault(root)))
         name = source.vault.name_of(path)
+        source.named.append(name)
         if path.is_dir():
             source.folders.append(name)
-            source.notes |= dict.fromkeys(filter(is_note, source.vault.walk(name)))
+            notes = filter(is_note, source.vault.walk(name))
+            is_excluded = source.vault.settings.exclusion()
+            is_asked_for = name and is_excluded(f"{name}/")
+            source.notes |= dict.fromkeys(
+                notes if is_asked_for else filterfalse(is_excluded, notes)
+            )
             pending += sorted(source.vault.inner_vaults - set(pending))
         else:
             source.notes[name] = None

@@ -21,6 +21,8 @@ from gradeck.notes import (
     checked_output,
     chosen_notes,
     default_output,
+    summary,
+    warn_of,
     write_deck,
 )
 from gradeck.study import deck_options
@@ -66,8 +68,7 @@ def _build(args: argparse.Namespace, output: Path) -> int:
         remember=False,
         may_be_empty=args.mistakes,
     )
-    for report in build.reports:
-        terminal.warn(str(report))
+    warn_of(build.reports)
     if args.strict and build.reports:
         terminal.error(
             f"{count(len(build.reports), 'report')} under --strict: nothing was written."
@@ -81,6 +82,13 @@ def _build(args: argparse.Namespace, output: Path) -> int:
         terminal.say("Wrote ", (str(output), "bold"), f": {cards} in {decks}.")
         return 0
     terminal.say("Wrote ", (str(output), "bold"), f": {cards} in {decks} ({build.changes}).")
+    if build.remembered:
+        options = ", ".join(build.remembered)
+        terminal.say((f"Built with the remembered {options}. --forget drops that.", "dim"))
+    if build.duplicates:
+        terminal.say(
+            summary(f"{count(len(build.duplicates), 'duplicate card')}:", build.duplicates)
+        )
     _say_close_calls(build)
     _say_what_is_left_to_do(build, output)
     return 0

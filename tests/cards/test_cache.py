@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from cards import reading
-from cards.render import embeds
+from cards.render import note_file
 
 PIECES = {
     "a.md": ["Q #card\n![[b]] ![[p.png]]", "Q #fc\n![[b#H]] $\\oops$\n\n# R #card\nS", None],
@@ -48,8 +48,10 @@ def test_cached_and_clean_builds_agree(notes, seed, tmp_path, monkeypatch):
 
 def test_only_what_changed_is_parsed(notes, monkeypatch):
     notes.write({"a.md": "A #card\n1", "b.md": "B #card\n2", "c.md": "No tag"}).load()
-    parsed, parse = [], embeds.parse
-    monkeypatch.setattr(embeds, "parse", lambda text, tag: parsed.append(text) or parse(text, tag))
+    parsed, parse = [], note_file.parse_body
+    monkeypatch.setattr(
+        note_file, "parse_body", lambda text, tag: parsed.append(text) or parse(text, tag)
+    )
     notes.write({"b.md": "B #card\n3"}).load()
     assert parsed == ["B #card\n3"]
 
