@@ -118,6 +118,10 @@ class Schedule(NamedTuple):
     """The learning steps that are still to pass."""
     decay: float | None = None
     """Of the FSRS forgetting curve."""
+    interval: int | None = None
+    """In days, if another program set it."""
+    ease: float | None = None
+    """SM-2's factor, such as 2.5."""
 
 
 Progress = Mapping[tuple[str, int], Schedule]

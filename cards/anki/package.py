@@ -136,7 +136,7 @@ def _insert(
 
 
 def _note_row(note_id: int, note: Card) -> tuple[int | str, ...]:
-    fields = [note.front, note.back, note.trail, source_field(note.path), note.guid, ""]
+    fields = [note.front, note.back, note.trail, source_field(note), note.guid, ""]
     if note.kind != "cloze":
         fields.append("y" if note.kind == "reversed" else "")
     kind = CLOZE if note.kind == "cloze" else BASIC

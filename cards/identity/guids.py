@@ -1,26 +1,19 @@
 """Where guids come from. Changing any of this would cut every card off from its reviews."""
 
 import posixpath
-import re
 from collections import defaultdict
 from collections.abc import Mapping, Set
 from itertools import count
 
+from cards.anki.origins import origin_of
 from cards.draft import Draft
 from cards.text import digest
 
-_GUID = re.compile("[0-9a-f]{16}")
-_NAMES_GUID = "gradeck-"
 
-
-def block_id_for(guid: str) -> str:
-    """The block id, without its `^`, that gives a card this guid. Empty if that is not ours."""
-    return _NAMES_GUID + guid if _GUID.fullmatch(guid) else ""
-
-
-def named_guid(block_id: str) -> str:
-    guid = block_id.removeprefix(_NAMES_GUID)
-    return guid if guid != block_id and _GUID.fullmatch(guid) else ""
+def named_guid(draft: Draft) -> str:
+    """The guid that the card's block id gives it, if `import` wrote that id."""
+    origin = draft.block_id and origin_of(draft.block_id, bool(draft.gaps))
+    return origin.guid if origin else ""
 
 
 def published_guid(edition: str, block_id: str, is_cloze: bool = False) -> str:
@@ -37,7 +30,7 @@ def other_guid(guid: str, reason: str, taken: Set[str]) -> str:
 
 def new_guids(drafts: Mapping[int, Draft], taken: Set[str]) -> dict[int, str]:
     """They follow from the cards' words, so the same notes give the same ids."""
-    named = {named_guid(drafts[at].block_id): at for at in sorted(drafts, reverse=True)}
+    named = {named_guid(drafts[at]): at for at in sorted(drafts, reverse=True)}
     guids = {at: guid for guid, at in named.items() if guid and guid not in taken}
     taken = {*taken, *guids.values()}
     twins: dict[tuple[str, str, str], count[int]] = defaultdict(count)

@@ -3,7 +3,7 @@
 import json
 import time
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from operator import attrgetter
 
@@ -122,6 +122,14 @@ class History:
                 steps[step].append(entry)
         return steps
 
+    def dismiss(self, guids: Set[str]) -> None:
+        """Clears what was left to do for these cards. Save it packaged."""
+        self._packaged = [_dismissed(e) if e.guid in guids else e for e in self._packaged]
+
+    def packaged_at(self, guid: str) -> int:
+        """The card's `mod` before this build, or 0 if it is new."""
+        return self._newest[guid].mod if guid in self._newest else 0
+
     def close_calls(self) -> dict[str, Version]:
         """The earlier card that each of these was, or nearly was, taken for."""
         return {e.guid: was for e in self._packaged if not e.state and (was := e.earlier())}
@@ -189,7 +197,7 @@ class History:
         index = {
             guids[at]: at
             for at, draft in enumerate(self._built)
-            if at not in fixed and guids[at] != named_guid(draft.block_id)
+            if at not in fixed and guids[at] != named_guid(draft)
         }
         taken = {*guids.values(), *self._newest}
         names = {ledger.folder.name for ledger in self._ledgers}

@@ -6,7 +6,6 @@ import subprocess
 import pytest
 
 from cards.errors import CardsError
-from cards.identity.guids import block_id_for
 from gradeck.courses import find_course
 from gradeck.notes import lesson_cards, load_notes
 from gradeck.workspace import workspace_files, write_new
@@ -173,7 +172,7 @@ def test_a_block_id_can_name_the_guid_of_a_card_from_another_vault(notes, tmp_pa
     [card] = load_notes([notes.write("Q? #card\nA").root]).notes
     copy = tmp_path / "imported"
     copy.mkdir()
-    (copy / "b.md").write_text(f"Q? #card\n**A**\n^{block_id_for(card.guid)}\n\n" * 2)
+    (copy / "b.md").write_text(f"Q? #card\n**A**\n^gradeck-{card.guid}-0\n\n" * 2)
     for _ in range(2):
         first, second = load_notes([copy]).notes
         assert first.guid == card.guid != second.guid

@@ -14,7 +14,11 @@ from cards.vault.settings import Settings
 _FENCE = re.compile(r"[ \t>]*+(?:[-+*] +)?(`{3,}+(?!.*`)|~{3,}+)(.*)")
 _LINE_MARKERS = re.compile(r"[ \t>]*+(?:(?:[-+*]|\d{1,3}[.)]|#{1,6})[ \t]++)*+")
 _FIELD = re.compile(r"[*_]*[\w-]+[*_]*::(?: |$)")
-_INLINE_FIELD = re.compile(r"\[[\w -]+::[^\[\]]*\]|\([\w -]+:: [^()]*\)|\bstd(?:::\w+)+|\{\{c\d+::")
+_NO_SEPARATOR = re.compile(
+    r"\[\[[^\[\]]*+\]\]|\]\([^()]*+\)|\\:"  # links, and an escape
+    r"|\[[\w -]+::[^\[\]]*\]|\([\w -]+:: [^()]*\)"  # Dataview's fields
+    r"|\bstd(?:::\w+)+|\{\{c\d+::[^{}]*+"
+)
 _PROPERTY = re.compile(r"(?:deck|tags|id|cards?-[a-z-]+)::", re.I)
 CURLY_GAP = re.compile(
     r"(?<![{)])\{(?![{:])(?:c?(?P<number>\d{1,3})[:|] *)?(?P<answer>[^{}]++)\}(?!\})"
@@ -108,7 +112,8 @@ class Note:
         if not any(sign and sign in self.lines[number] for sign in (forward, both)):
             return None
         line = without_markers(without_records(self.lines[number]))
-        visible = _INLINE_FIELD.sub(lambda found: "\0" * len(found[0]), mask(line))
+        visible = mask(line, ("code", "maths", "comment"))
+        visible = _NO_SEPARATOR.sub(lambda found: "\0" * len(found[0]), visible)
         signs = "|".join(map(re.escape, sorted(filter(None, (forward, both)), key=len)[::-1]))
         # In `What is Vec::new?::A constructor`, the sign between two words is part of a name.
         found = min(
