@@ -7,6 +7,7 @@ import pytest
 
 from benchmarks.cohort.downloads import zipped
 from gradeck.classroom.platforms.download import open_download
+from gradeck.classroom.platforms.students import read_uploads
 from grader.errors import GraderError
 from grader.submission.archives import SUBMISSION_COMMENT
 from tests.classroom.classes import write
@@ -393,3 +394,33 @@ def test_what_is_no_class(tmp_path, name, message):
     write(tmp_path, {"one.py": "", "x.tar": "junk"})
     with pytest.raises(GraderError, match=message), open_download(tmp_path / name):
         pass
+
+
+def test_renamed_files_keep_their_original_names():
+    work = read_uploads(
+        {
+            "neuron.py": b"1",
+            "neuron (2).py": b"2",
+            "util.py.txt": b"3",
+            "more.zip": zipped({"a.py": "4"}),
+            "same.py": b"5",
+        },
+        ["neuron"],
+    )
+    names = {work.originals.get(path, path): text for path, text in work.submission.files.items()}
+    assert names == {
+        "neuron.py": b"1",
+        "neuron (2).py": b"2",
+        "util.py.txt": b"3",
+        "more.zip/a.py": b"4",
+        "same.py": b"5",
+    }
+    assert work.submission.files["neuron.py"] == b"2"
+
+
+def test_written_answers_are_read_with_or_without_code():
+    files = {"report.pdf": b"old", "report (1).pdf": b"new", "fig-1.png": b"1", "fig-2.png": b"2"}
+    work = read_uploads(files, wants=lambda path: path == "report.pdf" or path.endswith(".png"))
+    assert work.answers == {"report.pdf": b"new", "fig-1.png": b"1", "fig-2.png": b"2"}
+    assert (work.submission.files, work.submission.unread, work.problem) == ({}, (), "")
+    assert work.notes == ("report.pdf was replaced by a newer upload.",)

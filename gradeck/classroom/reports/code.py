@@ -6,6 +6,7 @@ import keyword
 import re
 from collections import defaultdict
 from collections.abc import Container, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from html import escape
@@ -16,8 +17,7 @@ from markupsafe import Markup
 
 from grader.errors import SubmissionError
 from grader.results import Location, Verdict
-from grader.submission.cells import is_notebook, read_source
-from grader.submission.files import is_code
+from grader.submission.cells import read_source
 
 # For one page. Each kind has its own allowance, so that long outputs cannot push out the code.
 ALLOWANCES = {"code": 400_000, "text": 200_000, "picture": 5_000_000}
@@ -26,6 +26,7 @@ MAX_MARKDOWN_CHARACTERS = 30_000
 _MARKUP_PER_LINE = 15
 _PICTURES = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".gif": "gif", ".svg": "svg+xml"}
 _DATA = (".csv", ".json", ".tsv")
+_MALFORMED = (ValueError, KeyError, TypeError, AttributeError, RecursionError)
 _LINE_BREAK = re.compile(r"\r\n?|\n")
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 _PASTED = re.compile(
@@ -78,7 +79,7 @@ class Listing:
 
     def __init__(self, files: Mapping[str, bytes], originals: Mapping[str, str]) -> None:
         self._originals = originals
-        self._parts = {path: list(_parts(path, content)) for path, content in files.items()}
+        self._parts = {path: _parts(path, content) for path, content in files.items()}
 
     def __bool__(self) -> bool:
         return bool(self._parts)
@@ -204,30 +205,25 @@ def _marked(line: str, location: Location) -> str:
     return f"{escape(line[:start])}<mark>{escape(line[start:end])}</mark>{escape(line[end:])}"
 
 
-def _parts(path: str, content: bytes) -> Iterator[_Part]:
+def _parts(path: str, content: bytes) -> list[_Part]:
     suffix = PurePosixPath(path).suffix.lower()
-    try:
-        source = read_source(path, content) if is_code(path) and not is_notebook(path) else None
-        cells = list(_cells(json.loads(content))) if is_notebook(path) else []
-    except SubmissionError as error:
-        yield _Part("notice", f"This file cannot be shown: {error}.")
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
-        yield _Part("notice", "This file cannot be shown: it is not a valid notebook.")
-    else:
-        if source:
-            yield _Part("code", source.text.rstrip())
-        elif is_notebook(path):
-            yield from cells
-        elif suffix in _PICTURES:
-            yield _picture(_PICTURES[suffix], base64.b64encode(content).decode(), None)
-        elif b"\0" in content[:1000] or suffix == ".pdf":
-            yield _Part("notice", "This file is not text.")
-        elif suffix in _DATA:
-            yield _Part("output", _shortened(content.decode("utf-8-sig", "replace")))
-        elif suffix == ".md":
-            yield from _markdown(content.decode("utf-8-sig", "replace"), None)
-        else:
-            yield _Part("text", content.decode("utf-8-sig", "replace"))
+    if suffix == ".py":
+        try:
+            return [_Part("code", read_source(path, content).text.rstrip())]
+        except SubmissionError as error:
+            return [_Part("notice", f"This file cannot be shown: {error}.")]
+    if suffix in _PICTURES:
+        return [_picture(_PICTURES[suffix], base64.b64encode(content).decode(), None)]
+    if b"\0" in content[:1000] or suffix == ".pdf":
+        return [_Part("notice", "This file cannot be shown: it is not UTF-8 text.")]
+    text = content.decode("utf-8-sig", "replace")
+    if suffix == ".ipynb":
+        with suppress(*_MALFORMED):
+            return list(_cells(json.loads(text)))
+        return [_Part("notice", "This file cannot be shown: it is not a valid notebook.")]
+    if suffix == ".md":
+        return list(_markdown(text, None))
+    return [_Part("output", _shortened(text)) if suffix in _DATA else _Part("text", text)]
 
 
 def _cells(notebook: Any) -> Iterator[_Part]:
@@ -237,12 +233,11 @@ def _cells(notebook: Any) -> Iterator[_Part]:
             yield from _markdown(text, number)
         elif text:
             yield _Part("code" if cell.get("cell_type") == "code" else "text", text, number)
-        attached = cell.get("attachments") or {}
-        for output in [
-            *({"data": data} for data in attached.values()),
-            *(cell.get("outputs") or ()),
-        ]:
-            yield from _output(output, number)
+        with suppress(*_MALFORMED):  # the code was graded all the same, so it is shown
+            for data in (cell.get("attachments") or {}).values():
+                yield from _output({"data": data}, number)
+            for output in cell.get("outputs") or ():
+                yield from _output(output, number)
 
 
 def _markdown(text: str, cell: int | None) -> Iterator[_Part]:
