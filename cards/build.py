@@ -11,14 +11,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cards.anki.notetypes import GAP_OPENER
-from cards.draft import Draft, Drafted
 from cards.errors import CardsError
 from cards.extract.dialects import SYNTAXES
 from cards.extract.tags import HASHTAG
 from cards.identity.guids import published_guid
 from cards.identity.history import Changes, History
 from cards.identity.ledger import Entry, Ledger
-from cards.model import Card, Report
+from cards.model import Card, Draft, Drafted, Report
 from cards.reading import draft_notes
 from cards.text import deck_name
 from cards.vault.settings import FLASHCARDS
@@ -47,8 +46,7 @@ class Options(NamedTuple):
 
 @dataclass(frozen=True)
 class Build:
-    notes: Sequence[Card]
-    """The cards. The name is public."""
+    cards: Sequence[Card]
     reports: Sequence[Report]
     changes: Changes
     """Since the last package."""
@@ -59,6 +57,11 @@ class Build:
     """The options that the vaults supplied, as they are typed."""
     likely_syntaxes: Mapping[str, Sequence[Path]] = field(default_factory=dict)
     """The files that gave no cards, by the syntax that they seem to be in."""
+
+    @property
+    def notes(self) -> Sequence[Card]:
+        """The cards, by the name that `gradeck.build_deck` documents."""
+        return self.cards
 
 
 class _Placed(NamedTuple):
@@ -152,7 +155,7 @@ def _reports(source: Source, drafted: Mapping[str, Drafted]) -> Iterator[Report]
         if source.coverage()(source.vault.place(f"{name}/")):
             yield Report(root / name, 1, f"the folder cannot be read: {reason}")
     for name, file in drafted.items():
-        yield from (Report(root / name, line, message) for line, message in file.problems)
+        yield from (Report(root / name, line, message) for line, message in file.reports)
 
 
 def _published_guids(

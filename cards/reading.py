@@ -8,8 +8,8 @@ from collections.abc import Mapping
 from functools import partial
 
 from cards import limits
-from cards.draft import Drafted
 from cards.extract.tags import tag_pattern
+from cards.model import Drafted
 from cards.text import digest
 from cards.vault.cache import Cache
 from cards.vault.contents import Vault

@@ -110,7 +110,7 @@ def load_notes(
     check_maths: bool = False,
     may_be_empty: bool = False,
 ) -> "Build":
-    """The rendered, identified cards (`.notes`) and what is wrong with them (`.reports`).
+    """The rendered, identified cards (`.cards`) and what is wrong with them (`.reports`).
 
     With `remember`, the ledger keeps the guids, so that they survive the next edit, and the vault
     keeps `tag`, `syntax` and `deck`. Writing a package does both too.
@@ -128,7 +128,7 @@ def load_notes(
     options = Options(tag, deck, refresh, check_maths, edition, dismiss, syntax, forget)
     with terminal.progress("Reading notes"):
         built = build(sources, options, ledger)
-    if not (built.notes or may_be_empty):
+    if not (built.cards or may_be_empty):
         where = ", ".join(map(str, paths)) or "the course's lessons"
         lines = [f"No cards in {where}.", *_report_lines(built.reports), ""]
         raise CardsError("\n".join([*lines, *_syntax_hints(built), _WHAT_A_CARD_IS]))
@@ -146,16 +146,16 @@ def _syntax_hints(build: "Build") -> Iterator[str]:
 def write_deck(
     build: "Build",
     output: Path,
-    notes: "Sequence[Card] | None" = None,
+    selection: "Sequence[Card] | None" = None,
     progress: "Progress | None" = None,
 ) -> None:
-    """Packages the build, or `notes` in its place. No package appears without its ledger."""
+    """Packages the build, or a selection in its place. No package appears without its ledger."""
     from cards.anki.package import is_own_package, write_package
     from cards.files import replacing
 
     with replacing(checked_output(output, is_own_package)) as file:
-        write_package(build.notes if notes is None else notes, file, progress)
-        build.history.save(packaged=notes is None or notes is build.notes)
+        write_package(build.cards if selection is None else selection, file, progress)
+        build.history.save(packaged=selection is None)
 
 
 def build_deck(

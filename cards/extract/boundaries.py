@@ -8,7 +8,7 @@ from cards.extract.card import ParsedCard
 from cards.extract.questions import (
     Piece,
     Question,
-    find_marks,
+    find_tags,
     holds_card,
     split_one_line,
     split_questions,
@@ -18,15 +18,15 @@ from cards.markdown.parser import mask
 
 _ANSWER_CALLOUTS = {"answer", "solution", "proof", "success", "check", "done"}
 # The line between question and answer in notes for Obsidian's Spaced Repetition plugin.
-_SEPARATOR = re.compile(r"\?\??[ \t]*(?=\n|$)")
+_DIVIDER_LINE = re.compile(r"\?\??[ \t]*(?=\n|$)")
 _FIGURE = re.compile(r"\$\$|\\\[|\\begin\{|!\[|<img|<table|\$[^$]+\$[.,]?$")
 
-Trail = tuple[Block, ...]
+Crumbs = tuple[Block, ...]
 
 
 class CardFinder:
     def __init__(self, document: Document, tag: re.Pattern[str]) -> None:
-        self.problems = [
+        self.reports = [
             (line, "no cards below: this code block never closes") for line in document.open_fences
         ]
         self._document = document
@@ -35,7 +35,7 @@ class CardFinder:
     def cards(self) -> Iterator[ParsedCard]:
         return self._within(Block("note", 1, children=self._document.blocks), (), "")
 
-    def _within(self, parent: Block, trail: Trail, id_below: str) -> Iterator[ParsedCard]:
+    def _within(self, parent: Block, above: Crumbs, id_below: str) -> Iterator[ParsedCard]:
         """`id_below` is from an id line below `parent`. The last card in `parent` takes it."""
         pieces = split_questions(parent.children, self._tag)
         questions = [index for index, piece in enumerate(pieces) if isinstance(piece, Question)]
@@ -46,35 +46,35 @@ class CardFinder:
                 while crumbs and crumbs[-1].kind == "heading" and crumbs[-1].info >= crumb.info:
                     crumbs.pop()
             if isinstance(piece, Question):
-                card = self._card(parent, pieces, index, questions[0], (*trail, *crumbs))
+                card = self._card(parent, pieces, index, questions[0], (*above, *crumbs))
                 takes_id = id_below and index == questions[-1] and not card.block_id
                 yield card._replace(block_id=id_below) if takes_id else card
             elif piece.children and mentions(self._tag, piece.children):
                 below = pieces[index + 1] if index + 1 < len(pieces) else None
                 next_id = below.text if isinstance(below, Block) and below.kind == "id" else ""
                 inherited = id_below if below is None and parent.kind == "list" else ""
-                yield from self._within(piece, (*trail, *crumbs), next_id or inherited)
+                yield from self._within(piece, (*above, *crumbs), next_id or inherited)
             elif piece.kind == "table":
                 for line, row in enumerate(piece.text.split("\n"), piece.line):
-                    if find_marks(row, self._tag):
-                        self.problems.append((line, "no card: the tag is in a table"))
+                    if find_tags(row, self._tag):
+                        self.reports.append((line, "no card: the tag is in a table"))
             names_item = index == 0 and parent.kind == "item"
             is_text = crumb and crumb.text and crumb.kind in TEXT_KINDS
             if crumb and is_text and (crumb.kind != "paragraph" or names_item):
                 crumbs.append(crumb)
 
     def _card(
-        self, parent: Block, pieces: list[Piece], index: int, first: int, trail: Trail
+        self, parent: Block, pieces: list[Piece], index: int, first: int, above: Crumbs
     ) -> ParsedCard:
         """The card of the question at `index`. The parent's first question is at `first`."""
         question = pieces[index]
         assert isinstance(question, Question)
         following = _until_next_question(pieces, index + 1)
-        front, rest = question.blocks, question.rest
+        front, answer_start = question.blocks, question.answer_start
         if parent.kind == "item":
             body = list(following)
             if index == first:
-                front, rest, body = self._item_sides(pieces[:index], question, body)
+                front, answer_start, body = self._item_sides(pieces[:index], question, body)
         elif parent.kind == "quote":
             front = _in_callout(parent, pieces, index, first)
             body = [] if question.one_line else list(self._until_next_card(following))
@@ -83,32 +83,32 @@ class CardFinder:
         hint = []
         if (
             parent.kind != "quote"
-            and not rest
+            and not answer_start
             and body[1:]
             and _is_hint(body[0])
             and body[1].kind != "id"
         ):
             hint = [body.pop(0)]
-        answer, closing_id = _trimmed_answer(rest, body)
+        answer, closing_id = _trimmed_answer(answer_start, body)
         # `Question::answer` is a card only where nothing else answers: it could be `std::vector`.
         is_alone = not answer and len(question.blocks) == 1
         if is_alone and (sides := split_one_line(question.blocks[0], tight=True)):
             front, answer = [sides[0]], [sides[1]]
             question.one_line, question.is_two_way = True, sides[2]
-        if not front and trail and parent.kind == "item":
-            front, trail = [trail[-1]], trail[:-1]
+        if not front and above and parent.kind == "item":
+            front, above = [above[-1]], above[:-1]
         # What is on the front as setup needs no place in the trail.
-        crumbs = [crumb.text for crumb in trail if not front or crumb.line < front[0].line]
-        block_id = question.id or closing_id or (answer[-1].id if answer else "")
-        mark = question.mark
-        modes = mark.modes | {"reverse"} if question.is_two_way else mark.modes
+        crumbs = [crumb.text for crumb in above if not front or crumb.line < front[0].line]
+        block_id = question.block_id or closing_id or (answer[-1].id if answer else "")
+        group = question.group
+        modes = group.modes | {"reverse"} if question.is_two_way else group.modes
         return ParsedCard(
             front,
             answer,
             question.line,
             crumbs,
             modes,
-            mark.tags,
+            group.tags,
             block_id,
             hint=hint,
             is_one_line=question.one_line,
@@ -129,7 +129,7 @@ class CardFinder:
             return section(question.blocks[0], following)
         if question.one_line:
             return [below for below in islice(following, 1) if below.kind == "id"]
-        if question.rest and not _SEPARATOR.fullmatch(question.rest[0].text):
+        if question.answer_start and not _DIVIDER_LINE.fullmatch(question.answer_start[0].text):
             return takewhile(self._is_attached, following)
         below = list(islice(following, 1))
         if below and below[0].kind == "heading" and self._document.follows_directly(below[0]):
@@ -150,18 +150,23 @@ class CardFinder:
     def _item_sides(
         self, before: list[Piece], question: Question, body: list[Block]
     ) -> tuple[list[Block], list[Block], list[Block]]:
-        """An item asks its own text, and its children answer. Gives front, rest and body."""
+        """An item asks its own text, and its children answer.
+
+        Gives the question, the start of the answer, and the blocks after that.
+        """
         lead = [piece for piece in before if isinstance(piece, Block)]
         front = [*([] if any(b.kind == "list" for b in lead) else lead), *question.blocks]
         children = next((at for at, block in enumerate(body) if block.kind == "list"), None)
-        answered = question.rest and question.rest[0].line == question.line
+        answered = question.answer_start and question.answer_start[0].line == question.line
         if children is None or answered or question.one_line:
-            return front, question.rest, body
+            return front, question.answer_start, body
         own = 0
         while own < children and self._document.follows_directly(body[own]):
             own += 1
-        question.id = question.id or next((block.id for block in body[:own] if block.id), "")
-        return [*front, *question.rest, *body[:own]], [], body[own:]
+        question.block_id = question.block_id or next(
+            (block.id for block in body[:own] if block.id), ""
+        )
+        return [*front, *question.answer_start, *body[:own]], [], body[own:]
 
 
 def _in_callout(callout: Block, pieces: list[Piece], index: int, first: int) -> list[Block]:
@@ -200,9 +205,11 @@ def _passage(following: Iterable[Block]) -> Iterator[Block]:
         yield block
 
 
-def _trimmed_answer(rest: Iterable[Block], following: Iterable[Block]) -> tuple[list[Block], str]:
+def _trimmed_answer(
+    answer_start: Iterable[Block], following: Iterable[Block]
+) -> tuple[list[Block], str]:
     """The answer up to a block id, and that id."""
-    answer, block_id = list(rest), ""
+    answer, block_id = list(answer_start), ""
     for block in following:
         if block.kind != "id":
             answer.append(block)
@@ -214,9 +221,13 @@ def _trimmed_answer(rest: Iterable[Block], following: Iterable[Block]) -> tuple[
         answer.pop()
     while answer and answer[0].kind == "hr":
         answer.pop(0)
-    if answer and answer[0].kind == "paragraph" and (mark := _SEPARATOR.match(answer[0].text)):
+    if (
+        answer
+        and answer[0].kind == "paragraph"
+        and (divider := _DIVIDER_LINE.match(answer[0].text))
+    ):
         first = text_block(
-            "paragraph", answer[0].line, answer[0].text[mark.end() :], "", answer[0].id
+            "paragraph", answer[0].line, answer[0].text[divider.end() :], "", answer[0].id
         )
         answer[:1] = [first] if first.text else []
     return answer, block_id

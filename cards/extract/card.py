@@ -4,13 +4,12 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from cards.draft import Gap
 from cards.extract import cloze
 from cards.extract.records import Record
 from cards.extract.tags import HASHTAG, anki_tag
 from cards.markdown.document import Block, walk
 from cards.markdown.parser import mask
-from cards.model import Kind
+from cards.model import Gap, Kind
 
 _TASK = re.compile(r"(?:(?:TODO|DOING|DONE|LATER|NOW|WAITING|CANCELL?ED) +)?(?:\[#[ABC]\] +)?")
 _COLOUR = r"#(?:[0-9a-fA-F]{6}|(?=\w?\w?\d)[0-9a-fA-F]{3}|fff|FFF)\b"
@@ -21,7 +20,7 @@ class ParsedCard(NamedTuple):
     question: Sequence[Block]
     answer: Sequence[Block]
     line: int
-    trail: Sequence[str] = ()
+    crumbs: Sequence[str] = ()
     """The Markdown of the headings and list items that it stands under."""
     modes: frozenset[str] = frozenset()
     """Any of reverse, cloze and spaced, or numbered if `{{c1::…}}` is the only form of gap."""

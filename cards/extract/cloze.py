@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 
 from cards import limits
-from cards.draft import Gap
 from cards.markdown.document import Block
 from cards.markdown.inline_rules import HIGHLIGHT
 from cards.markdown.parser import edited, mask
+from cards.model import Gap
 
 # Punctuation, so that emphasis beside a sign works as it does beside a brace.
 OPEN, NUMBERED, HINT, CLOSE = "\u2e00\u2e01\u2e02\u2e03"

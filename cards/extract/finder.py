@@ -32,7 +32,7 @@ _SEEMS = {
     "flashcards": re.compile(r"\S :::? \S"),
 }
 
-Problems = list[tuple[int, str]]
+Reports = list[tuple[int, str]]
 
 
 def syntaxes_of(note: Note, asked_for: str | None) -> list[str]:
@@ -47,10 +47,10 @@ def likely_syntax(text: str) -> str:
 
 def find_cards(
     note: Note, document: Document, tag: re.Pattern[str], syntaxes: Sequence[str], is_asked: bool
-) -> tuple[list[ParsedCard], Problems]:
+) -> tuple[list[ParsedCard], Reports]:
     """`is_asked` says that the user asked for the first of the syntaxes."""
     finder = CardFinder(document, tag)
-    cards, problems = list(finder.cards()), finder.problems
+    cards, reports = list(finder.cards()), finder.reports
     if syntaxes or _MAY_HAVE_RECORD.search(note.text):
         cards, spans = _with_records(note, cards)
         # Where the tag alone makes no card, it may be the one that another tool looks for.
@@ -62,8 +62,8 @@ def find_cards(
         cards += [_card(note, cut, tag, headings.above(cut.first)) for cut in cuts]
         cards.sort(key=lambda card: card.line)
         if syntaxes:
-            problems += _stray_records(note, in_cuts.union(*spans))
-    return filed(note, cards, tag) if cards else [], problems
+            reports += _stray_records(note, in_cuts.union(*spans))
+    return filed(note, cards, tag) if cards else [], reports
 
 
 def _is_whole(card: ParsedCard) -> bool:
@@ -104,7 +104,7 @@ def _other_cuts(
         yield from free
 
 
-def _card(note: Note, cut: Cut, tag: re.Pattern[str], trail: Sequence[str]) -> ParsedCard:
+def _card(note: Note, cut: Cut, tag: re.Pattern[str], crumbs: Sequence[str]) -> ParsedCard:
     def blocks(side: Side) -> Sequence[Block]:
         text = _SCHEDULE_CALLOUT.sub("", records.without_records(side.text))
         if not cut.is_inline:
@@ -117,12 +117,12 @@ def _card(note: Note, cut: Cut, tag: re.Pattern[str], trail: Sequence[str]) -> P
     record = records.read_record(note.part(cut.first, cut.last))
     # A heading that only stands above the question belongs to the trail.
     while len(question) > 1 and question[0].kind == "heading" and "{{c" not in question[0].text:
-        trail, question = [*trail, question[0].text], question[1:]
+        crumbs, question = [*crumbs, question[0].text], question[1:]
     return ParsedCard(
         question,
         answer,
         question[0].line if question else cut.first,
-        trail,
+        crumbs,
         frozenset({"numbered", "reverse"} if cut.reverse else {"numbered"}),
         tuple(filter(None, (anki_tag(name.lstrip("#")) for name in cut.tags))),
         record.foreign_id or next((b.id for b in (*question, *answer) if b.id), ""),

@@ -17,12 +17,12 @@ _AFTER = re.compile(
 )
 _TAGS_BEFORE = re.compile(rf"(?<!\S)(?:{HASHTAG}[ \t,]*+)++$")
 _LOOK_BACK = 400
-_SEPARATOR = re.compile(r"(?<!\S):::?(?!\S)")
-_TIGHT_SEPARATOR = re.compile(":::?|：：")
+_SPACED_COLONS = re.compile(r"(?<!\S):::?(?!\S)")
+_COLONS = re.compile(":::?|：：")
 _CLOZE = re.compile(r"\{\{c(?:\d|loze)")
 
 
-class Mark(NamedTuple):
+class TagGroup(NamedTuple):
     """A card tag with the tags beside it."""
 
     start: int
@@ -40,14 +40,14 @@ class Question:
     """The text that a tag marks. It takes the place of its paragraph among the blocks."""
 
     blocks: list[Block]
-    mark: Mark
+    group: TagGroup
     line: int
     """Where the tag is."""
-    rest: list[Block]
+    answer_start: list[Block]
     """What is left of its paragraph, which starts the answer."""
     one_line: bool
     """Whether it is written as `Question :: answer`."""
-    id: str
+    block_id: str
     is_two_way: bool = False
     """Whether it is written as `Question ::: answer`."""
 
@@ -55,9 +55,9 @@ class Question:
 Piece = Block | Question
 
 
-def find_marks(text: str, pattern: re.Pattern[str]) -> list[Mark]:
+def find_tags(text: str, pattern: re.Pattern[str]) -> list[TagGroup]:
     """The card tags in prose, each with the other tags beside it."""
-    marks: list[Mark] = []
+    groups: list[TagGroup] = []
     visible = None
     done = 0
     while found := pattern.search(text, done):
@@ -65,7 +65,7 @@ def find_marks(text: str, pattern: re.Pattern[str]) -> list[Mark]:
         head = text[: found.start()] if found.end() == len(text) else ""
         is_last_word = head.endswith(" ") and "#" not in head
         visible = visible or (text if is_last_word else mask(text))
-        start, floor, done = found.start(), marks[-1].end if marks else 0, found.end()
+        start, floor, done = found.start(), groups[-1].end if groups else 0, found.end()
         if visible[start] == "\0":
             continue
         after = _AFTER.match(text, done)
@@ -86,23 +86,25 @@ def find_marks(text: str, pattern: re.Pattern[str]) -> list[Mark]:
             elif card_tag[1]:
                 modes.add(card_tag[1].lower())
         done = after.end()
-        marks.append(
-            Mark(start, done, frozenset(modes), tuple(tags), after["closers"], after["id"] or "")
+        groups.append(
+            TagGroup(
+                start, done, frozenset(modes), tuple(tags), after["closers"], after["id"] or ""
+            )
         )
-    return marks
+    return groups
 
 
-def without_marks(text: str, pattern: re.Pattern[str]) -> str:
+def without_tags(text: str, pattern: re.Pattern[str]) -> str:
     pieces, done = [], 0
-    for mark in find_marks(text, pattern):
-        pieces.append(text[done : mark.start].rstrip(" \t") + mark.closers + " ")
-        done = mark.end
+    for group in find_tags(text, pattern):
+        pieces.append(text[done : group.start].rstrip(" \t") + group.closers + " ")
+        done = group.end
     return "".join(pieces) + text[done:]
 
 
 def holds_card(block: Block, tag: re.Pattern[str]) -> bool:
     if block.kind in TEXT_KINDS:
-        return bool(tag.search(block.text) and find_marks(block.text, tag))
+        return bool(tag.search(block.text) and find_tags(block.text, tag))
     return mentions(tag, block.children) and any(holds_card(child, tag) for child in block.children)
 
 
@@ -110,14 +112,14 @@ def split_questions(blocks: Sequence[Block], tag: re.Pattern[str]) -> list[Piece
     """The blocks, with each tagged one replaced by its questions and the text around them."""
     pieces: list[Piece] = []
     for block in blocks:
-        marks = block.kind in TEXT_KINDS and tag.search(block.text) and find_marks(block.text, tag)
-        if not marks:
+        groups = block.kind in TEXT_KINDS and tag.search(block.text) and find_tags(block.text, tag)
+        if not groups:
             pieces.append(block)
             continue
-        for piece in _split_text(block, marks):
+        for piece in _split_text(block, groups):
             if isinstance(piece, Question) and not piece.blocks and block.kind == "paragraph":
                 piece.blocks = _take_question(pieces, tag)
-                piece.id = piece.id or next((b.id for b in piece.blocks if b.id), "")
+                piece.block_id = piece.block_id or next((b.id for b in piece.blocks if b.id), "")
             pieces.append(piece)
     return pieces
 
@@ -126,7 +128,7 @@ def split_one_line(block: Block, tight: bool = False) -> tuple[Block, Block, boo
     """The two sides of `Question :: answer`, and whether three colons part them."""
     if block.kind not in TEXT_KINDS or _CLOZE.search(block.text):
         return None
-    found = (_TIGHT_SEPARATOR if tight else _SEPARATOR).search(mask(block.text))
+    found = (_COLONS if tight else _SPACED_COLONS).search(mask(block.text))
     if not found:
         return None
     question = block._replace(text=block.text[: found.start()].strip())
@@ -148,57 +150,62 @@ def _take_question(pieces: list[Piece], tag: re.Pattern[str]) -> list[Block]:
     return [above]
 
 
-def _split_text(block: Block, marks: list[Mark]) -> Iterator[Piece]:
+def _split_text(block: Block, groups: list[TagGroup]) -> Iterator[Piece]:
     """Each tagged line of a paragraph starts a question. A second tag on a line does not."""
     text = block.text
     starts = [0]
     if "\n" in text:
         visible = mask(text)
-        marks = [marks[0], *(b for a, b in pairwise(marks) if "\n" in visible[a.start : b.start])]
-        starts = [_question_start(block, visible, marks, index) for index in range(len(marks))]
+        groups = [
+            groups[0],
+            *(b for a, b in pairwise(groups) if "\n" in visible[a.start : b.start]),
+        ]
+        starts = [_question_start(block, visible, groups, index) for index in range(len(groups))]
     if text[: starts[0]].strip():
         yield text_block("paragraph", block.line, text[: starts[0]])
     line, counted = block.line, 0
-    for mark, start, end in zip(marks, starts, [*starts[1:], len(text)], strict=False):
+    for group, start, end in zip(groups, starts, [*starts[1:], len(text)], strict=False):
         line, counted = line + text.count("\n", counted, start), start
-        tag_line = line + text.count("\n", start, mark.start)
-        before, after = text[start : mark.start].rstrip(), text[mark.end : end]
-        if before.endswith(("(", "（")) and mark.closers.startswith((")", "）")):
-            before = before[:-1].rstrip() + mark.closers[1:]
+        tag_line = line + text.count("\n", start, group.start)
+        before, after = text[start : group.start].rstrip(), text[group.end : end]
+        if before.endswith(("(", "（")) and group.closers.startswith((")", "）")):
+            before = before[:-1].rstrip() + group.closers[1:]
         elif before:
-            before += mark.closers
+            before += group.closers
         else:
             # The tag leads, as in `#card Why?`.
             before, newline, after = after.partition("\n")
             after = newline + after
         asked = text_block(block.kind, line, before, block.info)
-        rest = text_block("paragraph", tag_line, after.removeprefix("::"))
-        block_id = mark.block_id or (block.id if end == len(text) else "") or asked.id or rest.id
-        remainder = [rest] if rest.text else []
+        answer_start = text_block("paragraph", tag_line, after.removeprefix("::"))
+        block_id = (
+            group.block_id or (block.id if end == len(text) else "") or asked.id or answer_start.id
+        )
+        remainder = [answer_start] if answer_start.text else []
         is_answered_below = remainder and asked.text.endswith("?")
         may_be_one_line = "::" in asked.text and "\n" not in asked.text and not is_answered_below
         if not (may_be_one_line and (sides := split_one_line(asked))):
             yield Question(
-                [asked] if asked.text else [], mark, tag_line, remainder, False, block_id
+                [asked] if asked.text else [], group, tag_line, remainder, False, block_id
             )
         else:
-            on_line = [rest] if rest.text and rest.line == tag_line else []
+            on_line = [answer_start] if answer_start.text and answer_start.line == tag_line else []
             yield Question(
-                [sides[0]], mark, tag_line, [sides[1], *on_line], True, block_id, sides[2]
+                [sides[0]], group, tag_line, [sides[1], *on_line], True, block_id, sides[2]
             )
             yield from remainder[len(on_line) :]
 
 
-def _question_start(block: Block, visible: str, marks: list[Mark], index: int) -> int:
+def _question_start(block: Block, visible: str, groups: list[TagGroup], index: int) -> int:
     """The first question takes all the lines above it. A later one takes only one line."""
-    mark = marks[index]
-    start = visible.rfind("\n", 0, mark.start) + 1
+    group = groups[index]
+    start = visible.rfind("\n", 0, group.start) + 1
     if not start:
         return 0
-    own = block.text[start : mark.start]
+    own = block.text[start : group.start]
     if index == 0:
-        return start if _SEPARATOR.search(visible, start, mark.start) else 0
-    if own.strip() or visible[mark.end : mark.end + 1] not in ("", "\n"):
+        return start if _SPACED_COLONS.search(visible, start, group.start) else 0
+    if own.strip() or visible[group.end : group.end + 1] not in ("", "\n"):
         return start
     above = visible.rfind("\n", 0, start - 1) + 1
-    return above if above > marks[index - 1].start else start
+    return above if above > groups[index - 1].start else start

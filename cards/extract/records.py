@@ -7,8 +7,7 @@ from contextlib import suppress
 from datetime import datetime
 from typing import NamedTuple
 
-from cards.draft import Gap
-from cards.model import State, WrittenSchedule
+from cards.model import Gap, State, WrittenSchedule
 
 ID_COMMENT = re.compile(r"(?:<!--ID: |^ID: (?=\d{13}\b))(\d{1,18})[ \t]*(?:-->)?", re.M)
 ANCHOR = re.compile(r"\^(?<![^\s]\^)(\d{13})[ \t]*$", re.M)

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from itertools import chain
 
 from cards import limits
-from cards.draft import Draft, Gap
 from cards.identity.ledger import Entry
 from cards.identity.rules import CLOSE, similarity
+from cards.model import Draft, Gap
 
 
 def number_gaps(draft: Draft, old: Entry | None) -> list[Gap]:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Set
 from itertools import count
 
 from cards.anki.origins import origin_of
-from cards.draft import Draft
+from cards.model import Draft
 from cards.text import digest
 
 
@@ -36,7 +36,7 @@ def new_guids(drafts: Mapping[int, Draft], taken: Set[str]) -> dict[int, str]:
     twins: dict[tuple[str, str, str], count[int]] = defaultdict(count)
     for at in sorted(drafts.keys() - guids.keys(), key=lambda at: (drafts[at].file, at)):
         draft = drafts[at]
-        key = (posixpath.basename(draft.file), draft.under, draft.wording)
+        key = (posixpath.basename(draft.file), draft.trail_text, draft.wording)
         while (guid := digest(*key, str(next(twins[key])))) in taken:
             pass
         guids[at] = guid

@@ -7,19 +7,18 @@ from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from operator import attrgetter
 
-from cards.draft import Draft, Drafted, Gap
 from cards.errors import CardsError
 from cards.identity import rules
 from cards.identity.gaps import number_gaps
 from cards.identity.guids import named_guid, new_guids, other_guid
 from cards.identity.ledger import Entry, Ledger, Version
 from cards.identity.owners import Owners
-from cards.model import Kind
+from cards.model import Draft, Drafted, Gap, Kind
 from cards.vault.sources import Source
 
 _UNKNOWN_CONTENT = "0" * 16
 """Equal to no card's content, so the next package stamps the card anew."""
-_COMPARED = attrgetter("file", "under", "block_id", "wording", "content")
+_COMPARED = attrgetter("file", "trail_text", "block_id", "wording", "content")
 
 
 @dataclass
@@ -159,7 +158,7 @@ class History:
             entries.remove(earlier)
             if earlier.guid in self._borrowed:
                 self._owners.take_over()
-        if left.deck or left.wording != card.wording:
+        if left.was_packaged or left.wording != card.wording:
             entries.append(left)
 
     def save(self, *, packaged: bool) -> None:
@@ -231,16 +230,20 @@ class History:
         mod = sent.mod if is_unchanged and not refresh else max(entry.mod, sent.mod + 1)
         to_do = set(old.to_do.split()) - {"delete"}
         is_in_other_deck = old.deck.casefold() != entry.deck.casefold()
-        if not old.deck:
+        if not old.was_packaged:
             changes.new.append(old.guid)
         elif is_in_other_deck or old.file != entry.file:
             changes.moved.append(old.guid)
         elif not is_unchanged:
             changes.changed.append(old.guid)
-        if old.deck and is_in_other_deck and old.guid not in self._borrowed:
+        if old.was_packaged and is_in_other_deck and old.guid not in self._borrowed:
             to_do.add("move")
         had = old.ordinals or _ordinals(old.all_gaps(), "basic")
-        if old.deck and had != entry.ordinals and set(had.split()) - set(entry.ordinals.split()):
+        if (
+            old.was_packaged
+            and had != entry.ordinals
+            and set(had.split()) - set(entry.ordinals.split())
+        ):
             to_do.add("empty")
         close_call, original = old.close_call, old.original
         if old.wording != entry.wording:
@@ -298,7 +301,7 @@ def _new_entry(draft: Draft, deck: str, guid: str, old: Entry | None, now: int) 
     gaps = number_gaps(draft, old) if draft.gaps else []
     return Entry(
         file=draft.file,
-        under=draft.under,
+        trail_text=draft.trail_text,
         question=draft.question,
         answer=draft.answer,
         deck=deck,

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 
 from platformdirs import user_data_path
 
-from cards.draft import Draft, Gap
 from cards.errors import CardsError
 from cards.files import replacing
+from cards.model import Draft, Gap
 from cards.text import digest, plain
 from cards.vault.folders import LEDGER, STATE_FOLDER
 
@@ -43,7 +43,7 @@ class Entry(NamedTuple):
 
     file: str
     """Absolute while in memory."""
-    under: str
+    trail_text: str
     question: str
     answer: str
     deck: str
@@ -66,6 +66,10 @@ class Entry(NamedTuple):
     """As in the last package, like `mod`."""
     mod: int
     guid: str
+
+    @property
+    def was_packaged(self) -> bool:
+        return bool(self.deck)
 
     def earlier(self) -> Version | None:
         return Version(*map(str, json.loads(self.close_call))) if self.close_call else None

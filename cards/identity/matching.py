@@ -8,8 +8,8 @@ from functools import cached_property
 from itertools import combinations
 from typing import Any
 
-from cards.draft import Draft
 from cards.identity.ledger import Entry
+from cards.model import Draft
 
 _WINDOW = 50
 """In a large group, a card is compared with this many entries on either side of its position."""
@@ -101,13 +101,13 @@ class Matching:
         files = {file for file, _ in places}
         for at, entry in self.paired.items():
             if place(entry) not in places:
-                self._renamed_headings[place(entry)] = self.drafts[at].under
+                self._renamed_headings[place(entry)] = self.drafts[at].trail_text
                 if entry.file not in files:
                     self._renamed_files[entry.file] = self.drafts[at].file
 
     def place_now(self, entry: Entry) -> tuple[str, str]:
         file = self._renamed_files.get(entry.file, entry.file)
-        return file, self._renamed_headings.get((entry.file, entry.under), entry.under)
+        return file, self._renamed_headings.get((entry.file, entry.trail_text), entry.trail_text)
 
     def shares_neighbour(self, at: int, entry: Entry) -> bool:
         """Whether the card comes after, or before, the same unedited card as the entry did."""
@@ -144,7 +144,7 @@ class Matching:
 
 
 def place(card: Draft | Entry) -> tuple[str, str]:
-    return card.file, card.under
+    return card.file, card.trail_text
 
 
 def stem(file: str) -> str:

@@ -10,9 +10,9 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from operator import attrgetter
 
-from cards.draft import Draft
 from cards.identity.ledger import Entry
 from cards.identity.matching import Key, Matching, Pairs, Side, place, stem
+from cards.model import Draft
 from cards.text import is_wide
 
 CLOSE = 0.6
@@ -36,7 +36,7 @@ def same_block_id(m: Matching) -> Pairs:
 
 
 def same_text_in_place(m: Matching) -> Pairs:
-    where = ("wording", "file", "under")
+    where = ("wording", "file", "trail_text")
     yield from m.in_order(m.entries(), attrgetter(*where, "content"), attrgetter(*where))
 
 
@@ -225,17 +225,17 @@ def _both(first: Key, second: Key) -> Key:
 
 def _subject(card: Draft | Entry) -> str:
     """The nearest heading or the file's name, which stays when a section becomes a file."""
-    return card.under.rpartition(" > ")[2] or stem(card.file)
+    return card.trail_text.rpartition(" > ")[2] or stem(card.file)
 
 
 _block_id = attrgetter("block_id")
 _SIDES: tuple[Side, ...] = (_question, _answer, _text_around_gaps)
 _MOVES: tuple[Key, ...] = (
-    attrgetter("wording", "file", "under"),
-    lambda card: (card.wording, card.under, stem(card.file)),
+    attrgetter("wording", "file", "trail_text"),
+    lambda card: (card.wording, card.trail_text, stem(card.file)),
     lambda card: (card.wording, _subject(card)),
     attrgetter("wording", "file"),
-    attrgetter("wording", "under"),
+    attrgetter("wording", "trail_text"),
     attrgetter("wording"),
 )
 """Among cards with the same text, those that have more in common pair first."""

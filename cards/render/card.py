@@ -1,4 +1,4 @@
-"""Renders one card, and gathers its media, its footnotes and its problems on the way."""
+"""Renders one card, and gathers its media, its footnotes and its reports on the way."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from cards import limits
 from cards.extract import cloze
 from cards.extract.card import ParsedCard
-from cards.extract.questions import without_marks
+from cards.extract.questions import without_tags
 from cards.markdown.document import TEXT_KINDS, Block
 from cards.markdown.html_tags import sanitise
 from cards.model import Media
@@ -27,7 +27,7 @@ _SIZE = re.compile(r"(?:^|\|)\s*(\d{1,4})(?:x\d+)?\s*$")
 class CardRenderer(Renderer):
     def __init__(self, embeds: Embeds, file: NoteFile, check_maths: bool = False) -> None:
         self.media: dict[str, Media] = {}
-        self.problems: list[tuple[int, str]] = []
+        self.reports: list[tuple[int, str]] = []
         self.sources: list[str] = []
         """All the Markdown rendered. Unlike the HTML, it changes only if the author edits it."""
         self.size = 0
@@ -83,7 +83,7 @@ class CardRenderer(Renderer):
         if len(self._open) == 1:
             self._text, self._line = source, line
         if ("#" in source or "[[" in source) and self._embeds.tag.search(source):
-            source = without_marks(source, self._embeds.tag).strip()
+            source = without_tags(source, self._embeds.tag).strip()
         if "\n" in source:  # spaces at a line's end, and the lines that comments left empty
             source = _LINE_END.sub("\n", source)
         self._record(source)
@@ -203,7 +203,7 @@ class CardRenderer(Renderer):
 
     def _report(self, snippet: str, message: str) -> None:
         lines_down = self._text.count("\n", 0, max(self._text.find(snippet), 0))
-        self.problems.append((self._line + lines_down, message))
+        self.reports.append((self._line + lines_down, message))
 
 
 def _image(source: str, label: str) -> str:

@@ -8,10 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cards import limits
-from cards.draft import Lookup
-from cards.extract.questions import without_marks
+from cards.extract.questions import without_tags
 from cards.markdown.document import Block, Document, parse, section, walk
-from cards.model import Media
+from cards.model import Lookup, Media
 from cards.render.tex import preamble_macros, read_macros
 from cards.vault.contents import Vault
 from cards.vault.folders import read_note
@@ -87,7 +86,7 @@ class Embeds:
                 if block.kind == "heading":
                     following = (siblings[later] for later in range(index + 1, len(siblings)))
                     below = list(section(block, following))
-                    for title in (block.text, without_marks(block.text, self.tag)):
+                    for title in (block.text, without_tags(block.text, self.tag)):
                         parts.setdefault(_heading_key(title), below)
         return parts
 

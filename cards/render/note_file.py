@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from cards import limits
-from cards.draft import Draft, Drafted, Lookup
 from cards.extract import cloze
 from cards.extract.card import ParsedCard
 from cards.extract.dialects.note import Note
@@ -13,6 +12,7 @@ from cards.extract.finder import find_cards, likely_syntax, syntaxes_of
 from cards.extract.records import named_by
 from cards.extract.tags import tag_pattern
 from cards.markdown.document import parse, parse_body
+from cards.model import Draft, Drafted, Lookup
 from cards.render.card import CardRenderer
 from cards.render.embeds import Embeds
 from cards.render.trail import Trails
@@ -43,7 +43,7 @@ def draft_file(
         return Drafted([], [], likely_syntax=likely_syntax(note.text))
     try:
         file = embeds.with_macros(name, parse_body(note.text, embeds.tag))
-        cards, problems = find_cards(note, file.document, embeds.tag, syntaxes, bool(syntax))
+        cards, reports = find_cards(note, file.document, embeds.tag, syntaxes, bool(syntax))
     except limits.Refused as reason:
         return Drafted([], [(reason.line, str(reason))], refused=True)
     embeds.asked = {}
@@ -55,23 +55,23 @@ def draft_file(
         try:
             card = found.with_gaps() if found.question else found
             if missing := card.why_no_card():
-                problems.append((card.line, f"no card: {missing}"))
+                reports.append((card.line, f"no card: {missing}"))
                 continue
             if warning := card.warning():
-                problems.append((card.line, warning))
+                reports.append((card.line, warning))
             drafts.append(_draft(card, found.extent(), place, renderer, trails))
-            problems += renderer.problems
+            reports += renderer.reports
         except limits.Refused as reason:
-            problems.append((found.line, f"no card: {reason}"))
+            reports.append((found.line, f"no card: {reason}"))
             refused = True
         size += renderer.size  # embeds and shared setups can multiply a small file
         if size > limits.ALL_CARDS_CHARACTERS:
             too_large = f"the note's cards come to over {limits.ALL_CARDS_CHARACTERS:,} characters"
             return Drafted([], [(found.line, too_large)], refused=True)
     if drafts and note.front_matter.problem:
-        problems.append((note.front_matter.line, note.front_matter.problem))
+        reports.append((note.front_matter.line, note.front_matter.problem))
     seems = "" if drafts or syntax else likely_syntax(note.text)
-    return Drafted(drafts, sorted(set(problems)), tuple(embeds.asked.items()), refused, seems)
+    return Drafted(drafts, sorted(set(reports)), tuple(embeds.asked.items()), refused, seems)
 
 
 def _draft(
@@ -85,12 +85,12 @@ def _draft(
     front, back = renderer.sides(shown)
     question, answer = card.source_texts()
     if card.gaps:
-        trail = cloze.without_gaps(trails.html(card.trail, "", [gap.text for gap in card.gaps]))
+        trail = cloze.without_gaps(trails.html(card.crumbs, "", [gap.text for gap in card.gaps]))
     elif card.kind == "reversed":
-        trail = trails.html(card.trail, "", [question, answer])
+        trail = trails.html(card.crumbs, "", [question, answer])
     else:
-        trail = trails.html(card.trail, question, [answer])
-    under, question, answer = map(_one_line, (" > ".join(card.trail), question, answer))
+        trail = trails.html(card.crumbs, question, [answer])
+    trail_text, question, answer = map(_one_line, (" > ".join(card.crumbs), question, answer))
     tags = tuple(dict.fromkeys(shown.tags))
     numbers = str([gap.number for gap in card.gaps])
     return Draft(
@@ -105,7 +105,7 @@ def _draft(
         extent=extent,
         block_id=plain(card.block_id),
         file=place,
-        under=_shorten(under),
+        trail_text=_shorten(trail_text),
         question=_shorten(question),
         answer=_shorten(answer),
         wording=digest(str(bool(card.gaps)), question, size=5) + digest(answer, size=5),

@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 from urllib.parse import quote, unquote
 
 from cards import limits
-from cards.draft import Lookup
+from cards.model import Lookup
 from cards.text import digest, nfc, plain
 from cards.vault import suffixes
 from cards.vault.folders import STATE_FOLDER, is_app_vault, is_shared, read_note

@@ -74,11 +74,11 @@ def _build(args: argparse.Namespace, output: Path) -> int:
             f"{count(len(build.reports), 'report')} under --strict: nothing was written."
         )
         return 1
-    notes, progress = deck_options.apply(args, build.notes)
-    write_deck(build, output, notes, progress)
-    cards = count(sum(len(ordinals(card)) for card in notes), "card")
-    decks = count(len({note.deck for note in notes}), "deck")
-    if notes is not build.notes:
+    chosen, progress = deck_options.apply(args, build.cards)
+    write_deck(build, output, chosen if args.mistakes else None, progress)
+    cards = count(sum(len(ordinals(card)) for card in chosen), "card")
+    decks = count(len({card.deck for card in chosen}), "deck")
+    if args.mistakes:
         terminal.say("Wrote ", (str(output), "bold"), f": {cards} in {decks}.")
         return 0
     terminal.say("Wrote ", (str(output), "bold"), f": {cards} in {decks} ({build.changes}).")

@@ -36,7 +36,7 @@ def run(args: argparse.Namespace) -> int:
     if not (args.earlier or args.new):
         path = Path(file if file and line.isdecimal() else args.card)
         build = load_notes([path], args.tag, remember=False)
-        calls = list(close_calls(build, {card.guid for card in build.notes}))
+        calls = list(close_calls(build, {card.guid for card in build.cards}))
         terminal.say("\n".join([*(calls or ["No close calls."]), _USAGE]))
         return 0
     if not (file and line.isdecimal()):
@@ -56,7 +56,7 @@ def run(args: argparse.Namespace) -> int:
 
 def close_calls(build: Build, guids: Set[str]) -> Iterator[str]:
     calls = build.history.close_calls()
-    for card in build.notes:
+    for card in build.cards:
         if card.path and card.guid in guids and (was := calls.get(card.guid)):
             text = f"“{_short(was.question)} / {_short(was.answer)}”"
             verdict = f"keeps the reviews of {text}"
@@ -67,9 +67,9 @@ def close_calls(build: Build, guids: Set[str]) -> Iterator[str]:
 
 def _card_at(build: Build, name: str, line: int) -> Card:
     """Cards that share a setup overlap, so the nearest tag decides."""
-    around = [card for card in build.notes if card.extent[0] <= line <= card.extent[2]]
+    around = [card for card in build.cards if card.extent[0] <= line <= card.extent[2]]
     if not around:
-        lines = ", ".join(str(card.line) for card in build.notes[:20])
+        lines = ", ".join(str(card.line) for card in build.cards[:20])
         raise CardsError(f"There is no card at {name}. The file's cards are in lines {lines}.")
     return min(around, key=lambda card: abs(card.line - line))
 
