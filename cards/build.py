@@ -18,7 +18,7 @@ from cards.identity.guids import published_guid
 from cards.identity.history import Changes, History
 from cards.identity.ledger import Entry, Ledger
 from cards.model import Card, Draft, Drafted, Report
-from cards.reading import draft_notes
+from cards.render.drafts import draft_notes
 from cards.text import deck_name
 from cards.vault.settings import FLASHCARDS
 from cards.vault.sources import Source

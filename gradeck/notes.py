@@ -203,7 +203,7 @@ def default_output(paths: Sequence[Path], suffix: str) -> Path:
 def lesson_cards(course: Course) -> dict[str, LessonCard]:
     """The course's lesson cards by block id, without the `^`."""
     from cards.identity.guids import published_guid
-    from cards.reading import draft_notes
+    from cards.render.drafts import draft_notes
 
     source = _lessons(course)
     cards: dict[str, LessonCard] = {}

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from cards import reading
+from cards.render import drafts as reading
 from cards.render import note_file
 
 PIECES = {
