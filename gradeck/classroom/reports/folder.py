@@ -12,7 +12,7 @@ from urllib.parse import quote
 
 from cards.files import replacing
 from gradeck.classroom.model import GradedStudent
-from gradeck.classroom.platforms import moodle
+from gradeck.classroom.platforms import canvas, moodle
 from gradeck.classroom.platforms.gradebook import Filled
 from gradeck.classroom.platforms.names import written_words
 from gradeck.classroom.reports.tables import grades_csv, results_json
@@ -101,9 +101,11 @@ def feedback_zip(students: Sequence[GradedStudent], pages: "Pages", title: str =
 def upload_advice(students: Sequence[GradedStudent], filled: Filled | None) -> list[str]:
     """What to know before giving the zip of feedback to the platform."""
     pairs = [pair for pair in _upload_names(students, filled) if _has_page(pair[0])]
-    from_moodle = [names for student, names in pairs if student.platform == moodle.NAME]
+    platforms = {student.platform for student, _ in pairs}
     advice = []
-    if from_moodle and not filled:
+    if canvas.NAME in platforms:
+        advice.append("Canvas lists each page under the name of the student's own file.")
+    if moodle.NAME in platforms and not filled:
         advice.append(
             "If groups handed in this work, grade again with the worksheet as --gradebook before "
             "you upload the zip. Only that says who is in which group."
