@@ -10,10 +10,18 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Literal, TextIO
 
-Style = Literal["bold", "dim", "red", "green", "yellow", "cyan"]
+Style = Literal["bold", "dim", "red", "green", "yellow", "cyan", "white on black"]
 Span = str | tuple[str, Style]
 
-_CODES: dict[Style, int] = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
+_CODES: dict[Style, str] = {
+    "bold": "1",
+    "dim": "2",
+    "red": "31",
+    "green": "32",
+    "yellow": "33",
+    "cyan": "36",
+    "white on black": "97;40",
+}
 _VIRTUAL_TERMINAL = 0x1 | 0x4  # ENABLE_PROCESSED_OUTPUT and ENABLE_VIRTUAL_TERMINAL_PROCESSING
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _ERASE_LINE = "\r\x1b[K"

@@ -1,16 +1,19 @@
 """A note's cards as a browser shows them: what Anki does with gaps, maths and sounds."""
 
 import re
-from collections.abc import Callable
-from html import unescape
+from collections.abc import Callable, Set
+from itertools import takewhile
+from pathlib import Path
 
-from cards.anki.notetypes import GAP_OPENER, back_side, front_side, ordinals, source_field
+from cards.anki.notetypes import CSS, GAP_OPENER, back_side, front_side, ordinals, source_field
 from cards.model import Card, Faces
-from cards.render.mathml import mathml
+from cards.text import plain
 from cards.vault.suffixes import VIDEOS
 
+STYLES = CSS + Path(__file__).with_name("face.css").read_text("utf-8")
+SCRIPT = Path(__file__).with_name("face.js")
+"""It draws the formulas, which are TeX until then."""
 _GAP_PART = re.compile(rf"{GAP_OPENER.pattern}|(::[^{{}}]*?)?\}}\}}")
-_GAP_TAG = re.compile(r"</?span[^>]*>")
 _LIVE_PART = re.compile(
     r'<code\b.*?</code>|<img [^>]*?src="(?P<image>[^"]*)"[^>]*>|<[^>]*>'
     r"|\[sound:(?P<sound>[\w.-]+)\]"
@@ -19,12 +22,12 @@ _LIVE_PART = re.compile(
 )
 
 
-def cards_of(note: Card, media_prefix: str = "") -> list[Faces]:
+def cards_of(note: Card, media_prefix: str = "", only: int | None = None) -> list[Faces]:
     def shown(html: str) -> str:
         return for_browser(html, note, lambda name: media_prefix + name)
 
     cards = []
-    for ordinal in ordinals(note):
+    for ordinal in ordinals(note) if only is None else [only]:
         question, answer = note.front, note.back
         if note.kind == "cloze":
             question = fill_gaps(note.front, {ordinal + 1}, hide=True)
@@ -32,7 +35,7 @@ def cards_of(note: Card, media_prefix: str = "") -> list[Faces]:
         else:
             question, answer = (answer, question) if ordinal else (question, answer)
             asked = question
-        back = back_side(front_side(note.trail, asked), answer, source_field(note.path))
+        back = back_side(front_side(note.trail, asked), answer, source_field(note))
         cards.append(
             Faces(note.guid, ordinal, shown(front_side(note.trail, question)), shown(back))
         )
@@ -62,7 +65,7 @@ def for_browser(html: str, note: Card, media_url: Callable[[str], str]) -> str:
 
     def replace(part: re.Match[str]) -> str:
         if (tex := part["inline"] or part["display"]) is not None:
-            return mathml(unescape(_GAP_TAG.sub("", tex)), display=bool(part["display"]))
+            return f'<span class="formula{" display" if part["display"] else ""}">{tex}</span>'
         if part["image"] in names:
             return part[0].replace(f'src="{part["image"]}"', f'src="{media_url(part["image"])}"')
         if part["sound"] in names:
@@ -71,3 +74,10 @@ def for_browser(html: str, note: Card, media_url: Callable[[str], str]) -> str:
         return part[0]
 
     return _LIVE_PART.sub(replace, html)
+
+
+def place_names(paths: Set[Path | None]) -> dict[Path | None, str]:
+    """Each note file by its path below the folder that holds them all."""
+    folders = {path.parent.parts for path in paths if path}
+    shared = len(list(takewhile(lambda names: len(set(names)) == 1, zip(*folders, strict=False))))
+    return {path: plain("/".join(path.parts[shared:])) if path else "" for path in paths}

@@ -1,4 +1,4 @@
-"""TeX to MathML, which browsers draw with no script and no network."""
+"""TeX to MathML, for pages that run no script. Cards are drawn by MathJax, as in Anki."""
 
 import re
 from collections.abc import Callable
@@ -8,13 +8,14 @@ from itertools import accumulate
 
 from math_core import LatexError, LatexToMathML
 
+from cards.render import mathjax
+
 _LONGEST = 20_000
 _DEEPEST = 100
 # What Anki's MathJax knows and math-core does not, said as nearly as math-core can.
 _MACROS = {
     "mathbfcal": r"\boldsymbol{\mathcal{#1}}",
     "pmb": r"\boldsymbol{#1}",
-    "ce": r"\mathrm{#1}",
     "mbox": r"\text{#1}",
     "hbox": r"\text{#1}",
     "displaylines": r"\begin{gathered}#1\end{gathered}",
@@ -57,7 +58,7 @@ def mathml(tex: str, display: bool) -> str:
 
 
 def formula_problem(tex: str, display: bool) -> str:
-    return _convert(tex, display)[1]
+    return mathjax.formula_problem(tex)
 
 
 @lru_cache(maxsize=4096)

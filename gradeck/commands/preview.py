@@ -5,9 +5,9 @@ from pathlib import Path
 
 from cards.anki.notetypes import ordinals
 from cards.files import replacing
-from cards.render.preview.page import preview_page
+from cards.render.preview.page import holds_its_media, preview_page
 from gradeck import terminal
-from gradeck.notes import add_notes_options, checked_output, default_output, load_notes
+from gradeck.notes import add_notes_options, checked_output, chosen_notes, default_output, warn_of
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -20,14 +20,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     named = default_output(args.notes, ".html")
     output = checked_output(args.output or named, _is_preview)
-    build = load_notes(args.notes, args.tag, args.course, remember=False, check_maths=True)
-    for report in build.reports:
-        terminal.warn(str(report))
-    with replacing(output) as file:
-        for text in preview_page(named.stem, build.notes, build.reports):
+    build = chosen_notes(args, remember=False, check_maths=True)
+    warn_of(build.reports)
+    with terminal.progress("Writing the page"), replacing(output) as file:
+        for text in preview_page(named.stem, build.notes, [*build.reports, *build.duplicates]):
             file.write(text.encode(errors="replace"))
     cards = terminal.count(sum(len(ordinals(card)) for card in build.notes), "card")
     terminal.say("Wrote ", (str(output), "bold"), f": {cards}. Open it in a browser.")
+    if not holds_its_media(build.notes):
+        terminal.say("Its pictures and sounds are large, so it links to them on this computer.")
     return 0
 
 

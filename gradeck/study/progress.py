@@ -11,7 +11,7 @@ from fsrs import Rating, State
 from gradeck.study.database import Review
 from gradeck.study.journal import Journal
 from gradeck.study.queue import Queue
-from gradeck.study.schedule import Schedule, day_of, describe_due, recall, start_of
+from gradeck.study.schedule import DAY, Schedule, day_of, describe_due, recall, start_of
 
 FORECAST_DAYS = 30
 CALENDAR_WEEKS = 52
@@ -49,7 +49,10 @@ class Mastery:
     mistakes: int
 
 
-def card_progress(queue: Queue, cards: Collection[str], now: float) -> Progress:
+def card_progress(
+    queue: Queue, cards: Collection[str], now: float, deleted: Collection[str] = ()
+) -> Progress:
+    """The answers to `deleted` cards, which are given by guid, still count."""
     today = day_of(now)
     stages = dict.fromkeys(("new", "learning", "young", "mature", "suspended"), 0)
     dues = []
@@ -57,12 +60,16 @@ def card_progress(queue: Queue, cards: Collection[str], now: float) -> Progress:
         if card in queue.suspended:
             stages["suspended"] += 1
         elif last := queue.latest.get(card):
-            stages[_stage(last.schedule)] += 1
+            stages[stage_of(last.schedule)] += 1
             dues.append(max(now, last.schedule.due))
         else:
             stages["new"] += 1
     first = today - timedelta(today.weekday(), weeks=CALENDAR_WEEKS - 1)
-    answers = [row for row in queue.database.since(start_of(first)) if row[0] in cards]
+    answers = [
+        row
+        for row in queue.database.since(start_of(first))
+        if row[0] in cards or row[0].rpartition(" ")[0] in deleted
+    ]
     recent = start_of(today - timedelta(RETENTION_DAYS - 1))
     tests = [
         rating
@@ -96,10 +103,13 @@ def exercise_mastery(exercise: str, last: Review | None, journal: Journal, now: 
     return Mastery(exercise, stage, share, chance, due, mistakes)
 
 
-def _stage(schedule: Schedule) -> str:
+def stage_of(schedule: Schedule) -> str:
     if schedule.state != State.Review:
         return "learning"
-    return "mature" if schedule.days >= MATURE_DAYS else "young"
+    days = (schedule.due - schedule.reviewed_at) / DAY
+    if abs(days - MATURE_DAYS) < 2:  # counting study days is slow, and matters only here
+        days = schedule.days
+    return "mature" if days >= MATURE_DAYS else "young"
 
 
 def _per_day(moments: Iterable[float], first: date, number: int) -> dict[date, int]:

@@ -2,14 +2,12 @@
 
 import subprocess
 import sys
-from base64 import b64decode
 
 import pytest
 
 from cards.anki import package
 
 CARD = "Why? #card\nSo.\n\n"
-PIXEL = b64decode("R0lGODlhAQABAAAAACH5BAEKAAEALAAAAAABAAEAAAICTAEAOw==")
 
 
 def test_deck_names_its_output_and_says_what_it_did(notes, gradeck, anki, tmp_path):
@@ -88,31 +86,6 @@ def test_preview_lists_broken_formulas_and_keeps_no_ledger(notes, gradeck, tmp_p
     assert "a.md:3: this formula does not parse" in gradeck("preview", "notes").stderr
     assert "a.md:3: this formula does not parse" in (tmp_path / "notes.html").read_text("utf-8")
     assert not notes.ledger.exists()
-
-
-@pytest.mark.browser
-def test_the_preview_works_offline_on_a_phone_at_night(notes, gradeck, page, tmp_path):
-    wide = " + ".join(["\\frac{a}{b}"] * 40)
-    source = f"Größe? #card\n$${wide}$$ ![[p.gif]]\n\nNot in it\n\nOther? #card\n![[p.gif]]"
-    notes.write({"<img src=x onerror=alert(1)>.md": source + "</div><script>", "p.gif": PIXEL})
-    gradeck("preview", "notes")
-    trouble = []
-    page.on(
-        "request", lambda request: request.url[:4] in ("file", "data") or trouble.append(request)
-    )
-    page.on("console", trouble.append)
-    page.on("pageerror", trouble.append)
-    page.emulate_media(color_scheme="dark")
-    page.set_viewport_size({"width": 360, "height": 900})
-    page.goto((tmp_path / "notes.html").as_uri())
-    assert page.locator("mfrac").count() == 40
-    assert page.evaluate("[...document.images].map(image => image.naturalWidth)") == [1, 1]
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
-    assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(35, 38, 43)"
-    assert page.locator(".line-out").first.text_content() == "Not in it"
-    page.fill("#search", "größe")
-    assert page.locator("article:visible").count() == 1
-    assert not trouble
 
 
 def test_a_link_means_the_nearest_file_of_that_name(notes):

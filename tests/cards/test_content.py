@@ -5,7 +5,6 @@ import pytest
 from cards.extract.tags import tag_pattern
 from cards.render.embeds import Embeds
 from cards.render.faces import cards_of
-from cards.render.mathml import formula_problem, mathml
 from cards.render.note_file import draft_file, render_markdown
 from cards.vault.contents import Vault
 from tests.cards.vaults import text
@@ -132,37 +131,11 @@ def test_a_gap_in_the_answer_makes_no_card(notes, anki):
     assert len(anki.cards()) == 1
 
 
-def test_the_browser_gets_mathml_media_and_both_directions(notes):
-    source = "$a<b$ `\\(c\\)` #card-reverse\n![[p.png]]"
-    [note] = notes.write({"a.md": source, "p.png": b"x"}).load().notes
-    forward, reverse = cards_of(note, "/media/")
-    assert "<mo>&lt;</mo>" in forward.front and "<code>\\(c\\)</code>" in forward.front
-    assert f'src="/media/{note.media[0].name}"' in reverse.front and "<math" not in reverse.front
-
-
-@pytest.mark.parametrize(
-    "tex",
-    [r"\text{if $x_{1}$}", r"a \tag{1}", r"\begin{split}a\end{split}", r"\sum_{\substack{a\\b}}"],
-)
-def test_what_mathjax_knows_is_no_fault(tex):
-    assert not formula_problem(tex, True)
-    assert formula_problem(tex + r"\frac{", True)
-
-
 def test_a_formula_brings_the_macros_of_its_note(notes):
     preamble = r"$\newcommand{\norm}[1]{\|#1\|\rk} \DeclareMathOperator{\rk}{rk} \def\other{x}$"
     build = notes.write(preamble + "\n\nQ #card\n$\\norm{v}$").load(check_maths=True)
     expected = r"\(\def\norm#1{\|#1\|\rk}\def\rk{\operatorname{rk}}\norm{v}\)"
     assert (text(build.notes[0].back), build.reports) == (expected, [])
-
-
-@pytest.mark.parametrize(
-    ("tex", "drawn"),
-    [(r"\cancel{x}", "to top left"), (r"\bcancel{x}", "to top right"), (r"\boxed{x}", "border")],
-)
-def test_strokes_and_boxes_need_no_element_that_chromium_lacks(tex, drawn):
-    html = mathml(tex, display=False)
-    assert drawn in html and "<menclose" not in html
 
 
 def test_markdown_that_a_program_writes_embeds_no_file(tmp_path, monkeypatch):

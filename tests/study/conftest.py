@@ -35,10 +35,11 @@ class Study:
             [*command, *map(str, args)], cwd=cwd, stdout=subprocess.PIPE, encoding="utf-8"
         )
         self.url = re.search(r"http://\S+", self.process.stdout.readline())[0]
+        self.host = "127.0.0.1"
         self.port, self.prefix = urlsplit(self.url).port, urlsplit(self.url).path.rstrip("/")
 
     def request(self, path, body=None, headers=None):
-        connection = HTTPConnection("127.0.0.1", self.port, timeout=30)
+        connection = HTTPConnection(self.host, self.port, timeout=30)
         headers = {"Content-Type": "application/json", **(headers or {})}
         method, payload = ("GET", None) if body is None else ("POST", json.dumps(body))
         connection.request(method, self.prefix + path, payload, headers)

@@ -77,7 +77,7 @@ def test_a_double_click_and_a_second_tab_count_once(page, card, study, vault, ra
     expect(card).to_contain_text("derivative")
     expect(page.locator("#show")).to_be_visible()
     other.locator("#ratings .again").dispatch_event("click")
-    expect(other.locator("#problem")).to_contain_text("answered already")
+    expect(other.locator("#notice")).to_contain_text("answered already")
     expect(other.locator("#card .card")).to_contain_text("derivative")
     assert ratings() == [3]
 
@@ -107,10 +107,10 @@ def test_every_kind_of_card_fits_a_phone_and_needs_no_network(page, card, study,
     page.goto(url)
     expect(card.locator("img")).to_have_js_property("naturalWidth", 900)
     press(page, "Space")
-    above, below = (card.locator("mfrac > *").nth(n).bounding_box() for n in (0, 1))
+    above, below = (card.locator("[data-mml-node=mfrac] > g").nth(n).bounding_box() for n in (0, 1))
     assert above["y"] < below["y"]
     assert page.evaluate("document.documentElement.scrollWidth") == 320
-    for shown, hidden in [("Peru", "Lima"), ("Hund", "dog"), ("dog", "Hund")]:
+    for shown, hidden in [("Peru", "Lima"), ("Hund", "dog")]:
         press(page, "4")
         expect(page.locator("#show")).to_be_visible()
         expect(card).to_contain_text(shown)
@@ -119,8 +119,9 @@ def test_every_kind_of_card_fits_a_phone_and_needs_no_network(page, card, study,
         expect(card).to_contain_text(hidden)
     press(page, "4")
     expect(page.locator("#done")).to_be_visible()
+    expect(page.locator("#done")).to_contain_text("wait until tomorrow: 1 card")
     page.click("text=See your progress")
-    expect(page.locator("#answers")).to_have_text("4")
+    expect(page.locator("#answers")).to_have_text("3")
     assert page.evaluate("document.documentElement.scrollWidth") == 320
     assert all(address.startswith((url, "data:")) for address in asked)
 
@@ -134,7 +135,7 @@ def test_an_edit_shows_on_coming_back_and_keeps_the_answer_open(page, card, stud
     expect(card).to_contain_text("It is Paris")
 
 
-def test_the_deck_filter_and_unsuspending_on_the_progress_page(page, card, study, vault):
+def test_the_deck_filter_and_unsuspending_in_the_list(page, card, study, vault):
     (vault / "zoo & co").mkdir()
     (vault / "zoo & co" / "a.md").write_text("Who has a <script>x()</script> trunk? #card\nJumbo\n")
     page.goto(study(vault).url)
@@ -144,9 +145,98 @@ def test_the_deck_filter_and_unsuspending_on_the_progress_page(page, card, study
     expect(page.locator("#done")).to_be_visible()
     page.click("nav >> text=Progress")
     expect(page.locator(".legend")).to_contain_text("0 new")
-    expect(page.locator(".suspended-cards")).to_contain_text("trunk")
+    page.click("text=1 suspended")
+    page.click("#cards >> text=trunk")
     page.click("text=Unsuspend")
+    expect(page.locator(".standing")).to_have_text("new")
+    page.click("nav >> text=Progress")
     expect(page.locator(".legend")).to_contain_text("1 new")
+
+
+def test_the_deck_menu_agrees_with_the_page_after_back_and_a_renaming(page, card, study, vault):
+    (vault / "zoo").mkdir()
+    (vault / "zoo" / "a.md").write_text("Who has a trunk? #card\nJumbo\n")
+    page.goto(study(vault).url)
+    page.select_option("#deck", "vault::zoo")
+    expect(card).to_contain_text("trunk")
+    page.go_back()
+    expect(card).to_contain_text("France")
+    expect(page.locator("#deck")).to_have_value("")
+    page.go_forward()
+    expect(card).to_contain_text("trunk")
+    (vault / "zoo").rename(vault / "park")
+    come_back_to(page)
+    expect(page.locator("#notice")).to_contain_text("no deck “vault::zoo”")
+    expect(card).to_contain_text("France")
+    expect(page.locator("#deck")).to_contain_text("park")
+
+
+def test_space_after_enter_on_suspend_shows_the_answer_and_links_keep_the_tab(
+    page, card, study, vault
+):
+    (vault / "facts.md").write_text("A? #card\nB\n\nC? #card\n[More](https://example.org)\n")
+    page.goto(study(vault).url)
+    expect(card).to_contain_text("A?")
+    page.press("#suspend", "Enter")
+    expect(card).to_contain_text("C?")
+    press(page, "Space")
+    expect(card.locator("a")).to_have_attribute("target", "_blank")
+
+
+def test_cramming_repeats_what_was_missed_and_changes_no_schedule(
+    page, card, study, vault, ratings
+):
+    page.goto(study(vault, "--new-per-day", 0).url + "cards")
+    page.fill("#search", "what")
+    expect(page.locator("#found")).to_have_text("2 cards")
+    page.click("text=Cram these")
+    expect(page.locator("#counts")).to_have_text("2 cards to go")
+    missed, other = ("France", "derivative")[:: 1 if "France" in card.inner_text() else -1]
+    press(page, "Space", "1")
+    expect(card).to_contain_text(other)
+    press(page, "Space", "Space")
+    expect(page.locator("#counts")).to_have_text("1 card to go")
+    page.reload()
+    expect(card).to_contain_text(missed)
+    press(page, "Space", "2")
+    expect(page.locator("#done")).to_contain_text("You knew 2 cards")
+    press(page, "u")
+    expect(card).to_contain_text(missed)
+    assert ratings() == []
+
+
+def test_the_list_works_by_keyboard_and_opens_a_note(page, card, study, vault, tmp_path):
+    os.mkfifo(opened := tmp_path / "opened")
+    many = "".join(f"Number {n}? #card\nAnswer {n}\n\n" for n in range(50))
+    (vault / "many.md").write_text(many)
+    editor = f"sh -c 'echo $0 > {opened}' {{file}}:{{line}}"
+    page.goto(study(vault, "--editor", editor).url + "cards")
+    expect(page.locator("#cards > li")).to_have_count(40)
+    page.click("#more")
+    expect(page.locator("#cards > li")).to_have_count(53)
+    press(page, "/", *"legs", "Enter")
+    expect(page.locator("#cards > li:only-child")).to_be_focused()
+    press(page, "Space")
+    expect(page.locator("#cards .card")).to_contain_text("Eight")
+    press(page, "e")
+    expect(page.locator("#notice")).to_have_text("Opened facts.md at line 7.")
+    assert opened.read_text() == f"{vault}/facts.md:7\n"
+    page.click("nav >> text=Study")
+    expect(card).to_contain_text("France")
+    press(page, "e")
+    assert opened.read_text() == f"{vault}/facts.md:1\n"
+    page.go_back()
+    expect(page.locator("#search")).to_have_value("legs")
+    expect(page.locator("#found")).to_have_text("1 card")
+
+
+def test_a_gap_in_a_formula_is_marked_and_the_formula_stays_as_it_is(page, card, study, vault):
+    (vault / "facts.md").write_text(r"$E = {{c1::mc}}^2 \text{ or {{c1::x}}}$ #card")
+    page.goto(study(vault).url)
+    expect(card.locator("svg .cloze")).to_have_count(10)
+    press(page, "Space")
+    expect(card.locator("svg .cloze")).to_have_count(3)
+    assert card.locator("msup > *").all_text_contents() == ["c", "2"]
 
 
 def test_a_mistake_just_made_comes_first_and_a_solved_exercise_shows(page, card, study, workspace):
@@ -222,7 +312,7 @@ def test_undo_takes_back_only_what_it_can_show(page, card, study, vault, ratings
     come_back_to(page)
     expect(card).to_contain_text("trunk")
     press(page, "u")
-    expect(page.locator("#problem")).to_contain_text("Nothing was undone")
+    expect(page.locator("#notice")).to_contain_text("Nothing was undone")
     assert ratings() == [4]
 
 

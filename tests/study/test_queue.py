@@ -17,9 +17,9 @@ HOUR, DAY = 3600, 86400
 DECKS = {"a": "Maths", "b": "Maths::Algebra", "c": "Maths 2", "d": "Art"}
 
 
-def new_queue(database, new_per_day=20, urgent=None):
+def new_queue(database, new_per_day=20, urgent=None, siblings=""):
     queue = Queue(database, new_per_day)
-    queue.set_cards(DECKS, urgent or {})
+    queue.set_cards(DECKS, urgent or {}, dict.fromkeys(siblings, siblings))
     queue.refresh(NOON)
     return queue
 
@@ -76,6 +76,26 @@ def test_a_mistake_comes_first_whatever_the_limit_and_schedule_until_answered(da
     assert work_through(queue, NOON + 2) == "dc"
 
 
+def test_siblings_come_on_different_days_also_after_a_restart(database):
+    queue = new_queue(database, siblings="ab")
+    assert queue.next("", NOON).counts["new"] == 3
+    assert work_through(queue, NOON) == "acd"
+    assert queue.waiting_for_siblings() == {"b"}
+    assert work_through(new_queue(database, siblings="ab"), NOON + HOUR) == ""
+    assert work_through(queue, NOON + DAY) == "b"
+    first, second = (work_through(queue, NOON + days * DAY, "Maths") for days in (90, 91))
+    assert {first, second} == {"a", "b"}
+
+
+def test_a_card_finishes_its_steps_while_its_sibling_waits_and_undo_frees_that(database):
+    queue = new_queue(database, siblings="ab")
+    review = rate(queue, "a", Rating.Again, NOON)
+    assert queue.next("Maths", NOON).counts == {"mistake": 0, "learning": 1, "review": 0, "new": 0}
+    queue.undo("a", review.id, NOON)
+    queue.set_suspended("a", True)
+    assert queue.next("Maths", NOON).card == "b"
+
+
 def test_an_answer_to_a_card_that_has_moved_on_is_dropped_also_across_processes(database):
     with open_database() as second:
         one, other = new_queue(database), new_queue(second)
@@ -114,11 +134,11 @@ def test_a_running_queue_agrees_with_one_read_afresh(steps):
             "PRAGMA synchronous = OFF; DELETE FROM reviews; DELETE FROM suspended"
         )
         urgent, now = {"d": NOON}, NOON
-        queue = new_queue(database, 3, urgent)
+        queue = new_queue(database, 3, urgent, "ab")
         for action, pause, deck in steps:
             now += pause
             turn = queue.next(deck, now)
-            assert turn == new_queue(database, 3, urgent).next(deck, now)
+            assert turn == new_queue(database, 3, urgent, "ab").next(deck, now)
             if action == "undo" and queue.latest:
                 last = max(queue.latest.values(), key=lambda review: review.id)
                 assert queue.undo(last.card, last.id, now)
@@ -150,7 +170,7 @@ def test_a_newer_or_damaged_database_is_refused_and_left_alone():
     with open_database():
         path = database_path()
     with closing(sqlite3.connect(path)) as sql:
-        sql.execute("PRAGMA user_version = 2")
+        sql.execute("PRAGMA user_version = 99")
     for content, message in [
         (path.read_bytes(), "newer gradeck"),
         (b"junk" * 99, "cannot be used"),

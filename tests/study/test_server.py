@@ -1,3 +1,4 @@
+import re
 import shutil
 import sqlite3
 import threading
@@ -108,17 +109,72 @@ def test_what_cannot_start_says_why(gradeck, study, vault):
     assert "missing" in gradeck("study", "missing", "--port", 0, status=2).stderr
 
 
-def test_an_edit_while_studying_keeps_the_schedule_and_a_broken_one_keeps_the_cards(study, vault):
+def test_an_edit_while_studying_keeps_the_schedule_even_if_it_empties_the_note(study, vault):
     server, note = study(vault), vault / "facts.md"
     text = note.read_text()
     server.rate(server.next(), 4)
     note.write_text("")
     reply = server.post("next")
-    assert "No cards" in reply["problem"] and "derivative" in reply["card"]["front"]
+    assert reply["card"] is None and "no cards" in reply["outlook"]
     note.write_text(text.replace("What is the capital", "Which city is the capital"))
     (vault / "more.md").write_text("Who wrote Faust? #card\nGoethe\n")
     reply = server.post("next")
     assert reply["problem"] is None and reply["counts"]["new"] == 3
+
+
+def test_notes_that_cannot_be_read_leave_the_cards_as_they_were(study, vault):
+    server = study(vault)
+    (vault / ".gradeck/ledger.tsv").write_text("# gradeck ledger, format 99\n")
+    (vault / "more.md").write_text("Who wrote Faust? #card\nGoethe\n")
+    reply = server.post("next")
+    assert "before your edit" in reply["problem"] and reply["counts"]["new"] == 3
+
+
+def test_the_cards_of_a_deleted_file_stop_coming(study, vault):
+    server = study(vault / "facts.md")
+    (vault / "facts.md").unlink()
+    assert server.next() is None
+
+
+def test_answers_to_a_deleted_note_still_count_but_not_for_other_notes(study, vault, tmp_path):
+    def figures(server, query=""):
+        page = server.request(f"/progress{query}").content.decode()
+        return re.search(r'id="answers">(\d+)', page)[1], re.search(r"(\d+) new", page)[1]
+
+    for path in (vault / "zoo" / "a.md", tmp_path / "other" / "a.md"):
+        path.parent.mkdir()
+        path.write_text(f"Who lives in {path.parent.name}? #card\nJumbo\n")
+    server = study(vault)
+    server.rate(server.next(), 4)
+    (vault / "facts.md").unlink()
+    assert figures(server) == figures(study(vault)) == ("1", "1")
+    assert figures(server, "?deck=vault") == ("1", "1")
+    assert figures(server, "?deck=vault::zoo") == figures(study(tmp_path / "other")) == ("0", "1")
+
+
+def test_a_damaged_journal_is_named_on_a_page_that_still_works(study, workspace):
+    server = study(cwd=workspace.folder)
+    (workspace.folder / JOURNAL).write_text("{")
+    page, reply = server.request("/"), server.post("next")
+    assert page.status == 200 and b"<nav>" in page.content and b"is damaged" in page.content
+    assert reply["card"] and "is damaged" in reply["problem"]
+    assert study(cwd=workspace.folder).next()
+    (workspace.folder / JOURNAL).unlink()
+    assert server.post("next")["problem"] is None
+    assert "text/html" in server.request("/nowhere").getheader("Content-Type")
+
+
+def test_the_desired_retention_sets_the_intervals_and_stays(gradeck, study, vault):
+    server = study(vault)
+    usual = server.next()["intervals"]
+    server.post("retention", percent=97)
+    strict = server.next()["intervals"]
+    assert int(strict[3].removesuffix("d")) < int(usual[3].removesuffix("d"))
+    assert study(vault).next()["intervals"] == strict
+    assert server.request("/api/retention", {"percent": 100}).status == 400
+    study(vault, "--retention", "0.9")
+    assert server.next()["intervals"] == usual
+    assert "70 to 99" in gradeck("study", vault, "--retention", "nan", status=2).stderr
 
 
 def test_a_mistake_brings_its_card_and_the_students_copy_of_its_lesson_card(study, workspace):

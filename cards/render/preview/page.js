@@ -1,25 +1,53 @@
-const [search, deck, night, found] = ["search", "deck", "night", "found"].map((id) =>
-  document.getElementById(id),
+
+// This follows face.js, in one script.
+
+const [search, deck, night, found, reports] = ["search", "deck", "night", "found", "reports"].map(
+  (id) => document.getElementById(id),
 );
 const cards = [...document.querySelectorAll("article")];
 const folded = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
-let texts;
+const texts = new Map();
+
+function textOf(element) {
+  if (!texts.has(element)) {
+    const parts = element.querySelectorAll(".about, .problem, .face, .line-q, .line-a");
+    texts.set(element, folded([...(parts.length ? parts : [element])].map((part) => part.textContent).join(" ")));
+  }
+  return texts.get(element);
+}
+
+const words = () => folded(search.value).split(/\s+/).filter(Boolean);
+const holds = (element, wanted) => wanted.every((word) => textOf(element).includes(word));
+
+function filterReports() {
+  const [items, wanted] = [[...reports.querySelectorAll("li")], words()];
+  for (const item of items) item.hidden = !holds(item, wanted);
+  const shown = items.filter((item) => !item.hidden).length;
+  reports.hidden = !shown;
+  reports.firstElementChild.textContent = `${shown.toLocaleString("en")} thing${shown === 1 ? "" : "s"} to look at`;
+  return shown;
+}
 
 function filter() {
-  texts ??= cards.map((card) => {
-    const parts = card.querySelectorAll(".about, .problem, .face, .line-q, .line-a");
-    return folded([...parts].map((part) => part.textContent).join(" "));
-  });
-  const words = folded(search.value).split(/\s+/);
-  cards.forEach((card, at) => {
-    const inDeck = !deck?.value || card.dataset.deck === deck.value;
-    card.hidden = !(inDeck && words.every((word) => texts[at].includes(word)));
-  });
+  const wanted = words();
+  for (const card of cards) {
+    const hidden = !((!deck?.value || card.dataset.deck === deck.value) && holds(card, wanted));
+    if (card.hidden !== hidden) card.hidden = hidden;
+  }
   const shown = cards.filter((card) => !card.hidden).length;
-  found.value = shown < cards.length ? `${shown} found` : "";
+  found.value = shown < cards.length ? `${shown.toLocaleString("en")} found` : "";
+  reports.open = filterReports() <= 8 || !shown;
 }
-search.oninput = filter;
-if (deck) deck.onchange = filter;
+
+for (const control of [search, deck].filter(Boolean)) {
+  control.oninput = () => {
+    filter();
+    scrollTo(0, 0);
+  };
+}
+// After Back, the browser may have put other values in the controls.
+addEventListener("pageshow", () => setTimeout(filter));
+filterReports();
 
 night.checked = matchMedia("(prefers-color-scheme: dark)").matches;
 night.onchange = () => document.body.classList.toggle("nightMode", night.checked);
@@ -32,3 +60,39 @@ for (const element of document.querySelectorAll('[src^="data:"]')) {
   if (media.has(name)) element.src = media.get(name);
   else if (name) media.set(name, element.src);
 }
+
+// A large vault has too many formulas to draw at once, so a card is finished as it comes near.
+const nearing = new IntersectionObserver(
+  (entries) => {
+    for (const { target, isIntersecting } of entries) {
+      if (!isIntersecting) continue;
+      nearing.unobserve(target);
+      finish(target.querySelector(".face"));
+    }
+  },
+  { rootMargin: "100% 0px" },
+);
+const unfinished = cards.filter((card) => card.querySelector(".face :is(.formula, a, font, [style])"));
+for (const card of unfinished) nearing.observe(card);
+addEventListener("beforeprint", () => unfinished.forEach((card) => finish(card.querySelector(".face"))));
+
+// Meanwhile all formulas are read, to list those that Anki will not draw.
+let pausedAt = performance.now();
+for (const card of unfinished) {
+  const listed = [...card.querySelectorAll(".problem")].some((p) => p.textContent.includes("formula"));
+  for (const problem of listed ? [] : new Set(await formulaProblems(card))) {
+    const [line, item] = [document.createElement("div"), document.createElement("li")];
+    line.className = "problem";
+    line.textContent = `this formula does not parse: ${problem}`;
+    item.textContent = `${card.querySelector(".about b").textContent}: ${line.textContent}`;
+    card.querySelector(".face").before(line);
+    reports.lastElementChild.append(item);
+    texts.delete(card);
+    filterReports();
+  }
+  if (performance.now() - pausedAt > 20) {
+    await new Promise((resolve) => setTimeout(resolve));
+    pausedAt = performance.now();
+  }
+}
+document.body.dataset.checked = "";

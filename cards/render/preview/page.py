@@ -1,6 +1,7 @@
-"""Fills in the page. It holds its own styles, script and media."""
+"""Fills in the page. It holds its own styles and scripts, and its media unless they are large."""
 
 import mimetypes
+import re
 from base64 import b64encode
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
@@ -11,13 +12,18 @@ from typing import NamedTuple
 
 from jinja2 import Environment, FileSystemLoader
 
-from cards.anki.notetypes import CSS, back_side, front_side, ordinals
+from cards.anki.notetypes import back_side, front_side, ordinals
+from cards.limits import Refused
 from cards.model import Card, Report
-from cards.render.faces import fill_gaps, for_browser
+from cards.render import faces, mathjax
 from cards.vault.folders import read_note
 
 _HERE = Path(__file__).parent
 _CONTEXT_LINES = 2
+_QUOTED_CHARACTERS = 300
+_FORMULA = re.compile(r"\\[(\[]")
+MEDIA_BYTES = 20_000_000
+"""With more than this, the page links to the files instead of holding them."""
 
 
 class Shown(NamedTuple):
@@ -28,8 +34,15 @@ class Shown(NamedTuple):
     problems: list[str]
 
 
+def holds_its_media(notes: Sequence[Card]) -> bool:
+    files = {media.name: media.path for note in notes for media in note.media}
+    return sum(path.stat().st_size for path in files.values()) <= MEDIA_BYTES
+
+
 def preview_page(title: str, notes: Sequence[Card], reports: Sequence[Report]) -> Iterator[str]:
-    script = (_HERE / "page.js").read_text("utf-8")
+    script = faces.SCRIPT.read_text("utf-8") + (_HERE / "page.js").read_text("utf-8")
+    has_maths = any(_FORMULA.search(note.trail + note.front + note.back) for note in notes)
+    maths = mathjax.SCRIPT.read_text("utf-8") if has_maths else ""
     templates = Environment(loader=FileSystemLoader(_HERE), autoescape=True)
     return templates.get_template("page.html").generate(
         title=title,
@@ -37,10 +50,26 @@ def preview_page(title: str, notes: Sequence[Card], reports: Sequence[Report]) -
         total=sum(len(ordinals(note)) for note in notes),
         decks=sorted({note.deck for note in notes}),
         reports=reports,
-        styles=CSS + (_HERE / "page.css").read_text("utf-8"),
+        place=faces.place_names({note.path for note in notes} | {r.path for r in reports}),
+        quoted=_quoted_line,
+        styles=faces.STYLES + (_HERE / "page.css").read_text("utf-8"),
         script=script,
-        script_hash=b64encode(sha256(script.encode()).digest()).decode(),
+        maths=maths,
+        hashes=[b64encode(sha256(text.encode()).digest()).decode() for text in (script, maths)],
     )
+
+
+@lru_cache(maxsize=1)
+def _lines_of(path: Path) -> list[str]:
+    try:
+        return read_note(path).split("\n")
+    except (Refused, OSError):  # a report may be about just that
+        return []
+
+
+def _quoted_line(report: Report) -> str:
+    """By this, a search finds a question that made no card."""
+    return "".join(_lines_of(report.path)[report.line - 1 : report.line])[:_QUOTED_CHARACTERS]
 
 
 def _shown(notes: Sequence[Card], reports: Sequence[Report]) -> Iterator[Shown]:
@@ -48,10 +77,12 @@ def _shown(notes: Sequence[Card], reports: Sequence[Report]) -> Iterator[Shown]:
     for report in reports:
         problems.setdefault((report.path, report.line), []).append(report.message)
     files = {media.name: media.path for note in notes for media in note.media}
-    lines_of = lru_cache(maxsize=1)(lambda path: read_note(path).split("\n"))
+    inside = holds_its_media(notes)
 
     def media_url(name: str) -> str:
         """A file is in the page once. The script hands it on to the other places."""
+        if not inside:
+            return files[name].absolute().as_uri()
         if name not in files:
             return f"data:;name={name},"
         content = b64encode(files.pop(name).read_bytes()).decode()
@@ -60,17 +91,20 @@ def _shown(notes: Sequence[Card], reports: Sequence[Report]) -> Iterator[Shown]:
     for note in notes:
         question = note.front
         if note.kind == "cloze":
-            question = fill_gaps(question, {ordinal + 1 for ordinal in ordinals(note)}, hide=False)
+            question = faces.fill_gaps(
+                question, {ordinal + 1 for ordinal in ordinals(note)}, hide=False
+            )
         html = back_side(front_side(note.trail, question), note.back, "")
         start, _, end = note.extent
         found = [m for line in range(start, end + 1) for m in problems.get((note.path, line), ())]
-        lines = "".join(_source_lines(note, lines_of(note.path)))
-        yield Shown(note, for_browser(html, note, media_url), lines, found)
+        lines = "".join(_source_lines(note, _lines_of(note.path) if note.path else []))
+        html = faces.for_browser(html, note, media_url).replace("<img ", '<img loading="lazy" ')
+        yield Shown(note, html, lines, found)
 
 
 def _source_lines(note: Card, lines: Sequence[str]) -> Iterator[str]:
     start, answer, end = note.extent
-    before = [n for n in range(max(1, start - 5), start) if lines[n - 1].strip()]
+    before = [n for n in range(max(1, start - 5), min(start, len(lines))) if lines[n - 1].strip()]
     after = [n for n in range(end + 1, min(len(lines), end + 5) + 1) if lines[n - 1].strip()]
     for number in (*before[-1:], *range(start, min(end, len(lines)) + 1), *after[:_CONTEXT_LINES]):
         part = "out" if not start <= number <= end else "q" if number < answer else "a"
