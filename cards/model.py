@@ -70,7 +70,7 @@ class Draft(NamedTuple):
     wording: str
     """Digests of the whole question and of the whole answer, ten characters each."""
     content: str
-    """A digest of the card's source, without trail or file. Its `mod` moves when this does."""
+    """Digests of the card's source and of the tags that it inherits. `mod` moves when they do."""
     deck: str = ""
     """If the note names one."""
     foreign_id: str = ""

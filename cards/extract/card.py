@@ -32,6 +32,7 @@ class ParsedCard(NamedTuple):
     is_one_line: bool = False
     is_item: bool = False
     deck: str = ""
+    inherited_tags: tuple[str, ...] = ()
     record: Record = Record()
 
     @property

@@ -35,7 +35,7 @@ def filed(note: Note, cards: list[ParsedCard], tag: re.Pattern[str]) -> list[Par
         names = [name.lstrip("#") for name in (*tags, *(t for given in found for t in given.tags))]
         own = [anki_tag(name) for name in names if not _marks_cards(name, tag)]
         nearest = next(filter(None, reversed(decks)), "")
-        result.append(card._replace(deck=nearest, tags=(*card.tags, *filter(None, own))))
+        result.append(card._replace(deck=nearest, inherited_tags=tuple(filter(None, own))))
     return result
 
 

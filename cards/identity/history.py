@@ -16,7 +16,7 @@ from cards.identity.owners import Owners
 from cards.model import Draft, Drafted, Gap, Kind
 from cards.vault.sources import Source
 
-_UNKNOWN_CONTENT = "0" * 16
+_UNKNOWN_CONTENT = "0" * 24
 """Equal to no card's content, so the next package stamps the card anew."""
 _COMPARED = attrgetter("file", "trail_text", "block_id", "wording", "content")
 
@@ -129,6 +129,10 @@ class History:
         """The card's `mod` before this build, or 0 if it is new."""
         return self._newest[guid].mod if guid in self._newest else 0
 
+    def is_borrowed(self, guid: str) -> bool:
+        """Whether the card belongs to another vault, of which this one is a copy."""
+        return guid in self._borrowed
+
     def close_calls(self) -> dict[str, Version]:
         """The earlier card that each of these was, or nearly was, taken for."""
         return {e.guid: was for e in self._packaged if not e.state and (was := e.earlier())}
@@ -150,7 +154,7 @@ class History:
         elif bool(earlier.gaps) != bool(card.gaps):
             raise CardsError("Anki cannot turn a cloze into a plain card, or the other way round.")
         else:
-            content = earlier.content if len(earlier.content) == 16 else _UNKNOWN_CONTENT
+            content = earlier.content if len(earlier.content) > 12 else _UNKNOWN_CONTENT
             in_anki = {
                 name: getattr(earlier, name) for name in ("guid", "mod", "deck", "gaps", "ordinals")
             }
@@ -257,7 +261,7 @@ class History:
             to_do=old.to_do if not old.state else "",
             ordinals=had,
             mod=sent.mod,
-            content=sent.content if len(sent.content) == 16 else content,
+            content=sent.content if len(sent.content) == len(entry.content) else content,
         )
 
     def _keep_or_remove_the_rest(self, present: set[str], changes: Changes) -> None:

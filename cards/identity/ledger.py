@@ -25,7 +25,7 @@ _END = "# end"
 _NOT_CARDS = ("# gradeck", "# file", _MERGED, _END, "<<<<<<<", "=======", ">>>>>>>", "|||||||")
 """Git's conflict markers are skipped, which keeps the lines of both sides."""
 _LAST_COLUMNS = re.compile(
-    r"(?:gone)?\t[0-9a-f]{20}\t(?:[0-9a-f]{12}|[0-9a-f]{16})\t\d{1,12}\t[0-9a-f]{16}"
+    r"(?:gone)?\t[0-9a-f]{20}\t[0-9a-f]{12}(?:[0-9a-f]{4}|[0-9a-f]{12})?\t\d{1,12}\t[0-9a-f]{16}"
 )
 
 
@@ -77,7 +77,7 @@ class Entry(NamedTuple):
     def has_content_of(self, draft: Draft) -> bool:
         if len(self.content) == 12:  # format 1 had a digest of the HTML, which upgrades change
             return self.wording == draft.wording
-        return self.content == draft.content
+        return draft.content.startswith(self.content)  # a short one says nothing of inherited tags
 
     def all_gaps(self) -> list[Gap]:
         """Those that the card once had have negative numbers."""

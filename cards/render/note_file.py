@@ -98,7 +98,7 @@ def _draft(
         front=front,
         back=back,
         trail=trail,
-        tags=tags,
+        tags=tuple(dict.fromkeys((*tags, *card.inherited_tags))),
         media=tuple(renderer.media.values()),
         gaps=card.gaps,
         line=card.line,
@@ -109,7 +109,8 @@ def _draft(
         question=_shorten(question),
         answer=_shorten(answer),
         wording=digest(str(bool(card.gaps)), question, size=5) + digest(answer, size=5),
-        content=digest(card.kind, *renderer.sources, *renderer.media, numbers, *tags),
+        content=digest(card.kind, *renderer.sources, *renderer.media, numbers, *tags)
+        + digest(*card.inherited_tags, size=4),
         deck=deck_name(card.deck),
         foreign_id=card.record.foreign_id or named_by(card.block_id),
         schedules=card.record.by_gap(card.gaps, card.kind == "reversed"),

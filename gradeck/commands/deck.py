@@ -14,7 +14,7 @@ from cards.text import deck_name
 from cards.vault.folders import is_shared
 from cards.vault.sources import find_sources
 from gradeck import terminal
-from gradeck.commands.relink import close_calls
+from gradeck.commands.relink import say_close_calls
 from gradeck.courses import find_course
 from gradeck.notes import (
     add_notes_options,
@@ -29,7 +29,6 @@ from gradeck.study import deck_options
 from gradeck.terminal import count
 
 _LONGEST_PRINTED = 8000
-_CALLS_PRINTED = 10
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -89,19 +88,9 @@ def _build(args: argparse.Namespace, output: Path) -> int:
         terminal.say(
             summary(f"{count(len(build.duplicates), 'duplicate card')}:", build.duplicates)
         )
-    _say_close_calls(build)
+    say_close_calls(build)
     _say_what_is_left_to_do(build, output)
     return 0
-
-
-def _say_close_calls(build: Build) -> None:
-    changes = build.changes
-    calls = list(close_calls(build, {*changes.new, *changes.changed, *changes.moved}))
-    if calls:
-        terminal.say(f"{count(len(calls), 'close call')}, which `gradeck relink` can overrule:")
-        terminal.say("\n".join(calls[:_CALLS_PRINTED]))
-    if len(calls) > _CALLS_PRINTED:
-        terminal.say("  … `gradeck relink NOTES` lists them all.")
 
 
 def _say_what_is_left_to_do(build: Build, output: Path) -> None:

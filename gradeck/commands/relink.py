@@ -11,7 +11,9 @@ from cards.model import Card, Report
 from cards.vault.folders import find_root, is_shared
 from gradeck import terminal
 from gradeck.notes import load_notes
+from gradeck.terminal import count
 
+_CALLS_PRINTED = 10
 _USAGE = """To make a card continue a removed one:  gradeck relink FILE:LINE ID
 To make it start anew:                  gradeck relink FILE:LINE --new"""
 
@@ -36,7 +38,7 @@ def run(args: argparse.Namespace) -> int:
     if not (args.earlier or args.new):
         path = Path(file if file and line.isdecimal() else args.card)
         build = load_notes([path], args.tag, remember=False)
-        calls = list(close_calls(build, {card.guid for card in build.cards}))
+        calls = list(_close_calls(build, {card.guid for card in build.cards}))
         terminal.say("\n".join([*(calls or ["No close calls."]), _USAGE]))
         return 0
     if not (file and line.isdecimal()):
@@ -54,7 +56,17 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def close_calls(build: Build, guids: Set[str]) -> Iterator[str]:
+def say_close_calls(build: Build) -> None:
+    changes = build.changes
+    calls = list(_close_calls(build, {*changes.new, *changes.changed, *changes.moved}))
+    if calls:
+        terminal.say(f"{count(len(calls), 'close call')}, which `gradeck relink` can overrule:")
+        terminal.say("\n".join(calls[:_CALLS_PRINTED]))
+    if len(calls) > _CALLS_PRINTED:
+        terminal.say("  … `gradeck relink NOTES` lists them all.")
+
+
+def _close_calls(build: Build, guids: Set[str]) -> Iterator[str]:
     calls = build.history.close_calls()
     for card in build.cards:
         if card.path and card.guid in guids and (was := calls.get(card.guid)):
