@@ -17,6 +17,7 @@ if TYPE_CHECKING:
         mistake,
     )
     from grader.gradcheck.api import GradientError, gradcheck
+    from grader.sandbox.worker.calling import raised
 
 __version__ = "0.2.0"
 __all__ = [
@@ -32,8 +33,10 @@ __all__ = [
     "check",
     "gradcheck",
     "mistake",
+    "raised",
 ]
 _HOMES = {
+    "raised": "grader.sandbox.worker.calling",
     "GradientError": "grader.gradcheck.api",
     "build_deck": "gradeck.notes",
     "check": "gradeck.student.notebook",

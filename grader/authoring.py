@@ -3,18 +3,19 @@
 For an exercise NAME, `solutions/` holds:
 
     NAME.py            the reference
-    checks/NAME.py     `TASKS = [Task(...), ...]`, one per function. Public: it goes into handouts
+    checks/NAME.py     `TASKS = [Task(...), ...]`, one per task. Public: it goes into handouts
+    hidden/NAME.py     `CHECKS = {task: [Check(...), ...]}`, which count for the mark. Private
     mistakes/NAME.py   functions marked `@mistake`, or lists of them. Private
 
 `solutions/` is the root for imports among them. Checks may import only from `checks`.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
 Case = Mapping[str, Any]
-"""Values by name: arrays, scalars, lists, tuples, dicts, functions, random generators.
+"""Values by name: arrays, tensors, scalars, lists, tuples, dicts, functions, random generators.
 
 A function is called with the values that its reference's parameters name, so one case can serve
 a forward pass and its backward pass. Every call gets fresh copies, of a generator too.
@@ -66,14 +67,29 @@ class Check:
         def spread(he, fan_in, fan_out, rng):
             W = he(fan_in, fan_out, rng)
             yield Measure("the variance times fan_in", W.var() * fan_in, 2, within=0.1)
+
+    A `scenario` takes the place of the plain call. It is a generator that runs beside the student's
+    code, and whose parameters name their definitions and values of the case. It yields pairs of a
+    name and a value, which are compared with those that it yields for the reference.
+
+        def both_passes(Linear, W, A, dZ):
+            layer = Linear(W)
+            yield "Z", layer.forward(A)
+            yield "dA", layer.backward(dZ)
+
+    If a check has both, the measure's parameters name what the scenario yielded, or `yielded` for
+    a dict of all that. A check with no `case` is run once.
     """
 
     name: str
-    case: Callable[[Any], Case]
+    case: Callable[[Any], Case] | None = None
     _: KW_ONLY
     repeat: int = 3
     weight: float = 1
     measure: Callable[..., Iterable[Measure]] | None = None
+    scenario: Callable[..., Iterator[tuple[str, Any]]] | None = None
+    hidden: bool = field(default=False, init=False)
+    """True for the checks in `solutions/hidden/`."""
 
 
 @dataclass(frozen=True)
@@ -86,6 +102,8 @@ class Gradient:
     nest of lists, tuples and dicts. `upstream` names the gradient that arrives from above, if any.
 
     Where `of` names a function that returns a CACHE, a parameter called `cache` is given it.
+
+    In a scenario, `of` names a value that it yields, and the gradient by `W` is yielded as "dW".
     """
 
     of: str | Callable[..., Any]
@@ -95,11 +113,14 @@ class Gradient:
 
 @dataclass(frozen=True)
 class Task:
-    """One function to write.
+    """One function, class or variable to write.
 
     For messages, `returns` names the parts of a tuple, `each` those of each item in a list, and
     `batch` the argument whose rows are the examples. Leaving the arguments unchanged, but for those
     in `may_change`, is one more check, of weight 1, which counts only beside another that passes.
+
+    An answer that uses one of the names in `forbidden` earns nothing: "sorted", "torch.autograd",
+    any method such as ".sort", or the keywords "for" and "while".
     """
 
     name: str
@@ -111,6 +132,7 @@ class Task:
     gradient: Gradient | None = None
     batch: str | None = None
     may_change: tuple[str, ...] = ()
+    forbidden: Sequence[str] = ()
     tolerance: Tolerance = Tolerance()
 
 

@@ -19,9 +19,11 @@ if TYPE_CHECKING:
     from grader.functions import Functions
     from grader.marking.judge import Judge, Marking
     from grader.marking.key import Key
+    from grader.marking.runners import WorkerRunner
     from grader.submission.program import Sources
 
 __all__ = ["Grader", "Isolation"]
+_MAX_REFERENCE_WORKERS = 8
 
 
 class Grader:
@@ -41,10 +43,11 @@ class Grader:
     ) -> None:
         self._course, self._isolation, self._before_course = course, isolation, before_course
         self._hidden = [course.root / "solutions", *hidden]
+        self._reference_runners: dict[tuple[str, ...], WorkerRunner] = {}
         self._last_checked: dict[str, tuple[object, list[str], list[Verdict]]] = {}
 
     def __enter__(self) -> Self:
-        self._launcher = open_launcher(self._isolation, self._hidden)
+        self._launcher = open_launcher(self._isolation, self._hidden, self._course.libraries)
         try:
             if self._before_course:
                 self._before_course(Path(self._launcher.scratch_root))
@@ -61,13 +64,17 @@ class Grader:
         return self
 
     def __exit__(self, *_: object) -> None:
+        for runner in self._reference_runners.values():
+            runner.close()
         self._launcher.close()
 
     def check(self, submission: Submission, exercises: Iterable[str] | None = None) -> Result:
         """Marks and feedback from the public cases."""
-        graded, sources = self._course.select(exercises), _read(submission)
+        graded, sources = self._course.select(exercises), self.key.syllabus.sources(submission)
         judge = self._judge(sources, None, graded)
-        verdicts = [verdict for name in graded for verdict in self._checked(judge, name, graded)]
+        verdicts = [
+            verdict for name in graded for verdict in self._cached_verdicts(judge, name, graded)
+        ]
         return Result(tuple(verdicts), tuple(sources.skipped))
 
     def grade(
@@ -78,7 +85,7 @@ class Grader:
         A student's code chooses what it raises, prints and returns, so none of that is ever taken
         from a worker that has seen a secret case. Raises MachineError if the machine is at fault.
         """
-        graded, sources = self._course.select(exercises), _read(submission)
+        graded, sources = self._course.select(exercises), self.key.syllabus.sources(submission)
         secret = self._judge(sources, seed, graded)
         marks = []
         for exercise in graded:
@@ -87,7 +94,9 @@ class Grader:
                     secret.mark(task.name).verdict for task in self.key.syllabus.tasks(exercise)
                 ]
         public = self._judge(sources, None, graded, secret)
-        feedback = [pair for exercise in graded for pair in self._explained(public, exercise)]
+        feedback = [
+            pair for exercise in graded for pair in self._mark_and_explain(public, exercise)
+        ]
         if any(mark.status == "todo" for mark in marks):
             sources.skipped += [f"{path} was not read." for path in submission.unread]
         verdicts = (_joined(mark, words) for mark, (_, words) in zip(marks, feedback, strict=True))
@@ -100,6 +109,12 @@ class Grader:
             )
         return result
 
+    def markings(self, submission: Submission, exercise: str) -> list["Marking"]:
+        """What the public cases show, with no diagnosis."""
+        judge = self._judge(self.key.syllabus.sources(submission), None, (exercise,))
+        with closing(judge):
+            return [judge.mark(task.name) for task in self.key.syllabus.tasks(exercise)]
+
     @contextmanager
     def functions(self, submission: Submission, cpu_seconds: float) -> Iterator["Functions"]:
         """The student's functions by name, with one allowance of time for all calls."""
@@ -107,7 +122,7 @@ class Grader:
         from grader.marking.runners import WorkerRunner
 
         names = (task.name for task in self.key.syllabus.all_tasks())
-        program = self._judge(_read(submission), None, ()).program(names)
+        program = self._judge(self.key.syllabus.sources(submission), None, ()).program(names)
         limits = replace(self._course.limits, cpu_seconds=cpu_seconds)
         with closing(WorkerRunner(self._launcher, limits, program)) as runner:
             runner.begin()
@@ -122,15 +137,30 @@ class Grader:
     ) -> "Judge":
         from grader.marking.judge import Judge
 
-        return Judge(self.key, self._launcher, sources, seed, graded, secret)
+        references = None if self._course.is_handout else self._references
+        return Judge(self.key, self._launcher, references, sources, seed, graded, secret)
 
-    def _explained(self, judge: "Judge", exercise: str) -> list[tuple["Marking", Verdict]]:
+    def _references(self, tasks: tuple[str, ...]) -> "WorkerRunner":
+        from grader.marking.runners import WorkerRunner
+
+        if tasks not in self._reference_runners:
+            if len(self._reference_runners) >= _MAX_REFERENCE_WORKERS:
+                for idle in self._reference_runners.values():
+                    idle.close()  # it starts again if it is needed
+            assert self.key.references
+            program = self.key.syllabus.program(self.key.references, tasks)
+            self._reference_runners[tasks] = WorkerRunner(
+                self._launcher, self._course.limits, program
+            )
+        return self._reference_runners[tasks]
+
+    def _mark_and_explain(self, judge: "Judge", exercise: str) -> list[tuple["Marking", Verdict]]:
         """Each task's marking, and its verdict with words."""
         found = []
         with closing(judge):
             for task in self.key.syllabus.tasks(exercise):
                 marking = judge.mark(task.name)
-                if marking.verdict.status == "passed" and not marking.helpers:
+                if marking.verdict.status == "passed" and marking.runs and not marking.helpers:
                     found.append((marking, marking.verdict))
                 else:
                     from grader.diagnosis.explain import explain
@@ -138,23 +168,19 @@ class Grader:
                     found.append((marking, explain(self.key, marking)))
         return found
 
-    def _checked(self, judge: "Judge", exercise: str, graded: tuple[str, ...]) -> list[Verdict]:
+    def _cached_verdicts(
+        self, judge: "Judge", exercise: str, graded: tuple[str, ...]
+    ) -> list[Verdict]:
         """The last verdicts again, if no file that had a say in them has changed since."""
         before, names, verdicts = self._last_checked.get(exercise, (None, [], []))
         if before != (graded, judge.program(names).identity):
-            markings = self._explained(judge, exercise)
+            markings = self._mark_and_explain(judge, exercise)
             verdicts = [verdict for _, verdict in markings]
             names = [
                 name for marking, _ in markings for name in (marking.task.name, *marking.calls)
             ]
             self._last_checked[exercise] = (graded, judge.program(names).identity), names, verdicts
         return verdicts
-
-
-def _read(submission: Submission) -> "Sources":
-    from grader.submission.program import Sources
-
-    return Sources(submission)
 
 
 def _joined(mark: Verdict, words: Verdict) -> Verdict:

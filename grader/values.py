@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from grader.sandbox.worker.plain import Opaque, to_plain
+from grader.sandbox.worker.plain import Opaque, is_tensor, to_array, to_plain
 
-Where = tuple[int | str, ...]
+Where = tuple[Any, ...]
 """The indices and keys that lead to one part of a nested value."""
 _MAX_PARTS = 8
 _MAX_CHARACTERS = 1500
@@ -40,14 +40,28 @@ def replaced(value: Any, where: Where, new: Any) -> Any:
 
 
 def as_array(value: Any) -> np.ndarray | None:
+    if isinstance(value, int) and abs(value) > 2**53:  # a float would lose digits of it
+        return None
     try:
-        array = np.asarray(value)
-    except ValueError:
+        array = to_array(value) if is_tensor(value) else np.asarray(value)
+    except (ValueError, TypeError, RuntimeError):
         return None
     return array.astype(float, copy=False) if array.dtype.kind in "biuf" else None
 
 
-def show(value: Any, digits: int = 5) -> str:
+def like(model: Any, array: np.ndarray) -> Any:
+    """`array` as a tensor or a Python number, if `model` is one. A tensor has double precision."""
+    if is_tensor(model):
+        tensor = model.detach().double().new_tensor(array)
+        return tensor.requires_grad_(model.requires_grad)
+    return float(array) if type(model) in (int, float) else array
+
+
+def part_at(value: Any, where: Where) -> Any:
+    return part_at(value[where[0]], where[1:]) if where else value
+
+
+def show(value: Any, digits: int = 5, quoted: bool = True) -> str:
     if isinstance(value, np.ndarray) and value.ndim:
         text = np.array2string(
             np.asarray(value), 76, separator=", ", threshold=60, formatter={"float": show}
@@ -58,18 +72,31 @@ def show(value: Any, digits: int = 5) -> str:
         text = f"{value + 0.0:.{digits}g}"
     elif (parts := children(value)) is not None:
         is_dict = isinstance(value, dict)
-        shown = [_named(repr(k), v, ": ") if is_dict else show(v) for k, v in parts[:_MAX_PARTS]]
-        shown += ["..."] * (len(parts) > _MAX_PARTS)
+        is_flat = not any(isinstance(part, np.ndarray | tuple | list | dict) for _, part in parts)
+        most = _MAX_PARTS * (3 if is_flat else 1)
+        shown = [_named(repr(k), v, ": ") if is_dict else show(v) for k, v in parts[:most]]
+        shown += ["..."] * (len(parts) > most)
         opener, closer = "{}" if is_dict else "()" if isinstance(value, tuple) else "[]"
-        fits = sum(map(len, shown)) < 60 and not any("\n" in part for part in shown)
+        fits = (is_flat or sum(map(len, shown)) < 60) and not any("\n" in part for part in shown)
         text = opener + (", " if fits else ",\n").join(shown).replace("\n", "\n ") + closer
+    elif isinstance(value, frozenset):
+        text = f"{{{', '.join(sorted(map(show, value))[: 3 * _MAX_PARTS])}}}" if value else "set()"
     else:
-        text = str(value).encode(errors="replace").decode()
+        text = (
+            (repr if isinstance(value, str) and quoted else str)(value)
+            .encode(errors="replace")
+            .decode()
+        )
     return text if len(text) <= _MAX_CHARACTERS else f"{text[:_MAX_CHARACTERS]}..."
 
 
-def show_arguments(arguments: Mapping[str, Any], sign: str = " = ") -> str:
-    return "\n".join(_named(name, to_plain(value), sign) for name, value in arguments.items())
+def show_arguments(arguments: Mapping[str, Any]) -> str:
+    return "\n".join(_named(name, to_plain(value)) for name, value in arguments.items())
+
+
+def show_measures(values: Mapping[str, Any]) -> str:
+    """A measure's value may be words, which take no quotes."""
+    return "\n".join(_named(name, to_plain(value), ": ", False) for name, value in values.items())
 
 
 def show_result(value: Any, returns: tuple[str, ...], hidden: Collection[str]) -> str:
@@ -79,8 +106,8 @@ def show_result(value: Any, returns: tuple[str, ...], hidden: Collection[str]) -
     return show(value)
 
 
-def _named(name: str, value: Any, sign: str = " = ") -> str:
-    return name + sign + show(value).replace("\n", "\n" + " " * len(name + sign))
+def _named(name: str, value: Any, sign: str = " = ", quoted: bool = True) -> str:
+    return name + sign + show(value, quoted=quoted).replace("\n", "\n" + " " * len(name + sign))
 
 
 @dataclass(frozen=True)
@@ -89,11 +116,15 @@ class Labels:
 
     returns: tuple[str, ...] = ()
     each: tuple[str, ...] = ()
+    is_scenario: bool = False
+    """Then the result holds what was yielded, by name."""
 
     def of(self, where: Where, entry: tuple[int, ...] = ()) -> str:
         """Such as `the result`, `dW[2, 0]`, `result['a']` or `db of result[1]`."""
         name, owner = "result" if where or entry else "the result", ""
-        if where and isinstance(where[0], int) and where[0] < len(self.returns):
+        if where and self.is_scenario:
+            name, where = str(where[0]), where[1:]
+        elif where and isinstance(where[0], int) and where[0] < len(self.returns):
             name, where = self.returns[where[0]], where[1:]
         elif len(where) > 1 and isinstance(where[1], int) and where[1] < len(self.each):
             name, owner, where = self.each[where[1]], f" of result[{where[0]!r}]", where[2:]
@@ -101,7 +132,7 @@ class Labels:
         return name + "".join(f"[{key!r}]" for key in where) + index + owner
 
     def of_some(self, chosen: Collection[Where], among: Collection[Where]) -> list[str]:
-        if len(chosen) > 1 and set(among) <= set(chosen):
+        if len(chosen) > 1 and set(among) <= set(chosen) and not self.is_scenario:
             return ["the result"]
         for number, name in enumerate(self.each):
             if len(chosen) > 1 and set(chosen) == {w for w in among if w[1:] == (number,)}:
@@ -115,13 +146,17 @@ def kind(value: Any) -> str:
         return "None"
     if isinstance(value, dict):
         return f"a dict with the keys {show(list(value))}"
+    if isinstance(value, frozenset):
+        return f"a set of {len(value)}"
+    if isinstance(value, bool):
+        return str(value)
     if isinstance(value, tuple | list):
         return f"a {type(value).__name__} of {len(value)}"
     if (array := as_array(value)) is not None:
         return f"an array of shape {array.shape}" if array.ndim else "a single number"
-    return (
-        f"a {value.description}" if isinstance(value, Opaque) else f"the text {show(value)[:40]!r}"
-    )
+    if isinstance(value, Opaque):
+        return f"a {value.description}"
+    return f"the text {value[:40]!r}" if isinstance(value, str) else "a single number"
 
 
 def listing(words: list[str]) -> str:

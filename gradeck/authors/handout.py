@@ -1,13 +1,16 @@
 """What students get of a course: a workspace, and the public side of its checks."""
 
+from collections.abc import Iterable
 from functools import partial
 from itertools import chain
 from pathlib import Path
 
+from gradeck.assignments import public_settings
 from gradeck.authors.parallel import for_each
 from gradeck.courses import HANDOUT_COURSE
-from gradeck.workspace import files_below, workspace_files
+from gradeck.workspace import MARKER, files_below, workspace_files
 from grader.course.folder import Course
+from grader.engine import Grader
 from grader.errors import CourseError
 from grader.marking.handout import recorded_files
 from grader.marking.key import LiveKey
@@ -15,23 +18,41 @@ from grader.verify.leaks import leak_problems
 from grader.verify.proofs import starter_problems
 
 
-def handout_files(course: Course) -> dict[Path, bytes]:
-    public = files_below(course.root) if course.is_handout else _public_files(course)
-    return {**workspace_files(course), **{HANDOUT_COURSE / p: data for p, data in public.items()}}
+def handout_files(course: Course, exercises: Iterable[str] | None = None) -> dict[Path, bytes]:
+    chosen = course.exercises if exercises is None else tuple(exercises)
+    workspace = {
+        Path(path): file.read_bytes() for path, file in course.public_files(chosen).items()
+    }
+    if course.is_handout:
+        public = files_below(course.root)
+    else:
+        public = {"exercises" / path: content for path, content in workspace.items()}
+        public[course.settings_file.relative_to(course.root)] = public_settings(course)
+        others = {Path(f"{name}.py") for name in course.exercises if name not in chosen}
+        checks = Path("solutions", "checks")
+        public |= {
+            checks / p: data
+            for p, data in files_below(course.root / checks).items()
+            if p not in others
+        }
+        for recorded in for_each(partial(_recorded, course), chosen):
+            public |= recorded
+    marker = {MARKER: workspace_files(course)[MARKER]}
+    return {**marker, **workspace, **{HANDOUT_COURSE / p: data for p, data in public.items()}}
 
 
-def _public_files(course: Course) -> dict[Path, bytes]:
-    key = LiveKey(course)
-    for task in key.syllabus.all_tasks():
-        # Either may hold the solution.
-        for problem in chain(starter_problems(key, task), leak_problems(key, task)):
+def _recorded(course: Course, exercise: str) -> dict[Path, bytes]:
+    with Grader(course, "if-available") as grader:
+        key = grader.key
+        assert isinstance(key, LiveKey)
+        leaks = (
+            problem for task in key.syllabus.tasks(exercise) for problem in leak_problems(key, task)
+        )
+        for problem in chain(
+            starter_problems(grader, exercise), leaks
+        ):  # either may hold the solution
             raise CourseError(problem)
-    files: dict[Path, bytes] = {}
-    for recorded in for_each(partial(recorded_files, course), course.exercises):
-        files |= recorded
-    for folder in (Path("exercises"), Path("solutions", "checks")):
-        files |= {folder / path: data for path, data in files_below(course.root / folder).items()}
-    return files
+        return recorded_files(key, exercise)
 
 
 def write_handout(folder: Path, files: dict[Path, bytes]) -> list[Path]:

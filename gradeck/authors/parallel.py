@@ -13,7 +13,7 @@ T = TypeVar("T")
 
 def for_each(job: Callable[[str], T], exercises: Sequence[str]) -> Iterator[T]:
     """The results in order, each as soon as it is known."""
-    pool = ProcessPoolExecutor(min(cores(), len(exercises)), initializer=_end_on_ctrl_c)
+    pool = ProcessPoolExecutor(min(cores(), len(exercises) or 1), initializer=_end_on_ctrl_c)
     try:
         yield from pool.map(job, exercises)
     except BrokenExecutor:

@@ -46,10 +46,10 @@ def _problems(grader: Grader, exercise: str, seeds: range) -> Iterator[str]:
     for task in key.syllabus.tasks(exercise):
         yield from case_problems(key, task)
     yield from submission_problems(grader, exercise, seeds)
+    yield from starter_problems(grader, exercise)
     yield from stray_problems(key, exercise)
     for task in key.syllabus.tasks(exercise):
         yield from gradient_problems(key, task, seeds)
-        yield from starter_problems(key, task)
         yield from leak_problems(key, task)
         yield from mistake_problems(key, task, seeds)
 
@@ -74,7 +74,7 @@ def _counts(key: LiveKey, exercises: tuple[str, ...]) -> str:
     tasks = [task for name in exercises for task in key.syllabus.tasks(name)]
     mistakes = {(task.name, m.id) for task in tasks for m, _ in key.mistakes(task)}
     return (
-        f"{terminal.count(len(tasks), 'function')}, "
+        f"{terminal.count(len(tasks), 'task')}, "
         f"{sum(task.points for task in tasks):g} points, "
         f"{terminal.count(sum(bool(task.gradient) for task in tasks), 'gradient')} and "
         f"{terminal.count(len(mistakes), 'known mistake')}"

@@ -1,58 +1,88 @@
-"""Imports a course's own modules, with `solutions/` as their root and `sys.path` left alone."""
+"""Imports a course's own modules, and leaves `sys.path` alone.
+
+Imports start inside `solutions/`. The support files of `exercises/` are there too, and a reference
+takes the place of its starter among them, as a student's file would.
+"""
 
 import builtins
 import itertools
 import sys
 import traceback
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from functools import partial
+from contextlib import AbstractContextManager, chdir, contextmanager, nullcontext
+from functools import cached_property, partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 import cloudpickle
 
+from grader.course.folder import Course
 from grader.errors import CourseError
 
+PREFIX = "course:"
+"""What the file names of a course's code start with, in place of their paths."""
+_CHECKS = ("checks", "hidden")
 _serial = itertools.count()
 
 
 class CourseCode:
-    def __init__(self, root: Path) -> None:
-        self.root = root
+    def __init__(self, course: Course) -> None:
+        self.root = course.root / "solutions"
+        self._course = course
         self._prefix = f"_gradeck_course_{next(_serial)}"
 
     def path(self, name: str) -> Path:
-        return self.root.joinpath(*name.split(".")).with_suffix(".py")
+        """A module's file, which need not exist."""
+        if exercise := self._exercises.get(name):
+            return self._course.reference(exercise)
+        stem = name.replace(".", "/")
+        own, support = self.root / f"{stem}.py", self._course.support
+        found = support.get(f"{stem}.py") or support.get(f"{stem}/__init__.py")
+        return found if found and not own.is_file() else own
+
+    def reference(self, exercise: str) -> ModuleType:
+        return self.module(self._course.module_name(exercise))
 
     def module(self, name: str) -> ModuleType:
         full_name = f"{self._prefix}_{name.replace('.', '_')}"
         if full_name in sys.modules:
             return sys.modules[full_name]
         path = self.path(name)
-        if not (path.is_file() or path.with_suffix("").is_dir()):
+        if not self._exists(name):
             raise CourseError(f"{path} is missing. Write it, or take its name out of course.toml.")
         module = sys.modules[full_name] = ModuleType(full_name)
-        module.__file__ = str(path)
-        vars(module)["__builtins__"] = {**vars(builtins), "__import__": partial(self._import, name)}
-        # Helpers travel to workers as code, since no worker can read the course.
-        cloudpickle.register_pickle_by_value(module)
+        exercise = self._exercises.get(name)
+        module.__file__ = str(self._course.starter(exercise) if exercise else path)  # near the data
+        importer = f"{name}.__init__" if path.stem == "__init__" else name
+        vars(module)["__builtins__"] = {
+            **vars(builtins),
+            "__import__": partial(self._import, importer),
+        }
+        if self._may_travel(name):  # as code, since no worker can read the course
+            cloudpickle.register_pickle_by_value(module)
         if path.is_file():
             try:
                 with self.blamed(path):
-                    code = compile(path.read_bytes(), f"course:{name}", "exec", dont_inherit=True)
-                    exec(code, vars(module))
+                    exec(
+                        compile(path.read_bytes(), PREFIX + name, "exec", dont_inherit=True),
+                        vars(module),
+                    )
             except CourseError:
                 del sys.modules[full_name]
                 raise
         return module
 
+    def near_data(self) -> AbstractContextManager[None]:
+        """The course's code opens its data files by the paths that a student's does."""
+        return chdir(self._course.settings_file.parent) if self._course.support else nullcontext()
+
     @contextmanager
-    def blamed(self, path: Path, doing: str = "") -> Iterator[None]:
+    def blamed(self, path: Path) -> Iterator[None]:
         """Reports an exception as the author's error, with the line in the course."""
         try:
-            yield
+            with self.near_data():
+                yield
         except CourseError:
             raise
         except Exception as error:
@@ -60,12 +90,30 @@ class CourseCode:
             if isinstance(error, SyntaxError):
                 frames.append((error.filename or "", error.lineno))
             places = [
-                f"{self.path(file.removeprefix('course:'))}, line {line}"
+                f"{self.path(file.removeprefix(PREFIX))}, line {line}"
                 for file, line in frames
-                if file.startswith("course:")
+                if file.startswith(PREFIX)
             ]
             place = places[-1] if places else path
-            raise CourseError(f"{place}: {doing}{type(error).__name__}: {error}") from None
+            raise CourseError(f"{place}: {type(error).__name__}: {error}") from None
+
+    @cached_property
+    def _exercises(self) -> dict[str, str]:
+        return {self._course.module_name(name): name for name in self._course.exercises}
+
+    def _exists(self, name: str) -> bool:
+        folder = name.replace(".", "/") + "/"
+        modules = (*self._course.support, *(f"{m.replace('.', '/')}.py" for m in self._exercises))
+        return (
+            self.path(name).is_file()
+            or ((name in (*_CHECKS, "mistakes") or "." in name) and (self.root / folder).is_dir())
+            or any(path.startswith(folder) and path.endswith(".py") for path in modules)
+        )
+
+    def _may_travel(self, name: str) -> bool:
+        path = self.path(name)
+        is_private = path.is_file() and path.is_relative_to(self.root)
+        return name.partition(".")[0] in _CHECKS or not is_private
 
     def _import(
         self,
@@ -78,21 +126,23 @@ class CourseCode:
     ) -> Any:
         if level:
             name = ".".join(filter(None, [*importer.split(".")[:-level], name]))
+        elif name in self._course.exercises and fromlist:
+            name = self._course.module_name(name)
         parts = name.split(".")
         if parts[0] == "solutions":
             raise ImportError("imports start inside solutions/, so leave out `solutions.`")
-        if not (self.path(parts[0]).is_file() or parts[0] in ("checks", "mistakes")):
+        if name and not self._exists(parts[0]):
             return __import__(name, None, None, fromlist or ())
-        if importer.startswith("checks.") and parts[0] != "checks":
+        folder = importer.partition(".")[0]
+        if folder in _CHECKS and (not self._may_travel(name) or (folder, parts[0]) == _CHECKS):
             raise ImportError(
                 f"checks go to students, so they cannot import {name}. "
                 "Put what they need in checks/helpers.py."
             )
-        module = self.module(name)
-        for child in fromlist or ():
-            if self.path(f"{name}.{child}").is_file():
-                setattr(module, child, self.module(f"{name}.{child}"))
-        if fromlist or len(parts) == 1:
-            return module
-        setattr(self.module(parts[0]), parts[1], module)
-        return self.module(parts[0])
+        chain = [self.module(".".join(parts[: n + 1])) for n in range(len(parts))]
+        for parent, part, child in zip(chain, parts[1:], chain[1:], strict=False):
+            vars(parent).setdefault(part, child)
+        for member in fromlist or ():
+            if member not in vars(chain[-1]) and self._exists(f"{name}.{member}"):
+                setattr(chain[-1], member, self.module(f"{name}.{member}"))
+        return chain[-1] if fromlist else chain[0]

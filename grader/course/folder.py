@@ -1,13 +1,15 @@
 """A course folder and its `exercises/course.toml`. Reading it runs none of the course's code."""
 
 import hashlib
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from grader.errors import CourseError, GraderError
-from grader.limits import Limits as Limits
+from grader.limits import Limits
 
 RECORDED = Path("solutions", "recorded")
 """Where a handout keeps the results of the private code that it lacks."""
@@ -31,14 +33,56 @@ class Course:
     def is_handout(self) -> bool:
         return (self.root / RECORDED).is_dir()
 
+    @property
+    def libraries(self) -> list[str]:
+        return list(self.settings.get("libraries", ()))
+
     def starter(self, exercise: str) -> Path:
-        return self.root / "exercises" / f"{exercise}.py"
+        """A script or a notebook, which may lie in a package."""
+        return self.settings_file.parent / self.starters.get(exercise, f"{exercise}.py")
 
     def lesson(self, exercise: str) -> Path:
         return self.root / "exercises" / f"{exercise}.md"
 
+    def module_name(self, exercise: str) -> str:
+        return self.starters[exercise].rpartition(".")[0].replace("/", ".")
+
     def reference(self, exercise: str) -> Path:
-        return self.root / "solutions" / f"{exercise}.py"
+        """In `solutions/`, at the top or in the package that its starter is in."""
+        nested = (self.root / "solutions" / self.starters.get(exercise, exercise)).with_suffix(
+            ".py"
+        )
+        return nested if nested.is_file() else self.root / "solutions" / f"{exercise}.py"
+
+    @cached_property
+    def starters(self) -> dict[str, str]:
+        """Each exercise's, by its path in `exercises/`."""
+        listed = {_last_name(n): n.replace(".", "/") for n in self.settings["exercises"]}
+        found = {}
+        for name in self.exercises:
+            endings = tuple(f"/{listed.get(name, name)}{suffix}" for suffix in (".py", ".ipynb"))
+            paths = [path for path in self._files if f"/{path}".endswith(endings)]
+            found[name] = min(paths, key=len, default=f"{name}.py")
+        return found
+
+    @cached_property
+    def support(self) -> dict[str, Path]:
+        """The modules and data in `exercises/` that are no starter or lesson, by their paths."""
+        checked = {path.stem for path in (self.root / "solutions" / "checks").glob("*.py")}
+        names = {*map(_last_name, self.settings["exercises"]), *(checked - {"__init__"})}
+        own = {f"{name}{suffix}" for name in names for suffix in (".py", ".ipynb", ".md")}
+        own |= {*self.starters.values(), self.settings_file.name}
+        return {path: file for path, file in self._files.items() if path not in own}
+
+    def public_files(self, exercises: Iterable[str] | None = None) -> dict[str, Path]:
+        """What a student's workspace gets for these exercises, by path."""
+        chosen = self.exercises if exercises is None else tuple(exercises)
+        own = [*(self.starters[name] for name in chosen), *(f"{name}.md" for name in chosen)]
+        return {**self.support, **{path: self._files[path] for path in own if path in self._files}}
+
+    @cached_property
+    def _files(self) -> dict[str, Path]:
+        return files_in(self.settings_file.parent)
 
     def select(self, names: Iterable[str] | None) -> tuple[str, ...]:
         """The named exercises in the course's order, or all of them."""
@@ -55,9 +99,25 @@ class Course:
         """Changes whenever a mark could."""
         digest = hashlib.sha256(repr((self.exercises, self.limits)).encode())
         for folder in ("exercises", "solutions"):
-            for path in sorted((self.root / folder).rglob("*.py")):
-                digest.update(path.relative_to(self.root).as_posix().encode() + path.read_bytes())
+            for path, file in files_in(self.root / folder).items():
+                if not path.endswith((".md", self.settings_file.name)):
+                    digest.update(f"{folder}/{path}".encode() + file.read_bytes())
         return digest.hexdigest()
+
+
+def files_in(folder: Path) -> dict[str, Path]:
+    """By relative path, without hidden files, caches and editors' backups."""
+    paths = (path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file())
+    return {
+        path.as_posix(): folder / path
+        for path in paths
+        if not any(part.startswith((".", "__pycache__")) or part[-1] == "~" for part in path.parts)
+    }
+
+
+def _last_name(listed: str) -> str:
+    """An exercise may be listed with its package, as "mytorch.nn.linear"."""
+    return re.split(r"[./]", listed)[-1]
 
 
 def is_course(root: Path) -> bool:
@@ -81,12 +141,26 @@ def load_course(root: Path) -> Course:
         if not isinstance(settings.get(key), str):
             raise CourseError(f'{path}: add a line such as {key} = "deep-learning".')
     names = settings.get("exercises")
-    if not (isinstance(names, list) and names and all(str(n).isidentifier() for n in names)):
+    if not (_is_list_of_names(names) and names):
         raise CourseError(f'{path}: list the module names, as in exercises = ["layer_norm"].')
+    names = list(map(_last_name, names))
     if len(set(names)) < len(names):
         raise CourseError(f"{path}: an exercise is listed twice.")
+    if not _is_list_of_names(settings.get("libraries", [])):
+        raise CourseError(
+            f'{path}: list the libraries as they are imported: libraries = ["torch"].'
+        )
+    if (root / RECORDED).is_dir():  # a handout may hold only some assignments
+        names = [name for name in names if (root / "solutions" / "checks" / f"{name}.py").is_file()]
     limits = _limits(settings.get("limits", {}), path)
     return Course(root.resolve(), settings["id"], settings["title"], tuple(names), limits, settings)
+
+
+def _is_list_of_names(value: Any) -> bool:
+    return isinstance(value, list) and all(
+        isinstance(name, str) and all(map(str.isidentifier, re.split(r"[./]", name)))
+        for name in value
+    )
 
 
 def _limits(table: Any, path: Path) -> Limits:

@@ -2,8 +2,8 @@
 
 import hashlib
 import inspect
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Container, Iterable, Mapping
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,8 @@ from grader.course.code import CourseCode
 from grader.course.folder import Course
 from grader.errors import CourseError
 from grader.sandbox.worker.messages import Call
+from grader.submission.files import Submission
+from grader.submission.program import Program, Sources
 
 PUBLIC = None
 """The seed of the cases that students may see. No grading seed can equal it."""
@@ -26,10 +28,18 @@ class Signature:
     parameters: tuple[str, ...]
     positional: int
     required: tuple[str, ...]
+    kind: str = "function"
+    """Or "class", or "variable"."""
+
+    @staticmethod
+    def of(definition: Any) -> "Signature":
+        if inspect.isclass(definition) or not callable(definition):
+            return Signature((), 0, (), "class" if callable(definition) else "variable")
+        return Signature._of_function(definition)
 
     @staticmethod
     @lru_cache(maxsize=512)
-    def of(function: Callable[..., Any]) -> "Signature":
+    def _of_function(function: Callable[..., Any]) -> "Signature":
         found = inspect.signature(function).parameters.values()
         named = [p for p in found if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
         return Signature(
@@ -44,23 +54,47 @@ class Syllabus:
 
     def __init__(self, course: Course, signature: Callable[[str], Signature]) -> None:
         self.course = course
-        self.code = CourseCode(course.root / "solutions")
-        self._signature = signature
+        self.code = CourseCode(course)
+        self.signature = signature
         self._tasks: dict[str, list[Task]] = {}
         self._by_name: dict[str, tuple[str, Task]] = {}
+        self._companions: dict[str, tuple[str, ...]] = {}
 
     def tasks(self, exercise: str) -> list[Task]:
         if exercise not in self._tasks:
             path = self.code.path(f"checks.{exercise}")
             tasks = getattr(self.code.module(f"checks.{exercise}"), "TASKS", None)
             if not (isinstance(tasks, list | tuple) and tasks):
-                raise CourseError(f"{path}: add TASKS = [Task(...), ...], one for each function.")
+                raise CourseError(f"{path}: add TASKS = [Task(...), ...], one for each task.")
+            hidden, found = self._hidden_checks(exercise), dict[str, tuple[str, Task]]()
             for task in tasks:
-                if problem := self._problem(task):
+                if isinstance(task, Task) and isinstance(task.checks, list | tuple):
+                    task = replace(task, checks=[*task.checks, *hidden.pop(task.name, ())])
+                if problem := self._problem(task, self._by_name | found):
                     raise CourseError(f"{path}: {problem}.")
-                self._by_name[task.name] = exercise, task
-            self._tasks[exercise] = list(tasks)
+                found[task.name] = exercise, task
+            if hidden:
+                path = self.code.path(f"hidden.{exercise}")
+                raise CourseError(f"{path}: {min(hidden)!r} is not a task of this exercise.")
+            self._by_name |= found
+            self._tasks[exercise] = [task for _, task in found.values()]
         return self._tasks[exercise]
+
+    def has_hidden_checks(self, exercises: Iterable[str]) -> bool:
+        return any(check.hidden for e in exercises for t in self.tasks(e) for check in t.checks)
+
+    def _hidden_checks(self, exercise: str) -> dict[str, list[Check]]:
+        path = self.code.path(f"hidden.{exercise}")
+        if not path.is_file():
+            return {}
+        table = getattr(self.code.module(f"hidden.{exercise}"), "CHECKS", None)
+        try:
+            found = {name: list(map(replace, checks)) for name, checks in table.items()}  # type: ignore[union-attr]
+        except (AttributeError, TypeError):
+            raise CourseError(f'{path}: add CHECKS = {{"task": [Check(...), ...]}}.') from None
+        for check in (check for checks in found.values() for check in checks):
+            object.__setattr__(check, "hidden", True)
+        return found
 
     def all_tasks(self) -> list[Task]:
         return [task for exercise in self.course.exercises for task in self.tasks(exercise)]
@@ -82,10 +116,37 @@ class Syllabus:
     def checks_file(self, name: str) -> Path:
         return self.code.path(f"checks.{self.exercise_of(name)}")
 
-    def starter(self, name: str) -> Path:
-        return self.course.starter(self.exercise_of(name))
+    def starter(self, name: str) -> Path | None:
+        """None for a name that is no task's."""
+        return self.course.starter(self.exercise_of(name)) if self.knows(name) else None
+
+    def sources(self, submission: Submission) -> Sources:
+        return Sources(submission, self.course.support, self.course.starters.values())
+
+    def program(self, sources: Sources, names: Iterable[str]) -> Program:
+        return Program(sources, names, self.starter, self.companions)
+
+    def companions(self, name: str) -> tuple[str, ...]:
+        """The other definitions that a task's checks use: a forward pass, or a scenario's names."""
+        if name not in self._companions:
+            task, found = self.task(name), [self.forward_pass(name)]
+            for check in task.checks:
+                if check.scenario:
+                    found += self.call_for(
+                        task, check, self.cases(task, check, PUBLIC)[0]
+                    ).definitions
+            self._companions[name] = tuple(dict.fromkeys(n for n in found if n and n != name))
+        return self._companions[name]
+
+    def forward_pass(self, name: str) -> str | None:
+        """The task whose CACHE this one takes."""
+        gradient = self.task(name).gradient
+        forward = gradient.of if gradient and isinstance(gradient.of, str) else None
+        return forward if forward and CACHE in self.signature(name).parameters else None
 
     def cases(self, task: Task, check: Check, seed: Seed) -> list[Case]:
+        if not check.case:
+            return [{}]
         cases = []
         for number in range(check.repeat):
             # Hashed, so that a generator that reaches a worker says nothing of other cases.
@@ -97,12 +158,23 @@ class Syllabus:
             cases.append(case)
         return cases
 
+    def call_for(self, task: Task, check: Check, case: Case) -> Call:
+        if not check.scenario:
+            return self.call(task.name, case)
+        signature = Signature.of(check.scenario)
+        values = {name: case[name] for name in signature.parameters if name in case}
+        definitions = tuple(name for name in signature.required if name not in case)
+        return Call(task.name, values, 0, scenario=check.scenario, definitions=definitions)
+
     def call(self, name: str, case: Case) -> Call:
         """Calls `name` with the values of `case` that its parameters name."""
-        task, signature = self.task(name), self._signature(name)
+        task, signature = self.task(name), self.signature(name)
+        if signature.kind == "class":
+            raise CourseError(f"{self.checks_file(name)}: give each check of {name} a `scenario`.")
+        if signature.kind == "variable":
+            return Call(name, {}, None)
         cache_from = None
-        forward = task.gradient and task.gradient.of
-        if isinstance(forward, str) and CACHE in signature.parameters and CACHE not in case:
+        if (forward := self.forward_pass(name)) and CACHE not in case:
             cache_from, case = self.call(forward, case), {**case, CACHE: None}
             if cache_from.cache_at is None:
                 raise CourseError(
@@ -113,7 +185,7 @@ class Syllabus:
             raise CourseError(
                 f"{self.checks_file(name)}: a case for {name} has no {missing[0]!r}. "
                 f"Name its values as the reference's parameters: {', '.join(signature.parameters)}."
-                + (f" One that takes a cache must be called {CACHE}." if forward else "")
+                + (f" One that takes a cache must be called {CACHE}." if task.gradient else "")
             )
         arguments = {p: case[p] for p in signature.parameters if p in case}
         in_order = zip(arguments, signature.parameters[: signature.positional], strict=False)
@@ -121,20 +193,26 @@ class Syllabus:
         return Call(name, arguments, sum(a == b for a, b in in_order), cache_at, cache_from)
 
     def bind(self, name: str, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> Call:
-        named = zip(self._signature(name).parameters, args, strict=False)
+        named = zip(self.signature(name).parameters, args, strict=False)
         return self.call(name, {**dict(named), **kwargs})
 
-    def _problem(self, task: Any) -> str | None:
+    def _problem(self, task: Any, others: Container[str]) -> str | None:
         if not isinstance(task, Task):
             return f"TASKS holds {task!r}, which is not a Task"
-        if self._by_name.get(task.name, ("", task))[1] is not task:
-            return f"two tasks are named {task.name}; functions are found by name, so rename one"
+        if task.name in others:
+            return f"two tasks are named {task.name}; they are found by name, so rename one"
         if not (isinstance(task.points, int | float) and task.points > 0):
             return f"give {task.name} more than 0 points, as in Task(name, points, checks)"
-        checks = task.checks if isinstance(task.checks, list | tuple) else ()
-        if not (checks and all(isinstance(check, Check) for check in checks)):
-            return f"give {task.name} a list of at least one Check"
-        if not all(callable(c.case) and Signature.of(c.case).parameters for c in checks):
+        checks = task.checks
+        if not (isinstance(checks, list) and all(isinstance(check, Check) for check in checks)):
+            return f"give {task.name} a list of Checks"
+        if not (checks or self.course.is_handout):  # there, all may be hidden
+            return f"give {task.name} at least one Check"
+        if isinstance(task.forbidden, str):
+            return f'make `forbidden` of {task.name} a list, as in ["{task.forbidden}"]'
+        if not all(inspect.isgeneratorfunction(c.scenario) for c in checks if c.scenario):
+            return f'each scenario of {task.name} must yield pairs, as in `yield "Z", layer(A)`'
+        if not all(Signature.of(c.case).parameters for c in checks if c.case is not None):
             return f"each case of {task.name} must be a function that takes `rng`"
         if len({check.name for check in checks}) < len(checks):
             return f"two checks of {task.name} have one name; rename one"

@@ -4,19 +4,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from grader.authoring import CACHE, Task
+from grader.authoring import Task
 from grader.diagnosis import form, loading, probes
+from grader.diagnosis.example import example_of, up_to_first_wrong_step
 from grader.diagnosis.faults import describe_fault
 from grader.diagnosis.findings import Evidence, Finding, Sample
 from grader.diagnosis.forward import cross_check
-from grader.diagnosis.known import closest
+from grader.diagnosis.known import Match, closest
 from grader.diagnosis.rules import EXACT_RULES, PLACE_RULES, VALUE_RULES, first_finding
 from grader.marking.judge import Marking
 from grader.marking.key import Key
 from grader.marking.runners import WorkerRunner
 from grader.marking.runs import Run, changed_arguments
 from grader.results import Example, Verdict
-from grader.values import Labels, leaves, listing, show_arguments, show_result
+from grader.values import Labels, leaves, listing, show, show_arguments
 
 _READABLE_SIZE = 60
 
@@ -26,6 +27,11 @@ def explain(key: Key, marking: Marking) -> Verdict:
     verdict, sources = marking.verdict, marking.runner.program.sources
     if verdict.status == "todo":
         return replace(verdict, message=loading.unwritten(key.syllabus, marking))
+    if use := marking.forbidden:
+        finding = Finding("forbidden", f"it uses {use.rule}, which is not allowed in this task")
+        return replace(_told(verdict, finding), location=use.location)
+    if not marking.runs:
+        return replace(verdict, message="All of its checks are hidden until it is graded.")
     if verdict.status == "passed":
         said = f"It fails only because your {_are_wrong(marking)}"
         message = f"{said}, so it is credited: one mistake costs once."
@@ -38,7 +44,7 @@ def explain(key: Key, marking: Marking) -> Verdict:
         return _told(verdict, loading.stopped(marking.obstacle))
     if not marking.is_public:
         return replace(verdict, message="It did not finish in time.")
-    if waiting := _waiting_for_helper(marking, verdict):
+    if waiting := _waiting_for_helper(key, marking, verdict):
         return waiting
     finding, more, example = (describe_fault(fatal), [], None) if fatal else _cause(key, marking)
     if marking.helpers:
@@ -61,7 +67,7 @@ def _told(verdict: Verdict, finding: Finding, *more: str) -> Verdict:
     )
 
 
-def _waiting_for_helper(marking: Marking, verdict: Verdict) -> Verdict | None:
+def _waiting_for_helper(key: Key, marking: Marking, verdict: Verdict) -> Verdict | None:
     """For a task that was not credited, but has shown no fault of its own."""
     if not marking.helpers:
         return None
@@ -72,7 +78,7 @@ def _waiting_for_helper(marking: Marking, verdict: Verdict) -> Verdict | None:
     if unwritten := [helper for helper in marking.helpers if helper.status == "todo"]:
         said = f"It cannot work until your {unwritten[0].name} is written."
         return _fix_first(verdict, replace(marking, helpers=(*unwritten,)), said)
-    if not marking.runner.references:  # a handout has no reference to stand in for the helper
+    if not key.references:  # a handout has no reference to stand in for the helper
         said = f"It calls your {_are_wrong(marking, ', which')}, so it cannot be judged yet."
         return _fix_first(verdict, marking, said)
     return None
@@ -96,14 +102,19 @@ def _cause(key: Key, marking: Marking) -> tuple[Finding, list[str], Example | No
     apart = known.apart if known else frozenset()
     ordered = most_telling_first([a for a in runs if a.trial.check.name not in apart])
     failed = [run for run in ordered if not run.passed]
+    if failed and failed[0].trial.call and not failed[0].fault and _has_one_answer(key, task):
+        return _without_the_answer(task, failed[0], known)
+    is_scenario = bool(failed and failed[0].trial.call and failed[0].trial.check.scenario)
+    alike = [run for run in ordered if not run.trial.check.scenario]
+    alike = up_to_first_wrong_step(ordered) if is_scenario else alike
     samples = [
-        Sample(a.trial.call.arguments, a.value, a.trial.expected, a.trial.comparer)
-        for a in ordered
-        if a.trial.call and not a.fault
+        Sample(run.trial.call.arguments, run.value, run.trial.expected, run.trial.comparer)
+        for run in alike
+        if run.trial.call and not run.fault
     ]
-    evidence = Evidence(samples, Labels(task.returns, task.each), task.batch)
+    evidence = Evidence(samples, Labels(task.returns, task.each, is_scenario), task.batch)
     runner.begin()
-    crossed = cross_check(key.syllabus, task, failed[0], runner) if failed else None
+    crossed = cross_check(key.syllabus, task, alike[0], runner) if failed and alike else None
     if not failed:
         finding = _changed_arguments(task, runs)
     elif known:
@@ -118,13 +129,36 @@ def _cause(key: Key, marking: Marking) -> tuple[Finding, list[str], Example | No
     more = [crossed.sentence] if crossed else []
     if others := sorted({a.trial.check.name for a in runs if not a.passed} & apart):
         more.append(f"Then look at {listing(list(map(repr, others)))}, where it fails differently.")
-    return finding, more, first_example(task, ordered)
+    return finding, more, example_of(key.syllabus, ordered)
+
+
+def _has_one_answer(key: Key, task: Task) -> bool:
+    signature = key.signature(task.name)
+    return signature.kind != "class" and not signature.parameters
+
+
+def _without_the_answer(
+    task: Task, failed: Run, known: Match | None
+) -> tuple[Finding, list[str], Example]:
+    """To say how far off a fixed answer is would give it away."""
+    finding = Finding(None, f"{task.name} is not right")
+    if cause := known and known.mistake:
+        finding = Finding(cause.id, finding.seen, cause.cause, cause.hint, cause.card)
+    value = failed.value
+    shown = (
+        show_arguments(value)
+        if failed.trial.check.scenario and isinstance(value, dict)
+        else show(value)
+    )
+    return finding, [], Example("", "", shown)
 
 
 def _general(
     key: Key, task: Task, runs: list[Run], evidence: Evidence, runner: WorkerRunner
 ) -> Finding:
     failed = [run for run in runs if not run.passed]
+    if failed[0].fault and failed[0].trial.check.scenario:
+        return describe_fault(failed[0].fault)
     if all(a.value is None and not a.fault for a in runs):
         return form.NOTHING_RETURNED
     raises = any(run.fault for run in failed)
@@ -178,23 +212,3 @@ def most_telling_first(runs: list[Run]) -> list[Run]:
         return run.passed, is_huge, size > _READABLE_SIZE, is_special, size
 
     return sorted(runs, key=rank)
-
-
-def first_example(task: Task, ordered: list[Run]) -> Example | None:
-    run = next((a for a in ordered if not a.passed or a.changed - {*task.may_change}), None)
-    if not (run and run.calls):
-        return None
-    call, outcome = run.calls[-1]
-    given = {**call.cache_from.arguments, **call.arguments} if call.cache_from else call.arguments
-    inputs = show_arguments({name: value for name, value in given.items() if value is not None})
-    if run.trial.call:
-        wrong = {f.where[:1] for f in run.trial.comparer.differences(run.value, run.trial.expected)}
-        right = [name for number, name in enumerate(task.returns) if (number,) not in wrong]
-        hidden = right if wrong and () not in wrong else [CACHE]
-        expected = show_result(run.trial.expected, task.returns, hidden)
-        actual = show_result(run.value, task.returns, hidden)
-    else:
-        missed = run.missed
-        expected = show_arguments({m.name: m.expected for m in missed}, ": ")
-        actual = show_arguments({m.name: m.value for m in missed}, ": ")
-    return Example(inputs, expected, run.fault.text if run.fault else actual, outcome.printed)

@@ -1,6 +1,7 @@
 """What a diagnosis works from, and what it says."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from grader.marking.compare import Comparer, Part, WrongForm, align
-from grader.values import Labels, Where, both, kind
+from grader.values import Labels, Where, both, kind, listing, part_at, show
 
 _PLAIN_WORD = re.compile(
     r"(all|an|each|every|it|one|only|that|the|this|with|your?|a(?! has| and)) "
@@ -37,6 +38,40 @@ def _sentence(text: str) -> str:
     return (text[0].upper() + text[1:] if _PLAIN_WORD.match(text) else text).rstrip(".") + "."
 
 
+def is_same_type(actual: Any, expected: Any) -> bool:
+    """For plain Python values, which differ in their contents and not in what they are."""
+    kinds = (str, int, frozenset, dict, list, tuple)
+    return any(isinstance(actual, kind) and isinstance(expected, kind) for kind in kinds)
+
+
+def _other_form(name: str, actual: Any, expected: Any) -> str:
+    if not is_same_type(actual, expected) or isinstance(expected, tuple):
+        wanted = repr(expected[:40]) if isinstance(expected, str) else kind(expected)
+        return f"{name} is {kind(actual)}, but should be {wanted}"
+    if isinstance(expected, str | int):
+        return f"{name} is {show(actual)[:200]}, but should be {show(expected)[:200]}"
+    given, wanted_items = (Counter(map(show, value)) for value in (actual, expected))
+    noun = "the key" if isinstance(expected, dict) else ""
+    said = [
+        f"{verb} {noun}{'s' * (len(items) > 1) if noun else ''} {listing(sorted(items))}{end}"
+        for verb, items, end in (
+            ("lacks", list(wanted_items - given), ""),
+            (
+                "has",
+                list(given - wanted_items),
+                " too many" if isinstance(expected, list) else ", which should not be there",
+            ),
+        )
+        if items and all(len(item) < 40 for item in items)
+    ]
+    if not isinstance(expected, list) and said:
+        return f"{name} {', and '.join(said)}"
+    count = (
+        f"{name} has {len(actual)} item{'s' * (len(actual) != 1)}, but should have {len(expected)}"
+    )
+    return f"{count}: it {said[0]}" if len(said) == 1 else count
+
+
 @dataclass(frozen=True)
 class Sample:
     """One call that returned something."""
@@ -58,7 +93,7 @@ class Sample:
         """Whether a guess at what the student computed is what they returned."""
         guess = np.broadcast_to(guess, part.actual.shape)
         comparer = Comparer(self.comparer.tolerance, [guess])
-        return not comparer.wrong(Part((), part.actual, guess)).any()
+        return not comparer.wrong(Part((), part.actual, guess, part.is_whole)).any()
 
 
 @dataclass(frozen=True)
@@ -88,8 +123,11 @@ class Evidence:
     def describe(self, sample: Sample, difference: Part | WrongForm) -> str:
         if isinstance(difference, WrongForm):
             name = self.label(difference.where)
-            return f"{name} is {kind(difference.actual)}, but should be {kind(difference.expected)}"
+            return _other_form(name, difference.actual, difference.expected)
         entry = sample.comparer.worst_entry(difference)
+        given, wanted = (part_at(v, difference.where) for v in (sample.actual, sample.expected))
+        if type(wanted) in (bool, int) and type(given) in (bool, int):
+            return f"{self.label(difference.where)} is {given}, but should be {wanted}"
         actual, expected = both(float(difference.actual[entry]), float(difference.expected[entry]))
         return f"{self.label(difference.where, entry)} is {actual}, but should be {expected}"
 

@@ -4,7 +4,7 @@ from itertools import permutations
 
 import numpy as np
 
-from grader.diagnosis.findings import Evidence, Finding, Sample
+from grader.diagnosis.findings import Evidence, Finding, Sample, is_same_type
 from grader.marking.compare import Part, WrongForm
 from grader.values import as_array, children, listing, replaced, show
 
@@ -83,6 +83,13 @@ def wrong_form(evidence: Evidence) -> Finding | None:
     sample, wrong = wrong_forms[0]
     seen = evidence.describe(sample, wrong)
     actual, expected = as_array(wrong.actual), as_array(wrong.expected)
+    is_named = isinstance(wrong.expected, tuple) and evidence.labels.returns
+    if is_same_type(wrong.actual, wrong.expected) and not is_named:
+        return Finding("wrong-length" if isinstance(wrong.expected, list | tuple) else None, seen)
+    if wrong.actual is None and evidence.labels.is_scenario and expected is not None:
+        return Finding(
+            None, seen, hint="Look for a missing `return`, or an attribute that is not set."
+        )
     if actual is None or expected is None or children(wrong.expected) is not None:
         return Finding("wrong-type", seen, hint="Check what the function should return.")
     if actual.size == expected.size:

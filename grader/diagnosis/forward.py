@@ -30,11 +30,15 @@ def cross_check(
     trial = failed.trial
     differences = trial.comparer.differences(failed.value, trial.expected)
     wrong = [p for p in differences if isinstance(p, Part) and np.isfinite(p.actual).all()]
-    if len(wrong) < len(differences):
+    if (
+        not wrong
+        or len(wrong) < len(differences)
+        or not (place := parameter(task.gradient, trial, wrong[0].where))
+    ):
         return None
     part = wrong[0]
     names = forward_names(task.gradient, trial)
-    if not names or (runner.references and {*names} & {*runner.references.tasks}):
+    if not names or {*names} & {*runner.stubs}:
         return None
     entry = trial.comparer.worst_entry(part)
     actual, expected = float(part.actual[entry]), float(part.expected[entry])
@@ -45,18 +49,19 @@ def cross_check(
                 return None
             both_passes.begin()
             surface = surface_of(syllabus, both_passes, task.gradient, trial)
-            found = surface.at_entry(parameter(task.gradient, part.where), entry, expected, rtol)
+            found = surface.at_entry(place, entry, expected, rtol)
     except (CallFailed, Exception):
         return None  # the forward pass has its own task, which reports this
     consistent, forward_is_right = found.admits(actual, rtol), found.admits(expected, rtol)
     if (consistent and forward_is_right) or not np.isfinite(found.value):
         return None
-    said = f"Central differences of your own {listing(names)}"
-    place = Labels(task.returns, task.each).of(part.where, entry)
+    is_scenario = bool(trial.check.scenario)
+    said = f"Central differences of your own {task.gradient.of if is_scenario else listing(names)}"
+    label = Labels(task.returns, task.each, is_scenario).of(part.where, entry)
     if forward_is_right:
         verdict = "so the fault is in the gradient, not the forward pass"
-        return CrossCheck(f"{said} confirm {show(expected, 4)} for {place}, {verdict}.", False)
-    said += f" give {show(found.value, 4)} for {place}, where {show(expected, 4)} is right"
+        return CrossCheck(f"{said} confirm {show(expected, 4)} for {label}, {verdict}.", False)
+    said += f" give {show(found.value, 4)} for {label}, where {show(expected, 4)} is right"
     if consistent:
         return CrossCheck(f"{said}: the two agree, so fix the forward pass first.", True)
     said += f" and you return {show(actual, 4)}"

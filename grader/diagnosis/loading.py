@@ -16,18 +16,21 @@ from grader.sandbox.worker.messages import Fault
 from grader.submission.files import DOCUMENT_SUFFIXES
 from grader.submission.program import Sources
 
-_DEFINITION = re.compile(r"^([ \t]*)def (\w+)", re.MULTILINE)
+_DEFINITION = re.compile(r"^([ \t]*)(?:def|class) (\w+)", re.MULTILINE)
 
 
 def unwritten(syllabus: Syllabus, marking: Marking) -> str:
     """What to say of a task that is missing, or still the starter."""
     name, sources = marking.task.name, marking.runner.program.sources
-    if marking.runs:
+    if any(
+        run.fault and run.fault.kind == "unfinished" for run in marking.runs
+    ) and not marking.runner.program.is_untouched(name):
         return "Not finished yet: it still raises NotImplementedError."
-    said = "Not written yet." if marking.verdict.file else f"No function named {name} was found."
+    kind = syllabus.signature(name).kind
+    said = "Not written yet." if marking.verdict.file else f"No {kind} named {name} was found."
     for path, file in sources.files.items():
         for cell, text in file.texts:
-            if re.search(rf"(?s)\bdef {name}\(.*\breturn\b", text):
+            if re.search(rf"(?s)\b(def|class) {name}\b.*\breturn\b", text):
                 return (
                     f"{said} Cell {cell} of {path} has it, but as Markdown. Make that a code cell."
                 )

@@ -53,8 +53,9 @@ def _relations(
     for name in sample.arguments:
         finding = Finding("argument-returned", f"{subject} just the argument {name}, unchanged")
         yield finding, lambda s, p, name=name: _argument(s, name)  # type: ignore[misc]
-    yield from _factors(evidence, subject, wrong)
-    if sum(p.actual.size for _, p in wrong) > 1:
+    if part.actual.ndim or not part.is_whole:  # two small counts are always some ratio apart
+        yield from _factors(evidence, subject, wrong)
+    if sum(p.actual.size for _, p in wrong) > (2 if part.is_whole else 1):
         offset = float((part.actual - part.expected).mean())
         how = f"{show(abs(offset), 4)} too {'large' if offset > 0 else 'small'}"
         yield (

@@ -14,7 +14,8 @@ from grader.marking.key import Key
 from grader.marking.runners import Runner
 from grader.marking.runs import Run
 from grader.sandbox.worker.messages import Call, Outcome
-from grader.values import as_array, leaves, listing, replaced
+from grader.sandbox.worker.plain import is_tensor
+from grader.values import as_array, leaves, listing, part_at, replaced
 
 Change = Callable[[dict[str, Any]], dict[str, Any]]
 CONVENTIONS = ("samples-as-columns", "other-layout", "swapped-arguments")
@@ -39,7 +40,7 @@ def kept_state(failed: Run, runner: Runner) -> Finding | None:
 
 def other_convention(task: Task, runs: list[Run], runner: Runner) -> Finding | None:
     failed = [a for a in runs if not a.passed and a.trial.call and a.is_finite]
-    if len(failed) < 2 or any(a.trial.call and a.trial.call.cache_from for a in failed):
+    if len(failed) < 2 or any(c.cache_from or c.scenario for a in failed for c, _ in a.calls):
         return None
     arguments = failed[0].calls[0][0].arguments
     changes = [*_swaps(list(arguments)), *islice(_layouts(task, dict(arguments)), _MAX_LAYOUTS)]
@@ -94,9 +95,10 @@ def _laid_out(layout: dict[str, str]) -> Change:
     def change(arguments: dict[str, Any]) -> dict[str, Any]:
         for where, array in leaves(arguments):
             if where[0] in layout and array.ndim:
-                name = str(where[0])
-                typed = array.astype(getattr(arguments[name], "dtype", float))  # labels stay whole
-                arguments = replaced(arguments, where, _LAYOUTS[layout[name]](typed))
+                given, turned = part_at(arguments, where), _LAYOUTS[layout[where[0]]](array)
+                # It keeps its type, so that labels stay whole.
+                typed = given.new_tensor(turned) if is_tensor(given) else turned.astype(given.dtype)
+                arguments = replaced(arguments, where, typed)
         return arguments
 
     return change
@@ -125,13 +127,17 @@ def ignored_argument(task: Task, runs: list[Run], runner: Runner, key: Key) -> F
     before = {id(run.trial): run for run in runs}
     influential, tried, used = key.influential(task), set(), set()
     for name, trial, call in key.variations(task):
-        run = before[id(trial)]
-        if name in influential and name not in used and not run.fault and run.is_finite:
+        run = before.get(id(trial))
+        if run and name in influential and name not in used and not run.fault and run.is_finite:
             (outcome,) = runner.run([call])
             tried.add(name)
             if outcome.fault or not _identical(outcome.value, run.value):
                 used.add(name)
-    ignored = [name for name in key.signature(task.name).parameters if name in tried - used]
+    ignored = [
+        name
+        for name in dict.fromkeys(n for run in runs for n in run.trial.case)
+        if name in tried - used
+    ]
     if not ignored:
         return None
     seen = f"{listing(ignored)} {'has' if len(ignored) == 1 else 'have'} no effect on the result"

@@ -11,8 +11,8 @@ from grader.authoring import CACHE
 from grader.gradcheck import pairing
 from grader.gradcheck.examination import Examination
 from grader.gradients.surface import Surface, flattened
-from grader.sandbox.worker.plain import to_plain
-from grader.values import children, leaves, replaced
+from grader.sandbox.worker.plain import is_tensor, to_plain
+from grader.values import children, leaves, part_at, replaced
 
 
 class GradientError(AssertionError):
@@ -87,13 +87,16 @@ def _copy(value: Any) -> Any:
     """So that a function which writes into its arguments, or draws from one, spoils nothing."""
     for key, part in children(value) or ():
         value = replaced(value, (key,), _copy(part))
+    if is_tensor(value):
+        return value.detach().clone().requires_grad_(value.requires_grad)
     return deepcopy(value) if isinstance(value, np.ndarray | np.random.Generator) else value
 
 
 def _random_like(out: Any, rng: np.random.Generator) -> Any:
     for where, array in leaves(out):
         sizes = rng.uniform(0.5, 1.5, array.shape)
-        out = replaced(out, where, sizes * rng.choice([-1, 1], array.shape))
+        signed, part = sizes * rng.choice([-1, 1], array.shape), part_at(out, where)
+        out = replaced(out, where, part.new_tensor(signed) if is_tensor(part) else signed)
     return out
 
 

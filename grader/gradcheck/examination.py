@@ -12,6 +12,7 @@ from grader.diagnosis.rules import EXACT_RULES, VALUE_RULES, first_finding
 from grader.gradients.differences import DOUBLE_RTOL, SINGLE_RTOL, Slope, is_single_precision
 from grader.gradients.surface import Entry, Surface
 from grader.marking.compare import Comparer, Part, WrongForm, align
+from grader.sandbox.worker.plain import to_plain
 from grader.values import Labels, Where, both, kind, listing, replaced
 
 
@@ -30,7 +31,7 @@ class Examination:
         entry_by_entry: int = 256,
     ) -> None:
         self._surface, self._point, self._wrt, self._claimed = surface, point, wrt, claimed
-        self._form = tuple(point[name] for name in wrt)
+        self._form = tuple(to_plain(point[name]) for name in wrt)
         self._labels = Labels(tuple(f"d{name}" for name in wrt))
         sizes = (array.size for where, array in surface.parameters.items() if where[0] in wrt)
         self._is_small = sum(sizes) <= entry_by_entry

@@ -9,6 +9,7 @@ import numpy as np
 
 from grader.authoring import CACHE
 from grader.marking.compare import WrongForm, align
+from grader.sandbox.worker.plain import is_tensor
 from grader.values import children, leaves
 
 
@@ -62,7 +63,7 @@ def _fits(result: Any, wrt: str | tuple[str, ...], point: dict[str, Any]) -> boo
 def _holds_floats(value: Any) -> bool:
     if (parts := children(value)) is not None:
         return any(_holds_floats(part) for _, part in parts)
-    return np.asarray(value).dtype.kind == "f"
+    return value.is_floating_point() if is_tensor(value) else np.asarray(value).dtype.kind == "f"
 
 
 def _positional(function: Callable[..., Any], required_only: bool = True) -> list[str]:

@@ -11,17 +11,27 @@ from grader.values import Where
 
 
 def forward_names(gradient: Gradient, trial: Trial) -> list[str]:
-    """The course's functions that the forward pass is made of."""
+    """The tasks that the forward pass is made of."""
+    if trial.check.scenario:
+        return [trial.task.name]
     if isinstance(gradient.of, str):
         return [gradient.of]
     return [name for name in Signature.of(gradient.of).required if name not in trial.case]
 
 
-def parameter(gradient: Gradient, where: Where) -> Where:
-    """The place in a case of the parameter whose gradient is at `where` in the result."""
-    if isinstance(gradient.wrt, str):
-        return (gradient.wrt, *where)
-    return (gradient.wrt[int(where[0])], *where[1:])
+def claims(gradient: Gradient, trial: Trial) -> dict[str, Where]:
+    """Each parameter that the trial's result has a gradient for, and where in the result."""
+    names = (gradient.wrt,) if isinstance(gradient.wrt, str) else gradient.wrt
+    if trial.check.scenario:
+        yielded = trial.expected if gradient.of in trial.expected else ()
+        return {name: (f"d{name}",) for name in names if f"d{name}" in yielded}
+    return {name: (n,) * (names is gradient.wrt) for n, name in enumerate(names)}
+
+
+def parameter(gradient: Gradient, trial: Trial, where: Where) -> Where | None:
+    """The place in the case of the parameter whose gradient is at `where` in the result."""
+    found = claims(gradient, trial).items()
+    return next(((n, *where[len(at) :]) for n, at in found if where[: len(at)] == at), None)
 
 
 def surface_of(syllabus: Syllabus, runner: Runner, gradient: Gradient, trial: Trial) -> Surface:
@@ -29,6 +39,8 @@ def surface_of(syllabus: Syllabus, runner: Runner, gradient: Gradient, trial: Tr
 
     def forward(case: dict[str, Any]) -> Any:
         caller = Caller(syllabus, runner)
+        if trial.check.scenario:
+            return caller.make(syllabus.call_for(trial.task, trial.check, case))[gradient.of]
         if callable(gradient.of):
             return caller.apply(gradient.of, case)
         value = caller.make(syllabus.call(gradient.of, case))

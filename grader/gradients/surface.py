@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from grader.gradients.differences import Slope, Terms, slope
-from grader.values import Where, leaves, replaced
+from grader.sandbox.worker.plain import is_tensor
+from grader.values import Where, leaves, like, part_at, replaced
 
 Entry = tuple[int, ...]
 _SAMPLED_ENTRIES = 8
@@ -19,8 +20,13 @@ class Surface:
     def __init__(
         self, forward: Callable[[dict[str, Any]], Any], point: dict[str, Any], upstream: Any
     ) -> None:
-        self._forward, self._point, self._upstream = forward, point, upstream
+        self._forward, self._upstream = forward, upstream
         self.parameters = dict(leaves(point))
+        # PyTorch mixes no precisions, so all tensors go to the one that a nudged tensor has.
+        for where, array in self.parameters.items():
+            if is_tensor(part := part_at(point, where)) and part.is_floating_point():
+                point = replaced(point, where, like(part, array))
+        self._point = point
 
     @cached_property
     def _weights(self) -> np.ndarray:
@@ -81,7 +87,7 @@ class Surface:
 
     def _along(self, where: Where, direction: np.ndarray) -> Terms:
         def terms(distance: float) -> np.ndarray:
-            moved = self.parameters[where] + distance * direction
+            moved = like(part_at(self._point, where), self.parameters[where] + distance * direction)
             return flattened(self._forward(replaced(self._point, where, moved)))
 
         return terms

@@ -17,6 +17,8 @@ class Part:
     where: Where
     actual: np.ndarray
     expected: np.ndarray
+    is_whole: bool = False
+    """Whether integers are expected. Then no tolerance reaches as far as the next one."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,8 @@ def align(actual: Any, expected: Any, where: Where = ()) -> Iterator[Part | Wron
     elif (wanted := as_array(expected)) is not None:
         given = as_array(actual)
         if given is not None and _fits(given, wanted, isinstance(actual, np.matrix)):
-            yield Part(where, given.reshape(wanted.shape), wanted)
+            is_whole = type(expected) is int or getattr(expected, "dtype", None) == np.int64
+            yield Part(where, given.reshape(wanted.shape), wanted, is_whole)
         else:
             yield WrongForm(where, actual, expected)
     elif type(actual) is not type(expected) or actual != expected:
@@ -75,7 +78,10 @@ class Comparer:
     def wrong(self, part: Part) -> np.ndarray:
         """Which entries are wrong. Written so that NaN is, and nothing is near to infinity."""
         floor = self.tolerance.floor * self._scales.get(part.where, 0) + self.tolerance.atol
-        near = abs(part.actual - part.expected) < self.tolerance.rtol * abs(part.expected) + floor
+        allowed = self.tolerance.rtol * abs(part.expected) + floor
+        if part.is_whole:
+            allowed = np.minimum(allowed, max(0.5, self.tolerance.atol))
+        near = abs(part.actual - part.expected) < allowed
         return np.asarray(~near & (part.actual != part.expected))
 
     def differences(self, actual: Any, expected: Any) -> list[Part | WrongForm]:

@@ -20,9 +20,8 @@ from grader.sandbox.worker.plain import decode, encode, to_plain
 FORMAT = 2
 
 
-def recorded_files(course: Course, exercise: str) -> dict[Path, bytes]:
+def recorded_files(key: LiveKey, exercise: str) -> dict[Path, bytes]:
     """One file for each task, by its path in the course."""
-    key = LiveKey(course)
     return {
         RECORDED / f"{task.name}.key": zlib.compress(encode(_record(key, task)))
         for task in key.syllabus.tasks(exercise)

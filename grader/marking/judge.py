@@ -4,10 +4,10 @@ A task that fails gets two more chances: with its files loaded without shortcuts
 reference answering for each wrong helper that it calls.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
-from grader.authoring import CACHE, Task
+from grader.authoring import Task
 from grader.course.syllabus import PUBLIC, Seed
 from grader.marking.key import Key
 from grader.marking.obstacles import obstacle, uses_stand_ins
@@ -16,6 +16,7 @@ from grader.marking.runs import Run, changed_arguments, run_trials
 from grader.results import CheckResult, Status, Verdict
 from grader.sandbox.launcher import Spawner
 from grader.sandbox.worker.messages import Fault
+from grader.submission.forbidden import Use, first_use
 from grader.submission.program import Program, Sources
 
 UNCHANGED = "arguments unchanged"
@@ -28,6 +29,7 @@ class Marking:
     task: Task
     verdict: Verdict
     runs: list[Run]
+    """With right helpers if those did no worse, even where the verdict could not take them."""
     runner: WorkerRunner
     is_public: bool
     calls: tuple[str, ...] = ()
@@ -36,6 +38,7 @@ class Marking:
     """Those of them that do not pass."""
     obstacle: Fault | None = None
     """What kept the code from running on this machine."""
+    forbidden: Use | None = None
 
 
 class Judge:
@@ -43,12 +46,17 @@ class Judge:
         self,
         key: Key,
         launcher: Spawner,
+        references: Callable[[tuple[str, ...]], WorkerRunner] | None,
         sources: Sources,
         seed: Seed,
         graded: tuple[str, ...],
         secret: "Judge | None" = None,
     ) -> None:
-        """`secret` has marked the same work on secret cases, which spares this one some runs."""
+        """`references` gives a runner for the references of some tasks. A handout has none.
+
+        `secret` has marked the same work on secret cases, which spares this judge some runs.
+        """
+        self._references = references
         self._key, self._launcher, self._sources = key, launcher, sources
         self._seed, self._graded, self._secret = seed, graded, secret
         self._syllabus = key.syllabus
@@ -64,10 +72,7 @@ class Judge:
         return self._markings[name]
 
     def program(self, names: Iterable[str]) -> Program:
-        """With each forward pass whose cache one of the tasks takes."""
-        tasks = list(names)
-        tasks += filter(None, map(self._cache_source, tasks.copy()))
-        return Program(self._sources, dict.fromkeys(tasks), self._syllabus.starter)
+        return self._syllabus.program(self._sources, names)
 
     def close(self) -> None:
         """Ends the workers. New ones start if they are needed."""
@@ -83,20 +88,24 @@ class Judge:
 
     def _mark(self, task: Task) -> Marking:
         runner = self._runner(self._syllabus.exercise_of(task.name))
-        if not runner.program.is_started(task.name):
-            return self._marking(task, [], runner)
+        program, unmarked = runner.program, self._unmarked(task, runner)
+        if not program.is_started(task.name):
+            return unmarked
+        if task.forbidden and (use := first_use(program, task.name, task.forbidden)):
+            return replace(
+                unmarked, verdict=replace(unmarked.verdict, status="failed"), forbidden=use
+            )
         marking = self._run(task, runner)
         if marking.verdict.status != "passed":
             marking = self._without_shortcuts(marking)
-        if marking.verdict.status == "passed":
+        if marking.verdict.status == "passed" and marking.runs:
             return marking
         faults = [run.fault for run in marking.runs if run.fault]
         if found := obstacle(task.name, faults, marking.runner, self._syllabus.course.exercises):
             return replace(marking, obstacle=found)
-        marking = self._with_right_helpers(marking)
-        kinds = {run.fault and run.fault.kind for run in marking.runs if not run.passed}
-        if kinds == {"unfinished"} and not (marking.verdict.score or marking.helpers):
-            return replace(marking, verdict=replace(marking.verdict, status="todo", checks=()))
+        marking = self._with_right_helpers(marking) if marking.runs else marking
+        if _is_unwritten(marking, program.is_untouched(task.name)):
+            return replace(marking, verdict=unmarked.verdict)
         return marking
 
     def _runner(self, exercise: str) -> WorkerRunner:
@@ -117,85 +126,96 @@ class Judge:
         has_failed = not all(run.passed for run in runs)
         if any(run.fault for run in runs) or (has_failed and runner.program.has_state):
             runner.close()  # what wrong code leaves behind must not cost the next task
-        return self._marking(task, runs, runner)
+        unmarked = self._unmarked(task, runner)
+        return replace(unmarked, verdict=_scored(unmarked.verdict, task, runs), runs=runs)
 
-    def _marking(self, task: Task, runs: list[Run], runner: WorkerRunner) -> Marking:
+    def _unmarked(self, task: Task, runner: WorkerRunner) -> Marking:
         home = runner.program.homes.get(task.name)
         file = home and self._sources.files[home].path
         exercise = self._syllabus.exercise_of(task.name)
         verdict = Verdict(exercise, task.name, "todo", 0, task.points, file=file)
-        verdict = _scored(verdict, task, runs) if runs else verdict
-        return Marking(task, verdict, runs, runner, self._seed is PUBLIC)
+        return Marking(task, verdict, [], runner, self._seed is PUBLIC)
 
-    def _without_shortcuts(self, quick: Marking) -> Marking:
-        runner, name = quick.runner, quick.task.name
+    def _without_shortcuts(self, first: Marking) -> Marking:
+        """The first load skips or cuts short what seems unneeded, and uses stand-ins."""
+        runner, name = first.runner, first.task.name
         secret = self._secret and self._secret._markings.get(name)
-        if (secret and not secret.runner.thorough) or not (
+        took_shortcuts = (
             runner.loaded.cut_short
             or runner.program.leaves_out_code()
             or uses_stand_ins(runner.program, name, installed=True)
-        ):
-            return quick
+        )
+        if not took_shortcuts or (secret and not secret.runner.thorough):
+            return first
         thorough = replace(runner, thorough=True, patient=runner.loaded.holds_data)
-        again = self._run(
-            quick.task, self._runners.setdefault((runner.program, "thorough"), thorough)
-        )
-        return again if again.verdict.score > quick.verdict.score else quick
+        second = self._run(first.task, self._runners.setdefault(runner.program, thorough))
+        return second if second.verdict.score > first.verdict.score else first
 
-    def _with_right_helpers(self, marking: Marking) -> Marking:
+    def _with_right_helpers(self, first: Marking) -> Marking:
         """One mistake costs once: the reference answers for each helper that lost its points."""
-        name, runner = marking.task.name, marking.runner
+        name, runner = first.task.name, first.runner
         called = self._called(name, runner.program)
-        independent = (
-            helper
-            for helper in called
-            if helper not in self._under_way
-            and name not in self._called(helper, self.program([helper]))
+        helpers = [
+            self.mark(other).verdict for other in called if not self._calls_back(other, name)
+        ]
+        failing = tuple(helper for helper in helpers if helper.status != "passed")
+        first = replace(first, calls=tuple(called), helpers=failing)
+        stubs = self._to_replace(helpers)
+        if not stubs or not self._references:
+            return first
+        with_stubs = replace(runner, references=self._references(stubs))
+        with_stubs = self._runners.setdefault((runner.program, runner.thorough, stubs), with_stubs)
+        with_stubs.take_worker_of(runner)
+        second = self._run(first.task, with_stubs)
+        if second.verdict.score < first.verdict.score:
+            return first
+        # A helper outside this run's exercises has cost nothing yet, so it excuses nothing.
+        have_lost_points = all(h.exercise in self._graded for h in failing if h.name in stubs)
+        verdict = second.verdict if have_lost_points else first.verdict
+        return replace(first, verdict=verdict, runs=second.runs, runner=second.runner)
+
+    def _calls_back(self, helper: str, name: str) -> bool:
+        """Tasks that lean on each other must not excuse each other."""
+        return helper in self._under_way or name in self._called(helper, self.program([helper]))
+
+    def _to_replace(self, helpers: list[Verdict]) -> tuple[str, ...]:
+        """Those that were attempted and are wrong, each with any pass that shares its cache."""
+        attempted = {helper.name for helper in helpers if helper.status != "todo"}
+        wrong = {helper.name for helper in helpers if helper.status != "passed"} & attempted
+        passes = (
+            {name, self._syllabus.forward_pass(name) or name} & attempted for name in attempted
         )
-        verdicts = [self.mark(helper).verdict for helper in independent]
-        helpers = tuple(verdict for verdict in verdicts if verdict.status != "passed")
-        wrong = {helper.name for helper in helpers if helper.status != "todo"}
-        marking = replace(marking, calls=tuple(called), helpers=helpers)
-        if not wrong or not self._key.references:
-            return marking
-        # A cache's layout is its author's own, so the passes that share one go together.
-        started = {verdict.name for verdict in verdicts if verdict.status != "todo"}
-        pairs = [{helper, self._cache_source(helper) or helper} & started for helper in started]
-        stubs = sorted(wrong.union(*(pair for pair in pairs if pair & wrong)))
-        references = Program(self._key.references, stubs, self._syllabus.starter)
-        with_stubs = replace(runner, references=references)
-        again = self._run(
-            marking.task,
-            self._runners.setdefault((runner.program, runner.thorough, *stubs), with_stubs),
-        )
-        if again.verdict.score < marking.verdict.score:
-            return marking
-        # A helper outside this run's exercises has cost nothing yet.
-        is_due = all(helper.exercise in self._graded for helper in helpers if helper.name in wrong)
-        verdict = again.verdict if is_due else marking.verdict
-        return replace(marking, verdict=verdict, runs=again.runs, runner=again.runner)
+        return tuple(sorted(wrong.union(*(pair for pair in passes if pair & wrong))))
 
     def _called(self, name: str, program: Program) -> list[str]:
         """The course's other tasks that a task's code names, directly or not."""
-        roots = [name, *filter(None, [self._cache_source(name)])]
-        statements = program.needs(roots).statements.values()
+        statements = program.needs([name]).statements.values()
         defined = {defined for s in statements if not s.is_import for defined in s.sets}
         return sorted(filter(self._syllabus.knows, defined - {name}))
 
-    def _cache_source(self, name: str) -> str | None:
-        gradient = self._syllabus.task(name).gradient
-        forward = gradient.of if gradient and isinstance(gradient.of, str) else None
-        return forward if forward and CACHE in self._key.signature(name).parameters else None
+
+def _is_unwritten(marking: Marking, is_untouched: bool) -> bool:
+    """It is still the starter, and not given code that only waits for another task."""
+    verdict, helpers = marking.verdict, marking.helpers
+    if is_untouched:
+        is_given = marking.runs and (
+            verdict.status == "passed" or any(h.status != "todo" for h in helpers)
+        )
+        return not is_given
+    kinds = {run.fault and run.fault.kind for run in marking.runs if not run.passed}
+    return kinds == {"unfinished"} and not (verdict.score or helpers)
 
 
 def _scored(verdict: Verdict, task: Task, runs: list[Run]) -> Verdict:
     """Each check earns its share of the points when all of its cases pass."""
     missed = {run.trial.check.name for run in runs if not run.passed}
-    checks = [CheckResult(check.name, check.name not in missed) for check in task.checks]
-    weights = [check.weight for check in task.checks]
+    tried = {run.trial.check.name: run.trial.check.weight for run in runs}
+    checks = [CheckResult(name, name not in missed) for name in tried]
+    weights = list(tried.values())
     changed = changed_arguments(task, runs)
-    # Doing no harm earns nothing by itself.
-    if changed or any(check.passed for check in checks):
+    # Leaving the arguments unchanged is one more check, which counts only beside one that passes.
+    has_arguments = any(c.arguments and not c.scenario for run in runs for c, _ in run.calls)
+    if changed or (has_arguments and any(check.passed for check in checks)):
         checks.append(CheckResult(UNCHANGED, not changed))
         weights.append(1)
     earned = sum(weight for weight, check in zip(weights, checks, strict=True) if check.passed)

@@ -16,8 +16,10 @@ from grader.marking.compare import Comparer
 from grader.marking.runners import LocalRunner
 from grader.marking.runs import Run, Trial, run_trials
 from grader.sandbox.worker.messages import Call
+from grader.sandbox.worker.plain import Opaque
 from grader.submission.files import Submission
 from grader.submission.program import Sources
+from grader.values import children
 
 
 @dataclass(frozen=True)
@@ -42,24 +44,38 @@ class Key(ABC):
 
     def trials(self, task: Task, seed: Seed) -> list[Trial]:
         if (task.name, seed) not in self._trials:
-            found = [trial for check in task.checks for trial in self._plan(task, check, seed)]
+            checks = (check for check in task.checks if not (check.hidden and seed is PUBLIC))
+            found = [trial for check in checks for trial in self._plan(task, check, seed)]
+            if found and all(trial.call and trial.expected is None for trial in found):
+                raise CourseError(
+                    f"{self.syllabus.course.reference(self.syllabus.exercise_of(task.name))}: "
+                    f"{task.name} returns nothing. To check what it changes, use a scenario."
+                )
             self._trials[task.name, seed] = found
         return self._trials[task.name, seed]
 
     def _plan(self, task: Task, check: Check, seed: Seed) -> list[Trial]:
         cases = self.syllabus.cases(task, check, seed)
         if check.measure:
-            return [Trial(check, case, None, None, Comparer(task.tolerance, ())) for case in cases]
-        calls = [self.syllabus.call(task.name, case) for case in cases]
+            return [
+                Trial(task, check, case, None, None, Comparer(task.tolerance, ())) for case in cases
+            ]
+        calls = [self.syllabus.call_for(task, check, case) for case in cases]
         expected = self.expected(task, check, calls)
         comparer = Comparer(task.tolerance, expected)
-        return [Trial(check, *row, comparer) for row in zip(cases, calls, expected, strict=True)]
+        return [
+            Trial(task, check, *row, comparer) for row in zip(cases, calls, expected, strict=True)
+        ]
 
     def variations(self, task: Task) -> list[tuple[str, Trial, Call]]:
         """Public calls in which one argument is taken from another case of the same check."""
         if task.name not in self._variations:
             self._variations[task.name] = [
-                (name, one, self.syllabus.call(task.name, {**one.case, name: other.case[name]}))
+                (
+                    name,
+                    one,
+                    self.syllabus.call_for(task, one.check, {**one.case, name: other.case[name]}),
+                )
                 for one, other in itertools.pairwise(self.trials(task, PUBLIC))
                 if one.check is other.check and one.call
                 for name in sorted(one.call.arguments.keys() & other.case.keys())
@@ -101,19 +117,43 @@ class LiveKey(Key):
 
     @cached_property
     def references(self) -> Sources:
-        files = sorted(self.syllabus.code.root.glob("*.py"))
-        return Sources(Submission({file.name: file.read_bytes() for file in files}))
+        others = {file.name: file for file in self.syllabus.code.root.glob("*.py")}
+        for exercise in self.syllabus.course.exercises:
+            others.pop(f"{exercise}.py", None)
+        files = {name: file.read_bytes() for name, file in others.items()}
+        return self.syllabus.sources(Submission({**files, **self.model_answer().files}))
 
-    def reference(self, name: str) -> Callable[..., Any]:
-        exercise = self.syllabus.exercise_of(name)
-        function = getattr(self.syllabus.code.module(exercise), name, None)
-        if not callable(function):
-            raise CourseError(f"{self.syllabus.course.reference(exercise)}: define {name} here.")
-        return function  # type: ignore[no-any-return]
+    def model_answer(self) -> Submission:
+        """The references as a student would hand them in: each in the place of its starter."""
+        course = self.syllabus.course
+        paths = {
+            course.module_name(name).replace(".", "/"): course.reference(name)
+            for name in course.exercises
+        }
+        return Submission(
+            {f"{stem}.py": p.read_bytes() for stem, p in paths.items() if p.is_file()}
+        )
 
-    def runner(self, **replacements: Callable[..., Any]) -> LocalRunner:
-        """Runs the references, but for those that are replaced."""
-        return LocalRunner(lambda name: replacements.get(name) or self.reference(name))
+    def reference(self, name: str, task: str | None = None) -> Any:
+        """A name that is no task's is looked for beside the reference of `task`."""
+        exercise = self.syllabus.exercise_of(
+            task if task and not self.syllabus.knows(name) else name
+        )
+        defined = vars(self.syllabus.code.reference(exercise))
+        if name not in defined:
+            advice = "" if task in (None, name) else f", or give it to the cases of {task}"
+            raise CourseError(
+                f"{self.syllabus.course.reference(exercise)}: define {name} here{advice}."
+            )
+        return defined[name]
+
+    def runner(self, seed: int = 0, /, **replacements: Any) -> LocalRunner:
+        """Runs the references, but for those replaced. `seed` is for the global generators."""
+
+        def lookup(name: str, task: str) -> Any:
+            return replacements[name] if name in replacements else self.reference(name, task)
+
+        return LocalRunner(lookup, self.syllabus.code.near_data, seed)
 
     def signature(self, name: str) -> Signature:
         return Signature.of(self.reference(name))
@@ -122,8 +162,12 @@ class LiveKey(Key):
         with self.syllabus.code.blamed(self.syllabus.checks_file(task.name)):
             outcomes = self.runner().run(calls)
         for outcome in outcomes:
-            if outcome.fault or outcome.value is None:
-                problem = outcome.fault.text if outcome.fault else "it returns nothing"
+            if outcome.fault:
+                raise self._unsound(task, check, outcome.fault.text)
+            if check.scenario and not outcome.value:
+                raise self._unsound(task, check, "the scenario yields nothing")
+            if opaque := _opaque(outcome.value):
+                problem = f"{opaque} cannot be compared. Use arrays, a CACHE or a scenario"
                 raise self._unsound(task, check, problem)
             if changed := set(outcome.changed) - set(task.may_change):
                 raise self._unsound(task, check, f"it changes {min(changed)}; see may_change")
@@ -159,7 +203,7 @@ class LiveKey(Key):
         for found in self.declared_mistakes(self.syllabus.exercise_of(task.name)):
             if found.task == task.name:
                 for keywords in _combinations(found.variants):
-                    yield found, partial(found.code, **keywords)
+                    yield found, partial(found.code, **keywords) if keywords else found.code
 
     def known_mistakes(self, task: Task) -> list[MistakeRuns]:
         def runs(code: Callable[..., Any]) -> Callable[[int], Run]:
@@ -184,6 +228,11 @@ class LiveKey(Key):
                     ):
                         moved.append(name)
         return self._influential[task.name]
+
+
+def _opaque(value: Any) -> Opaque | None:
+    inside = (_opaque(part) for _, part in children(value) or ())
+    return value if isinstance(value, Opaque) else next(filter(None, inside), None)
 
 
 def _combinations(variants: Mapping[str, Any]) -> Iterator[dict[str, Any]]:

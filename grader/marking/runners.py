@@ -1,9 +1,12 @@
 """Who makes a call: a worker for a student's code, or this process for the course's own."""
 
-from collections.abc import Collection, Sequence
+import random
+from collections.abc import Callable, Collection, Sequence
 from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import dataclass, field, replace
 from typing import Protocol
+
+import numpy as np
 
 from grader.errors import CourseError, MachineError
 from grader.limits import Limits
@@ -25,16 +28,25 @@ class Runner(Protocol):
 class LocalRunner:
     """For references and known mistakes, which may run beside the judge."""
 
-    def __init__(self, lookup: Lookup) -> None:
-        self._lookup = lookup
+    def __init__(
+        self, lookup: Lookup, setting: Callable[[], AbstractContextManager[None]], seed: int
+    ) -> None:
+        self._lookup, self._setting, self._seed = lookup, setting, seed
 
     def run(self, calls: Sequence[Call]) -> list[Outcome]:
-        return [self._run(call) for call in calls]
+        # In a notebook, the global generators are the user's own.
+        states = random.getstate(), np.random.get_state()
+        try:
+            with self._setting():
+                return [self._run(call) for call in calls]
+        finally:
+            random.setstate(states[0])
+            np.random.set_state(states[1])
 
     def _run(self, call: Call) -> Outcome:
         packed = call.packed
         try:
-            return make_call(packed, self._lookup)
+            return make_call(packed, self._lookup, self._seed)
         except CourseError:
             raise
         except Exception as error:
@@ -52,23 +64,29 @@ class WorkerRunner:
     """Whether to load without shortcuts, and with real libraries in place of stand-ins."""
     patient: bool = False
     """Whether even top-level code that seems unneeded runs to its end."""
-    references: Program | None = None
-    """The tasks of this program answer in place of the student's own."""
+    references: "WorkerRunner | None" = None
+    """Its tasks answer in place of the student's own."""
     loaded: Loaded = field(init=False)
     _worker: RemoteWorker | None = field(default=None, init=False)
-    _reference: "WorkerRunner | None" = field(default=None, init=False)
+    _spare: RemoteWorker | None = field(default=None, init=False)
+
+    @property
+    def stubs(self) -> tuple[str, ...]:
+        return self.references.program.tasks if self.references else ()
 
     def begin(self) -> None:
         """Starts one task's allowance of time."""
         if self._worker and self._worker.fatal:
             self.close()
         if self.references:
-            self._reference = self._reference or WorkerRunner(
-                self.launcher, self.limits, self.references
-            )
-            self._reference.begin()
+            self.references.begin()
         self._worker = self._worker or self._start()
         self._worker.begin(self.limits.cpu_seconds * (_TIME_WITH_STUBS if self.references else 1))
+
+    def take_worker_of(self, other: "WorkerRunner") -> None:
+        """Loading again in a running worker takes a fifth of the time that a new one does."""
+        if not (self._worker or self._spare):
+            self._spare, other._worker = other._worker, None
 
     def run(self, calls: Sequence[Call]) -> list[Outcome]:
         assert self._worker, "begin() comes first"
@@ -81,23 +99,24 @@ class WorkerRunner:
         return closing(replace(self, program=self.program.including(tasks)))
 
     def close(self) -> None:
-        if self._reference:
-            self._reference.close()
-        if self._worker:
-            worker, self._worker = self._worker, None
+        workers, self._worker, self._spare = (self._worker, self._spare), None, None
+        for worker in filter(None, workers):
             worker.close()
+        # References with no state may serve the next submission too.
+        if self.references and self.references.program.has_state:
+            self.references.close()
 
     def _start(self) -> RemoteWorker:
         """A top-level statement that ends the worker is left out of the next one."""
         fatal = self.program.sources.fatal
-        stubs = self.references.tasks if self.references else ()
         while True:
             timeouts = sum(fault.kind == "timeout" for fault in fatal.values())
             seconds = self.limits.load_seconds / min(2**timeouts, 8)  # many loops would add up
             code = self.program.code(everything=self.thorough)
-            worker = RemoteWorker(self.launcher, self.limits, self._answer_stub if stubs else None)
-            request = Load(code, seconds, stubs, self.thorough, self.patient and not timeouts)
-            if loaded := worker.load(request):
+            worker, self._spare = self._spare or RemoteWorker(self.launcher, self.limits), None
+            worker.provide(self.program.course_data)
+            request = Load(code, seconds, self.stubs, self.thorough, self.patient and not timeouts)
+            if loaded := worker.load(request, self._answer_stub if self.references else None):
                 self.loaded = loaded
                 return worker
             worker.close()
@@ -111,5 +130,5 @@ class WorkerRunner:
             fatal[worker.at] = worker.fatal
 
     def _answer_stub(self, message: bytes) -> bytes:
-        assert self._reference and self._reference._worker
-        return self._reference._worker.answer_stub(message)
+        assert self.references and self.references._worker
+        return self.references._worker.answer_stub(message)

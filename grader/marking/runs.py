@@ -22,6 +22,7 @@ from grader.values import as_array, children, replaced, show
 class Trial:
     """One case, ready to run. Where the check has a measure, there is no call to compare."""
 
+    task: Task
     check: Check
     case: Case
     call: Call | None
@@ -55,7 +56,8 @@ class Run:
         if self.fault:
             return self.fault.text
         missed = self.missed[0]
-        return f"{missed.name} is {show(missed.value)}, but should be {show(missed.expected)}"
+        value, expected = show(missed.value, quoted=False), show(missed.expected, quoted=False)
+        return f"{missed.name} is {value}, but should be {expected}"
 
 
 def run_trials(syllabus: Syllabus, trials: Sequence[Trial], runner: Runner) -> list[Run]:
@@ -85,7 +87,11 @@ def _measure(syllabus: Syllabus, trial: Trial, runner: Runner) -> Run:
     assert trial.check.measure
     try:
         with np.errstate(all="ignore"):
-            for measure in caller.apply(trial.check.measure, trial.case):
+            case = trial.case
+            if trial.check.scenario:
+                yielded = caller.make(syllabus.call_for(trial.task, trial.check, case))
+                case = {**case, **yielded, "yielded": yielded}
+            for measure in caller.apply(trial.check.measure, case):
                 measures.append(replace(measure, value=to_plain(measure.value)))
     except CallFailed as failed:
         fault = failed.fault
@@ -139,7 +145,11 @@ class Caller:
         """Calls `code` with what its parameters name: values of the case, or tasks."""
         signature = Signature.of(code)
         given = {p: case[p] for p in signature.parameters if p in case}
-        return code(**given, **{p: self.function(p) for p in signature.required if p not in case})
+        return code(**given, **{p: self._task(p) for p in signature.required if p not in case})
+
+    def _task(self, name: str) -> Any:
+        is_variable = self._syllabus.signature(name).kind == "variable"
+        return self.function(name)() if is_variable else self.function(name)
 
 
 def _without_matrices(value: Any) -> Any:

@@ -4,8 +4,9 @@ import pickle
 import re
 import signal
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any, cast, get_args
 
 from grader.errors import GraderError
@@ -35,11 +36,8 @@ _FRAME = re.compile(r'File "(.*)", line (\d+) in ')
 
 
 class RemoteWorker:
-    def __init__(
-        self, launcher: Spawner, limits: Limits, reference: Callable[[bytes], bytes] | None = None
-    ) -> None:
-        """`reference` answers the messages of this worker's stubs."""
-        self._reference = reference
+    def __init__(self, launcher: Spawner, limits: Limits) -> None:
+        self._reference: Callable[[bytes], bytes] | None = None
         self._paths: list[str] = []
         memory_bytes, scratch_bytes = int(limits.memory_mb * 2**20), int(limits.scratch_mb * 2**20)
         self._result_bytes = int(limits.result_mb * 2**20)
@@ -63,8 +61,9 @@ class RemoteWorker:
             self.close()
             raise GraderError(f"A worker could not be set up: {problem}.")
 
-    def load(self, request: Load) -> Loaded | None:
-        """None if the code ends the worker."""
+    def load(self, request: Load, reference: Callable[[bytes], bytes] | None) -> Loaded | None:
+        """`reference` answers the stubs' messages. Gives None if the code ends the worker."""
+        self._reference, self.at = reference, None
         self._paths = list(request.code.statements)
         self._scratch.make_room_for(request.code.files)
         loaded = None
@@ -72,6 +71,10 @@ class RemoteWorker:
             self._allow(request.seconds, request)
             loaded = _loaded(self._answer(self._result_bytes))
         return None if self._overflowed() else loaded
+
+    def provide(self, files: Mapping[str, Path]) -> None:
+        """Puts files where the code can open them by these paths."""
+        self._scratch.copy_in(files)
 
     def begin(self, cpu_seconds: float) -> None:
         with self._talking():
@@ -155,8 +158,8 @@ class RemoteWorker:
         status = self._stop()
         self._last_words.seek(0)
         last_words = self._last_words.read(50_000).decode(errors="replace")
-        if self._watchdog.verdict:
-            fault = self._watchdog.verdict
+        if self._watchdog.reason:
+            fault = self._watchdog.reason
         elif -status == getattr(signal, "SIGPROF", None) or last_words.startswith("Timeout"):
             fault = out_of_cpu(self._seconds)
         elif status < 0:
@@ -175,9 +178,12 @@ class RemoteWorker:
 
 def read_outcome(reply: bytes) -> Outcome:
     match decode(reply):
-        case (value, fault, tuple(changed), str(printed)):
+        case (value, fault, tuple(changed), str(printed), tuple(lines)):
             names = tuple(_text(str(name), 100) for name in changed[:100])
-            return Outcome(value, None if fault is None else _fault(fault), names, _text(printed))
+            fault = None if fault is None else _fault(fault)
+            return Outcome(
+                value, fault, names, _text(printed), (*(n for n in lines if type(n) is int),)
+            )
     raise ValueError("not an outcome")
 
 

@@ -26,7 +26,7 @@ def out_of_cpu(seconds: float) -> Fault:
 class Watchdog:
     def __init__(self, process: Process, scratch: Scratch, limits: Limits) -> None:
         self._process, self._scratch, self._limits = process, scratch, limits
-        self.verdict: Fault | None = None
+        self.reason: Fault | None = None
         """Why the worker was ended."""
         self._deadline: float | None = None
         self._usage = _Usage(process.pid)
@@ -63,8 +63,8 @@ class Watchdog:
 
     def _watch(self) -> None:
         while not self._done.wait(_INTERVAL):
-            if verdict := self.scratch_fault() or self._size_fault() or self._time_fault():
-                self.verdict = verdict
+            if reason := self.scratch_fault() or self._size_fault() or self._time_fault():
+                self.reason = reason
                 self._process.ask_for_stack()
                 self._done.wait(0.25)
                 self._process.kill()

@@ -1,7 +1,7 @@
 """The code that one worker gets: which file each task is taken from, and what that task needs."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property, lru_cache
 from pathlib import Path, PurePosixPath
@@ -26,7 +26,10 @@ _REFLECTION |= {"modules", "import_module", "__code__", "__defaults__", "__dict_
 class Sources:
     """A submission's files. Each is parsed once, and only if it can matter."""
 
-    def __init__(self, submission: Submission) -> None:
+    def __init__(
+        self, submission: Submission, support: Mapping[str, Path], starters: Iterable[str]
+    ) -> None:
+        """`support` and `starters` are the course's files, by their paths in a workspace."""
         self.submission = submission
         self.skipped: list[str] = []
         self.files: dict[str, SourceFile] = {}
@@ -41,21 +44,51 @@ class Sources:
         for file in list(self.files.values()):
             self.files.update(file.written)
             self.data.update(file.written_data)
+        self.modules: dict[str, str] = {}
+        """The dotted name of each file whose starter lies in a package."""
+        root = self._place_in_packages(starters)
+        self.given: set[str] = set()
+        """The paths of the support modules, whoever brought them."""
+        self.course_data: dict[str, Path] = {}
+        for path, source in support.items():
+            uploaded = _ending_in(path, [*self.files, *self.data])
+            if not path.endswith(".py"):
+                self.course_data |= {} if uploaded else dict.fromkeys((path, root + path), source)
+                continue
+            file = _read_support(root + path, source)
+            if not uploaded:
+                self.files[root + path] = file
+            self.given.update(
+                p for p in uploaded or [root + path] if self.files[p].lines == file.lines
+            )
         self.texts = {path: file.text for path, file in self.files.items()}
         self._parsed: dict[str, list[Statement]] = {}
         self._room = MAX_PARSED_CHARACTERS
 
+    def _place_in_packages(self, starters: Iterable[str]) -> str:
+        """Platforms drop folders, so a file goes back to its package. Gives the folder above."""
+        nested = [path for path in starters if "/" in path and path.endswith(".py")]
+        roots = [p.removesuffix(path) for path in nested for p in _ending_in(path, self.files)]
+        root = min(roots, key=len, default="")
+        for path in nested:
+            loose = _ending_in(PurePosixPath(path).name, self.files)
+            if len(loose) == 1 and not _ending_in(path, loose):
+                self.files[root + path] = self.files.pop(loose[0])
+            if root + path in self.files:
+                self.modules[root + path] = path.removesuffix(".py").replace("/", ".")
+        return root
+
     def locate(self, path: str, line: int) -> Location | None:
         return self.files[path].locate(line) if path in self.files else None
 
-    def is_graded(self, path: str) -> bool:
-        """False for a file that is only there to be imported."""
-        return self.submission.only in (None, self.files[path].path)
+    def is_searched(self, path: str) -> bool:
+        """False for a file of the student's that is only there to be imported."""
+        return path in self.given or self.submission.only in (None, self.files[path].path)
 
     def mentioning(self, words: Collection[str]) -> dict[str, list[Statement]]:
         """The files that hold one of the words, and those that they may import."""
         texts = self.texts
-        wanted = [p for p in texts if self.is_graded(p) and any(w in texts[p] for w in words)]
+        wanted = [p for p in texts if self.is_searched(p) and any(w in texts[p] for w in words)]
         wanted.sort(key=lambda path: len(texts[path]))
         for path in wanted:
             imports = "\n".join(s.text for s in self._statements(path) if "import" in s.text)
@@ -85,19 +118,52 @@ class Needs:
 
 class Program:
     def __init__(
-        self, sources: Sources, tasks: Iterable[str], starter: Callable[[str], Path]
+        self,
+        sources: Sources,
+        tasks: Iterable[str],
+        starter: Callable[[str], Path | None],
+        companions: Callable[[str], tuple[str, ...]],
     ) -> None:
-        """`starter` gives the starter of a task's exercise."""
-        self.sources, self.tasks, self._starter = sources, tuple(tasks), starter
-        self.files = sources.mentioning(self.tasks)
-        self.homes = {name: home for name in self.tasks if (home := self._home(name))}
-        """The file of each task that was found."""
+        """`starter` gives a task's starter, and `companions` the other names its checks use."""
+        self.sources, self.tasks = sources, tuple(dict.fromkeys(tasks))
+        self._starter, self._companions = starter, companions
+        # A companion that is no task is looked for beside the task that uses it.
+        beside = {name: task for task in self.tasks for name in companions(task)}
+        self.files = sources.mentioning([*self.tasks, *beside])
+        self.homes: dict[str, str] = {}
+        """The file of each name that was found."""
+        for name in (*self.tasks, *beside):
+            if home := self._home(name, self.homes.get(beside.get(name, ""))):
+                self.homes[name] = home
 
     def including(self, tasks: Iterable[str]) -> "Program":
-        return Program(self.sources, dict.fromkeys((*self.tasks, *tasks)), self._starter)
+        return Program(self.sources, (*self.tasks, *tasks), self._starter, self._companions)
 
     def is_started(self, name: str) -> bool:
-        return name in self.homes and not self._is_starter(name, self.files[self.homes[name]])
+        last = self._last_word(name, self.homes[name]) if name in self.homes else None
+        return name in self.homes and not (last and last.is_placeholder)
+
+    def is_untouched(self, task: str) -> bool:
+        """Whether all that the task reads in its own file is as the starter has it."""
+        needed = self.needs([task]).statements.items()
+        own = (s for (path, _), s in needed if path == self.homes[task] and not s.is_import)
+        last = self._last_word(task, self.homes[task])
+        return bool(last) and all(s.text in _starter_texts(self._starter(task)) for s in own)
+
+    def is_given(self, task: str, path: str, statement: Statement) -> bool:
+        return path in self.sources.given or statement.text in _starter_texts(self._starter(task))
+
+    @cached_property
+    def course_data(self) -> dict[str, Path]:
+        """The course's data files that the code may open: it names them, or their folder."""
+        data = self.sources.course_data
+        chosen = self.code().statements.values() if data else ()
+        text = "\n".join(statement.text for found in chosen for statement in found.values())
+        return {
+            path: source
+            for path, source in data.items()
+            if any(PurePosixPath(part).stem in text for part in path.split("/"))
+        }
 
     def code(self, everything: bool = False) -> Code:
         """Where the tasks have no state, the statements that they do not need are left out."""
@@ -108,11 +174,12 @@ class Program:
             for path, found in self.files.items()
         }
         fatal = {place: fault.text for place, fault in self.sources.fatal.items()}
-        return Code(chosen, self.homes, self._opened, needs.names, set(needs.statements), fatal)
+        needed, modules = set(needs.statements), self.sources.modules
+        return Code(chosen, self.homes, self._opened, needs.names, needed, fatal, modules)
 
     @cached_property
     def _needs(self) -> Needs:
-        return self.needs(self.homes)
+        return self.needs(self.tasks)
 
     @property
     def has_state(self) -> bool:
@@ -136,13 +203,17 @@ class Program:
             [*map(self.sources.files.get, self.files)],
         )
 
-    def needs(self, tasks: Iterable[str]) -> Needs:
+    def needs(self, tasks: Collection[str], final: bool = False) -> Needs:
+        """With `final`, a definition that a later one simply replaces is left out."""
         needs, modules, attributes = Needs(), set[str](), set[str]()
-        wanted = {(self.homes[name], name) for name in tasks if name in self.homes}
+        roots = [*tasks, *(name for task in tasks for name in self._companions(task))]
+        wanted = {(self.homes[name], name) for name in roots if name in self.homes}
         while wanted := wanted - needs.names:
             needs.names |= wanted
             for path, name in list(wanted):
                 for index, statement in self.setters(path, name):
+                    if final and self._is_replaced(path, index, name):
+                        continue
                     is_new = (path, index) not in needs.statements
                     needs.statements[path, index] = statement
                     if is_new:
@@ -164,6 +235,14 @@ class Program:
         if not is_notebook(path):  # a script's main block only fills in what is missing
             named = [pair for pair in named if not pair[1].in_main] or named
         return sorted([*named, *by_name.get("*", [])], key=lambda pair: pair[0])
+
+    def _is_replaced(self, path: str, index: int, name: str) -> bool:
+        for later in self.files[path][index + 1 :]:
+            if later.is_definition and name in later.sets and not later.in_main:
+                return self.files[path][index].is_definition
+            if name in later.reads and later.is_plain and not later.is_definition:
+                return False  # another name has taken it
+        return False
 
     @cached_property
     def _setters(self) -> dict[str, dict[str, list[tuple[int, Statement]]]]:
@@ -221,44 +300,53 @@ class Program:
         }
         return dict([*sources.data.items(), *read.items()][:MAX_OPENED_FILES])
 
-    def _home(self, name: str) -> str | None:
-        ranked = []
+    def _home(self, name: str, near: str | None) -> str | None:
+        starter, ranked = self._starter(name), []
         for path, found in self.files.items():
-            own = module_name(path).lower() == self._starter(name).stem.lower()
-            if self.sources.is_graded(path) and (rank := self._rank(name, path, own)):
-                aside = bool(_SET_ASIDE.search(path))
-                definitions = sum(statement.is_definition for statement in found)
+            own = module_name(path).lower() == starter.stem.lower() if starter else path == near
+            is_given = path in self.sources.given
+            is_candidate = self.sources.is_searched(path) and not (starter and is_given)
+            if is_candidate and (rank := self._rank(name, path, own)):
+                aside = is_given or bool(_SET_ASIDE.search(path))
+                written = sum(
+                    s.is_definition and s.text not in _starter_texts(starter) for s in found
+                )
+                # Code that the starter gave counts in the file that has the student's work.
+                is_idle = rank == 3 and not written
                 ranked.append(
-                    (rank, not own, aside, path.count("/"), -definitions, len(path), path)
+                    (rank, is_idle, not own, aside, path.count("/"), -written, len(path), path)
                 )
         return min(ranked)[-1] if ranked else None
 
-    def _rank(self, name: str, path: str, own: bool) -> int | None:
+    def _rank(self, name: str, path: str, own: bool) -> int:
         """Real work, then any other value, then a starter, then a name that may come from afar."""
-        found = self.files[path]
         setters = [s for _, s in self.setters(path, name) if name in s.sets]
         if not setters:
-            unseen = (
-                s.is_star or s.changes & {name} or s.reads & {"exec", "globals"} for s in found
+            found, text = self.files[path], self.sources.texts[path]
+            unseen = any(
+                s.is_star or name in s.changes or s.reads & {"exec", "globals"} for s in found
             )
-            return (
-                5 if any(unseen) and re.search(rf"\b{name}\b", self.sources.texts[path]) else None
-            )
-        if self._is_starter(name, found):
+            return 5 if unseen and re.search(rf"\b{name}\b", text) else 0
+        last, starter = self._last_word(name, path), self._starter(name)
+        if last and starter and (last.is_placeholder or last.text in _starter_texts(starter)):
             return 3
         if own or any(s.is_definition for s in setters):
             return 1
         return 4 if any(member == name for _, member in setters[-1].imports) else 2
 
-    def _is_starter(self, name: str, found: list[Statement]) -> bool:
-        """Whether the last word on the name is an unwritten definition."""
-        given = _starter_texts(self._starter(name))
-        touching = [s for s in found if name in s.sets | s.changes and not s.in_main]
-        if not touching or any(s.is_star and s.line > touching[-1].line for s in found):
-            return False
-        return touching[-1].is_definition and (
-            touching[-1].is_placeholder or touching[-1].text in given
-        )
+    def _last_word(self, name: str, path: str) -> Statement | None:
+        """The statement that gives the name its value, if one alone does."""
+        last = [statement for _, statement in self.setters(path, name)][-1:]
+        return last[0] if last and name in last[0].sets else None
+
+
+def _ending_in(ending: str, paths: Iterable[str]) -> list[str]:
+    return [path for path in paths if f"/{path}".endswith(f"/{ending}")]
+
+
+@cache
+def _read_support(path: str, source: Path) -> SourceFile:
+    return read_source(path, source.read_bytes())
 
 
 @lru_cache(maxsize=1024)
@@ -268,7 +356,7 @@ def module_name(path: str) -> str:
 
 
 @cache
-def _starter_texts(starter: Path) -> set[str]:
-    if not starter.is_file():
+def _starter_texts(starter: Path | None) -> set[str]:
+    if not (starter and starter.is_file()):
         return set()
     return {s.text for s in statements(read_source(starter.name, starter.read_bytes()))}

@@ -126,4 +126,9 @@ def _is_placeholder(node: ast.stmt) -> bool:
             isinstance(line, ast.Expr) and isinstance(line.value, ast.Constant)
         )
 
+    if isinstance(node, ast.ClassDef):
+        parts = [part for part in node.body if not does_nothing(part)]
+        return all(map(_is_placeholder, parts)) and bool(parts or not node.bases)
+    if isinstance(node, ast.Assign | ast.AnnAssign):
+        return isinstance(node.value, ast.Constant) and node.value.value in (None, ...)
     return isinstance(node, ast.FunctionDef) and all(map(does_nothing, node.body))

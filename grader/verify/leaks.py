@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from grader.authoring import Task
+from grader.course.code import PREFIX
 from grader.course.syllabus import PUBLIC
 from grader.errors import CourseError
 from grader.marking.key import LiveKey
@@ -19,7 +20,6 @@ from grader.marking.runs import Run, Trial, run_trials
 from grader.values import leaves
 
 Function = Callable[..., Any]
-_COURSE = "course:"  # what the file names of a course's code start with
 
 
 def leak_problems(key: LiveKey, task: Task) -> Iterator[str]:
@@ -27,7 +27,7 @@ def leak_problems(key: LiveKey, task: Task) -> Iterator[str]:
         found = dict.fromkeys(_computing(key, task), "works out the result of")
         found |= {function.__code__: "passes as" for function in _passing(key, task)}
     for code, does in found.items():
-        path = key.syllabus.code.path(code.co_filename.removeprefix(_COURSE))
+        path = key.syllabus.code.path(code.co_filename.removeprefix(PREFIX))
         yield (
             f"{path}, line {code.co_firstlineno}: {code.co_name} {does} {task.name}, and students "
             "get this file. Compare with the reference, or measure a property of the result."
@@ -39,17 +39,18 @@ def _tried(key: LiveKey, task: Task, trial: Trial, function: Function) -> Run:
 
 
 def _is_public(code: CodeType) -> bool:
-    return code.co_filename.startswith(f"{_COURSE}checks.")
+    return code.co_filename.startswith(f"{PREFIX}checks.")
 
 
 def _passing(key: LiveKey, task: Task) -> Iterator[Function]:
     """The functions that earn half of the points or more, as one easy check proves nothing."""
     trials, names = key.trials(task, PUBLIC), key.signature(task.name).parameters
-    for function in _public_functions(key):
-        spare = sum(check.weight for check in task.checks) / 2
+    checks = [check for check in task.checks if not check.hidden]
+    for function in _public_functions(key) if checks and names else ():
+        spare = sum(check.weight for check in checks) / 2
         if not (answer := _as_answer(function, names)):
             continue
-        for check in task.checks:
+        for check in checks:
             if not all(_tried(key, task, t, answer).passed for t in trials if t.check is check):
                 spare -= check.weight
             if spare < 0:
@@ -98,7 +99,11 @@ def _is_input(key: LiveKey, task: Task, function: Function) -> bool:
 def _computing(key: LiveKey, task: Task) -> Iterator[CodeType]:
     """The functions that, while the reference is measured, arrive at its result by themselves."""
     reference = key.reference(task.name)
-    for trial in {t.check.name: t for t in key.trials(task, PUBLIC) if t.check.measure}.values():
+    for trial in (
+        {t.check.name: t for t in key.trials(task, PUBLIC) if t.check.measure}.values()
+        if key.signature(task.name).kind == "function"
+        else ()
+    ):
         results = [_numbers(out.value) for _, out in _tried(key, task, trial, reference).calls]
         # Whole numbers, such as counts and indices, agree by chance.
         watch = _Watch(reference, [result for result in results if (result % 1).any()])

@@ -1,23 +1,25 @@
 """The cases, the references, the starters and the known mistakes are each what they claim to be."""
 
+import ast
 from collections.abc import Container, Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from grader.authoring import Gradient, Task
-from grader.course.code import CourseCode
 from grader.course.syllabus import PUBLIC, Seed, Signature
 from grader.diagnosis.known import closest
 from grader.engine import Grader
+from grader.errors import MachineError
 from grader.gradcheck.examination import Examination
-from grader.gradients.declared import surface_of
+from grader.gradients.declared import claims, surface_of
 from grader.marking.key import LiveKey
 from grader.marking.runners import Runner
 from grader.marking.runs import CallFailed, Trial, run_trials
-from grader.sandbox.worker.plain import Opaque, encode, to_plain
+from grader.sandbox.worker.plain import encode, to_plain
 from grader.submission.files import Submission
-from grader.values import children, leaves
+from grader.values import children, leaves, part_at
 
 _TYPING_ERRORS = ("NameError", "ModuleNotFoundError")
 
@@ -29,7 +31,10 @@ def case_problems(key: LiveKey, task: Task) -> Iterator[str]:
 
 def _case_problems(key: LiveKey, task: Task) -> Iterator[str]:
     trials, other_seed = key.trials(task, PUBLIC), key.trials(task, 0)
-    again = _drawn([c for check in task.checks for c in key.syllabus.cases(task, check, PUBLIC)])
+    if not trials:
+        return
+    public = [check for check in task.checks if not check.hidden]
+    again = _drawn([case for check in public for case in key.syllabus.cases(task, check, PUBLIC)])
     if _drawn([trial.case for trial in trials]) != again:
         yield f"the cases of {task.name} differ for one seed. Draw only from their `rng`."
     is_compared = all(trial.call for trial in trials) and any(leaves(dict(trials[0].case)))
@@ -39,43 +44,46 @@ def _case_problems(key: LiveKey, task: Task) -> Iterator[str]:
         yield f"no case of {task.name} has a value named {task.batch!r}. Fix its `batch`."
     for trial in trials:
         if trial.call:
-            yield from _result_problems(task, trial)
+            yield from _result_problems(key, task, trial)
 
 
-def _result_problems(task: Task, trial: Trial) -> Iterator[str]:
+def _result_problems(key: LiveKey, task: Task, trial: Trial) -> Iterator[str]:
     assert trial.call
     calls = filter(None, (trial.call, trial.call.cache_from))
-    if any(isinstance(v, np.random.Generator) for c in calls for v in c.arguments.values()):
+    if trial.check.scenario:
+        return
+    (again,) = key.runner(1).run([trial.call])
+    if trial.comparer.differences(again.value, trial.expected) or any(
+        isinstance(v, np.random.Generator) for c in calls for v in c.arguments.values()
+    ):
         yield (
             f"{task.name} depends on random draws, so right answers can differ from the reference. "
             f"Give the check {trial.check.name!r} a `measure`."
         )
     if task.returns and len(children(trial.expected) or ()) != len(task.returns):
         yield f"{task.name} does not return {len(task.returns)} parts. Name each in `returns`."
-    if _is_opaque(trial.expected):
-        yield f"{task.name} returns an object that cannot be compared. Use arrays, or a CACHE."
 
 
 def _drawn(cases: list[Any]) -> bytes:
     return encode(to_plain(cases))
 
 
-def _is_opaque(value: Any) -> bool:
-    return isinstance(value, Opaque) or any(_is_opaque(part) for _, part in children(value) or ())
-
-
 def submission_problems(grader: Grader, exercise: str, seeds: Iterable[int]) -> Iterator[str]:
     course = grader.key.syllabus.course
     path = course.reference(exercise)
-    submission = Submission({file.name: file.read_bytes() for file in path.parent.glob("*.py")})
+    assert isinstance(grader.key, LiveKey)
     for seed in seeds:
-        result = grader.grade(submission, seed, [exercise])
+        try:
+            result = grader.grade(grader.key.model_answer(), seed, [exercise])
+        except MachineError as error:
+            yield f"{path}: handed in as a submission, {error} Support files belong in exercises/."
+            return
         for task in result.tasks:
             if task.status != "passed":
                 yield (
                     f"{path}: handed in as a submission, {task.name} does not pass. {task.message} "
                     "A reference must be repeatable, keep to the limits, and import only "
-                    "libraries and other references."
+                    "libraries, support files and other references."
                 )
         if not result.passed:
             return
@@ -86,6 +94,13 @@ def gradient_problems(key: LiveKey, task: Task, seeds: Iterable[int]) -> Iterato
         return
     reference = key.syllabus.course.reference(key.syllabus.exercise_of(task.name))
     checks = key.syllabus.checks_file(task.name)
+    if not any(claims(task.gradient, t) for t in key.trials(task, 0) if t.call) and all(
+        c.scenario for c in task.checks
+    ):
+        yield (
+            f"{checks}: for the Gradient of {task.name}, a scenario must yield "
+            f'{task.gradient.of!r}, and the gradient by each "X" as "dX".'
+        )
     for seed in seeds:
         for trial in key.trials(task, seed):
             if trial.call and (problem := _disagreement(key, task.gradient, trial, seed)):
@@ -97,14 +112,17 @@ def gradient_problems(key: LiveKey, task: Task, seeds: Iterable[int]) -> Iterato
 
 
 def _disagreement(key: LiveKey, gradient: Gradient, trial: Trial, seed: int) -> str | None:
-    single = isinstance(gradient.wrt, str)
-    wrt = (gradient.wrt,) if isinstance(gradient.wrt, str) else gradient.wrt
+    single, places = isinstance(gradient.wrt, str), claims(gradient, trial)
+    if not (wrt := tuple(places)):
+        return None
     for name in filter(None, (*wrt, gradient.upstream)):
         if name not in trial.case:
             return f"The case has no value named {name!r}."
     if len(wrt) == 1 and not single and isinstance(trial.expected, np.ndarray):
         return f"It returns one array and not a tuple, so wrt must be {wrt[0]!r} and not a tuple."
     claimed = (trial.expected,) if single else trial.expected
+    if trial.check.scenario:
+        claimed = tuple(part_at(trial.expected, where) for where in places.values())
     surface = surface_of(key.syllabus, key.runner(), gradient, trial)
     try:
         examination = Examination(surface, trial.case, wrt, claimed, entry_by_entry=0)
@@ -116,33 +134,58 @@ def _disagreement(key: LiveKey, gradient: Gradient, trial: Trial, seed: int) -> 
     return finding.message if finding else None
 
 
-def starter_problems(key: LiveKey, task: Task) -> Iterator[str]:
-    course, exercise = key.syllabus.course, key.syllabus.exercise_of(task.name)
+def starter_problems(grader: Grader, exercise: str) -> Iterator[str]:
+    """A starter has its reference's signatures, and earns nothing."""
+    course = grader.key.syllabus.course
     path = course.starter(exercise)
-    starter = getattr(CourseCode(path.parent).module(exercise), task.name, None)
-    wanted = key.signature(task.name)
-    header = f"def {task.name}({', '.join(wanted.parameters)})"
-    if not callable(starter):
-        yield f"{path}: add `{header}:` with a body that raises NotImplementedError."
+    if not path.is_file():
+        yield f"{path} is missing. Write it, or take its name out of course.toml."
         return
-    if Signature.of(starter) != wanted:
-        yield f"{path}: {task.name} must be `{header}`, with the reference's defaults."
-    # It is run, since the grader would pass over an untouched starter whatever it does.
-    runs = run_trials(key.syllabus, key.trials(task, PUBLIC), key.runner(**{task.name: starter}))
-    for check in task.checks:
-        if all(a.passed for a in runs if a.trial.check is check):
+    files = {course.starters[name]: course.starter(name) for name in course.exercises}
+    starters = Submission(
+        {name: file.read_bytes() for name, file in files.items() if file.is_file()}
+    )
+    for marking in grader.markings(starters, exercise):
+        name, wanted = marking.task.name, grader.key.signature(marking.task.name)
+        program, header = marking.runner.program, f"def {name}({', '.join(wanted.parameters)})"
+        if name not in program.homes:
+            forms = {"class": f"class {name}:", "variable": f"{name} = None"}
+            yield f"{path}: add `{forms.get(wanted.kind, f'{header}:')}`, for students to fill in."
+            continue
+        text = program.setters(program.homes[name], name)[-1][1].text
+        if wanted.kind == "function" and _signature(text, name) not in (wanted, None):
+            yield f"{path}: {name} must be `{header}`, with the reference's defaults."
+        failed = {run.trial.check.name for run in marking.runs if not run.passed}
+        # Given code may well pass some checks of a class that is half written.
+        passed = [
+            run.trial.check.name for run in marking.runs if run.trial.check.name not in failed
+        ]
+        if passed and not (failed and wanted.kind == "class"):
             yield (
-                f"{path}: the starter of {task.name} already passes {check.name!r}. "
+                f"{path}: the starter of {name} already passes {passed[0]!r}. "
                 "Replace its body with `raise NotImplementedError`, or make the check harder."
             )
-            return
+
+
+def _signature(text: str, name: str) -> Signature | None:
+    with suppress(SyntaxError, IndexError):
+        node = ast.parse(text).body[0]
+        if isinstance(node, ast.FunctionDef) and node.name == name and not node.decorator_list:
+            positional = [a.arg for a in (*node.args.posonlyargs, *node.args.args)]
+            named = dict(
+                zip((a.arg for a in node.args.kwonlyargs), node.args.kw_defaults, strict=True)
+            )
+            required = positional[: len(positional) - len(node.args.defaults)]
+            required += [parameter for parameter, default in named.items() if not default]
+            return Signature((*positional, *named), len(positional), tuple(required))
+    return None
 
 
 def stray_problems(key: LiveKey, exercise: str) -> Iterator[str]:
     names = [task.name for task in key.syllabus.tasks(exercise)]
     for stray in sorted({item.task for item in key.declared_mistakes(exercise)}.difference(names)):
         yield (
-            f"{key.mistakes_file(exercise)}: {stray!r} is not a function of this exercise. "
+            f"{key.mistakes_file(exercise)}: {stray!r} is not a task of this exercise. "
             f"Name one of: {', '.join(names)}."
         )
 

@@ -11,7 +11,12 @@ CHECKS, MISTAKES = "solutions/checks/softplus.py", "solutions/mistakes/softplus.
     [
         (REFERENCE, "d_out * sigmoid", "d_out * sigmoid / 2", "dz is 2 times too small"),
         (REFERENCE, "np.logaddexp(0, z))", "np.log(1 + np.exp(z)))", "not finite"),
-        (REFERENCE, "np.logaddexp(0, z))", "np.random.rand(*z.shape))", "must be repeatable"),
+        (
+            CHECKS,
+            "TASKS = [",
+            "import numpy.random\nTASKS = [Task('nope', 1, []), ",
+            "at least one",
+        ),
         (REFERENCE, "def softplus(", "def soft_plus(", "define softplus here"),
         (REFERENCE, "sigmoid = ", "sigmoid == ", "NameError"),
         (STARTER, "def softplus(z", "def softplus(x", "`def softplus(z)`"),
@@ -31,7 +36,7 @@ CHECKS, MISTAKES = "solutions/checks/softplus.py", "solutions/mistakes/softplus.
         (CHECKS, "import numpy as np", "import numpy as np, softplus", "cannot import softplus"),
         (CHECKS, "scale=1000", "scale=10", "exp-overflows can pass every check"),
         (MISTAKES, 'card="softplus-slope"', 'card="gone"', "`#card ^gone`"),
-        (MISTAKES, '"softplus_backward"', '"backward"', "not a function of this exercise"),
+        (MISTAKES, '"softplus_backward"', '"backward"', "not a task of this exercise"),
         (MISTAKES, "0, d_out, 0", "0, dout, 0", "Fix its code"),
     ],
 )
@@ -39,6 +44,12 @@ def test_an_authors_error_names_the_file_and_the_fix(gradeck, course, file, old,
     edit(course / file, old, new)
     done = gradeck("course", "verify", "-e", "softplus", "--seeds", "2", cwd=course, status=1)
     assert any(said in line and file in line for line in done.stdout.splitlines()), done.stdout
+
+
+def test_a_reference_that_draws_from_the_global_generator_needs_a_measure(gradeck, course):
+    edit(course / REFERENCE, "np.logaddexp(0, z))", "np.random.rand(*z.shape))")
+    done = gradeck("course", "verify", "-e", "softplus", "--seeds", "1", cwd=course, status=1)
+    assert "softplus depends on random draws" in done.stdout
 
 
 def test_mistakes_that_behave_alike_are_reported(gradeck, course):

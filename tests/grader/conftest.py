@@ -4,8 +4,8 @@ from textwrap import dedent
 import pytest
 
 from gradeck.courses import find_course
-from grader.course.folder import Limits
 from grader.engine import Grader
+from grader.limits import Limits
 from grader.submission.files import Submission
 
 

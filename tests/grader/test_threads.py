@@ -7,8 +7,8 @@ from textwrap import dedent, indent
 import pytest
 
 from gradeck.courses import find_course
-from grader.course.folder import Limits
 from grader.engine import Grader
+from grader.limits import Limits
 from tests.grader.conftest import submission
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the sandbox needs Linux")

@@ -92,7 +92,7 @@ def test_plain_data_survives_the_wire(value):
 
 @given(st.integers(0, 200), st.binary(max_size=3))
 def test_a_damaged_reply_is_refused_or_read_and_nothing_else(at, junk):
-    whole = encode((np.ones((2, 3)), None, ("X",), "hi"))
+    whole = encode((np.ones((2, 3)), None, ("X",), "hi", (3,)))
     try:
         outcome = read_outcome(whole[:at] + junk + whole[at + 1 :])
     except ValueError:

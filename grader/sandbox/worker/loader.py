@@ -44,6 +44,7 @@ class Loader:
         self._load, self._code, self._announce, self._stub = load, load.code, announce, stub
         self._patience = Patience()
         self._namespaces: dict[str, Namespace] = {}
+        self._modules: list[str] = []
         self._folder = ""
         self._is_needed = True  # of the statement that is running; a task's own code always is
         self._failures: dict[str, BaseException] = {}
@@ -68,7 +69,7 @@ class Loader:
 
     def definition(self, name: str) -> Any:
         if name not in self._code.homes:
-            raise NameError(f"no function named {name} was found")
+            raise NameError(f"nothing named {name} was found")
         try:
             return self._namespaces[self._code.homes[name]][name]
         except KeyError:
@@ -104,6 +105,9 @@ class Loader:
             return
         if not path.endswith(".py"):
             name = "__main__"
+        elif path in self._code.modules:
+            import_module(self._code.modules[path])
+            return
         elif any(m.startswith(".") for s in self._statements(path) for m, _ in s.imports):
             import_module(f"{_ROOT}/{posixpath.join(folder, stem)}".replace("/", "."))
             return
@@ -126,7 +130,11 @@ class Loader:
             return root
         stems = {posixpath.splitext(file)[0]: file for file in sorted(self._code.statements)}
         # Any folder may have been put on `sys.path`, but the task's own comes first.
-        anywhere = [self._folder, "", *sorted({posixpath.dirname(stem) for stem in stems})]
+        anywhere = [
+            self._folder,
+            "",
+            *sorted({s.rsplit("/", n)[0] for s in stems for n in range(1, s.count("/") + 1)}),
+        ]
         for folder in anywhere if path is None else path:
             stem = posixpath.join(folder, name.rpartition(".")[2])
             is_package = any(other.startswith(f"{stem}/") for other in stems)
@@ -141,9 +149,8 @@ class Loader:
         return None
 
     def _forget_modules(self) -> None:
-        for name, module in list(sys.modules.items()):
-            if type(module) is ModuleType and vars(module).get("__loader__") is self:
-                del sys.modules[name]
+        while self._modules:
+            sys.modules.pop(self._modules.pop(), None)
         sys.modules.setdefault("__main__", ModuleType("__main__"))
 
     def _import(self, name: str, *args: Any, **kwargs: Any) -> Any:
@@ -161,6 +168,7 @@ class Loader:
 
     def exec_module(self, module: ModuleType) -> None:
         assert module.__spec__
+        self._modules.append(module.__spec__.name)
         if not (path := module.__spec__.loader_state):
             return  # a folder without `__init__.py`
         namespace = vars(module)

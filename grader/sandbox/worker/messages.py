@@ -5,8 +5,8 @@ Messages to a worker are pickled. A worker's replies are plain data (see `plain`
 
 import pickle
 import struct
-from collections.abc import Mapping, Set
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Set
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from types import FunctionType
 from typing import IO, Any, Literal
@@ -36,7 +36,7 @@ class Statement:
     is_plain: bool = False
     """An import, a bare function or a constant: it calls nothing, and makes nothing mutable."""
     is_placeholder: bool = False
-    """A function whose body does nothing yet."""
+    """A function or class whose bodies do nothing yet, or a name that is set to None or `...`."""
     in_main: bool = False
     error: tuple[int, str] | None = None
     """The line and the text of a syntax error."""
@@ -59,6 +59,8 @@ class Code:
     """The statements that set those names. Any other may be cut short."""
     fatal: Mapping[Place, str]
     """The statements that ended an earlier worker, and how."""
+    modules: Mapping[str, str] = field(default_factory=dict)
+    """The dotted name of each file whose starter lies in a package."""
 
 
 @dataclass(frozen=True)
@@ -104,12 +106,19 @@ class Begin:
 class Call:
     function: str
     arguments: Mapping[str, Any]
-    positional: int
-    """How many of the arguments are passed by position, so that students may rename them."""
+    positional: int | None
+    """How many arguments are passed by position, so that students may rename them.
+
+    None for a variable, which is read and not called.
+    """
     cache_at: int | None = None
     """Which part of the result stays in the worker."""
     cache_from: "Call | None" = None
     """The call whose cache is this one's `cache` argument."""
+    scenario: Callable[..., Any] | None = None
+    """If there is one, it gets the arguments, and does the calling."""
+    definitions: tuple[str, ...] = ()
+    """The names of the student's that the scenario takes."""
 
     @cached_property
     def packed(self) -> bytes:
@@ -118,7 +127,9 @@ class Call:
             for name, value in self.arguments.items()
         }
         fields = self.function, arguments, self.positional, self.cache_at
-        packed: bytes = cloudpickle.dumps((*fields, self.cache_from and self.cache_from.packed))
+        cache_from = self.cache_from and self.cache_from.packed
+        scenario = self.scenario and _packed_once(self.scenario)
+        packed: bytes = cloudpickle.dumps((*fields, cache_from, scenario, self.definitions))
         return packed
 
 
@@ -136,7 +147,7 @@ def _unpacked_once(pickled: bytes) -> Any:
 
 
 @lru_cache(maxsize=256)
-def _packed_once(function: FunctionType) -> _Packed:
+def _packed_once(function: Callable[..., Any]) -> _Packed:
     """Packing a function takes ten times as long as the rest of a call."""
     return _Packed(cloudpickle.dumps(function))
 
@@ -160,6 +171,8 @@ class Outcome:
     changed: tuple[str, ...] = ()
     """The arguments that the call altered."""
     printed: str = ""
+    lines: tuple[int, ...] = ()
+    """The scenario's line for each value that it yielded, or the one line that raised."""
 
 
 # The first byte of a worker's message says what follows.

@@ -1,12 +1,13 @@
 """Plain data: the only kind that crosses from a worker to the judge.
 
-It is None, bool, int, float, str, tuples, lists and dicts of these, arrays of three types, and
-`Opaque` for all else. On the wire it is JSON followed by the arrays' bytes.
+It is None, bool, int, float, str, tuples, lists, sets and dicts of these, arrays of three types,
+and `Opaque` for all else. On the wire it is JSON followed by the arrays' bytes.
 """
 
 import json
 import math
 import numbers
+import sys
 from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import dataclass
 from typing import Any
@@ -15,8 +16,8 @@ import numpy as np
 
 MAX_ITEMS = 500_000
 MAX_DEPTH = 24
-CHANGEABLE = (np.ndarray, list, tuple, dict)
-"""The arguments that a function can spoil for its caller."""
+_MAX_INTEGER = 10**4000  # Python writes no longer one as text
+_CONTAINERS = {"tuple": tuple, "list": list, "frozenset": frozenset}
 _DTYPES = {"b": np.dtype("?"), "i": np.dtype("<i8"), "u": np.dtype("<i8"), "f": np.dtype("<f8")}
 
 
@@ -26,6 +27,19 @@ class Opaque:
 
     def __repr__(self) -> str:
         return f"<{self.description}>"
+
+
+def is_tensor(value: Any) -> bool:
+    torch = sys.modules.get("torch")
+    return isinstance(value, getattr(torch, "Tensor", ()))
+
+
+def to_array(tensor: Any) -> np.ndarray:
+    numbers = tensor.detach().cpu()
+    if numbers.dtype.is_floating_point and numbers.element_size() < 4:  # NumPy has no bfloat16
+        numbers = numbers.float()
+    array: np.ndarray = (numbers.to_dense() if numbers.is_sparse else numbers).numpy(force=True)
+    return array
 
 
 def to_plain(value: Any, other: Callable[[Any], Any] | None = None) -> Any:
@@ -49,23 +63,31 @@ def to_plain(value: Any, other: Callable[[Any], Any] | None = None) -> Any:
             return item
         if isinstance(item, str):
             return str(item)
-        if isinstance(item, int) and abs(item) < 2**63:
+        if isinstance(item, int) and abs(item) < _MAX_INTEGER:
             return int(item)
         if isinstance(item, numbers.Number) and not isinstance(item, complex):
             return float(item)  # type: ignore[arg-type]
-        if hasattr(type(item), "__array__"):
-            array = np.asarray(item)
-            if array.dtype.kind == "O":
+        if isinstance(item, bytes | bytearray):
+            return repr(bytes(item))
+        if isinstance(item, Set):
+            return frozenset(_as_key(convert(part)) for part in item)
+        if isinstance(item, complex) or (
+            hasattr(type(item), "__array__") and not (other and is_tensor(item))
+        ):
+            array = to_array(item) if is_tensor(item) else np.asarray(item)
+            if array.dtype.kind in "OUS":
                 return convert(array.tolist())
+            if array.dtype.kind == "c":
+                return {"real": convert(array.real), "imag": convert(array.imag)}
             if array.dtype.kind not in _DTYPES:
                 return Opaque(f"array of {array.dtype}")
             return convert(array).view(np.matrix if isinstance(item, np.matrix) else np.ndarray)
         if isinstance(item, Mapping):
-            return {k if type(k) is int else str(k): convert(v) for k, v in item.items()}
+            return {_as_key(convert(key)): convert(part) for key, part in item.items()}
         if other and not isinstance(item, tuple | list | range):
             standing_in = other(item)
             return standing_in if isinstance(standing_in, Opaque) else convert(standing_in)
-        if isinstance(item, Iterable) and not isinstance(item, Set | bytes):
+        if isinstance(item, Iterable):
             parts = [convert(part) for part in item]
             return tuple(parts) if isinstance(item, tuple) else parts
         if callable(item):
@@ -73,6 +95,13 @@ def to_plain(value: Any, other: Callable[[Any], Any] | None = None) -> Any:
         return Opaque(type(item).__name__)
 
     return convert(value)
+
+
+def _as_key(plain: Any) -> Any:
+    """What a dict or a set can hold."""
+    if isinstance(plain, tuple | list):
+        return tuple(map(_as_key, plain))
+    return repr(plain) if isinstance(plain, np.ndarray | dict) else plain
 
 
 def encode(plain: Any) -> bytes:
@@ -86,10 +115,10 @@ def encode(plain: Any) -> bytes:
                 item.dtype.kind,
                 item.shape,
             ]
-        if isinstance(item, tuple | list):
+        if isinstance(item, tuple | list | frozenset):
             return [type(item).__name__, *map(tagged, item)]
         if isinstance(item, dict):
-            return ["dict", *([key, tagged(part)] for key, part in item.items())]
+            return ["dict", *([tagged(key), tagged(part)] for key, part in item.items())]
         return ["opaque", item.description] if isinstance(item, Opaque) else item
 
     return b"".join([json.dumps(tagged(plain)).encode(), b"\n", *buffers])
@@ -107,18 +136,17 @@ def decode(message: bytes) -> Any:
         match item:
             case None | bool() | float() | str():
                 return item
-            case int() if abs(item) < 2**63:
+            case int():
                 return item
             case ["array" | "matrix" as kind, str(dtype), list(shape)] if _is_shape(shape):
                 flat = np.frombuffer(buffers, _DTYPES[dtype], math.prod(shape), offset)
                 offset += flat.nbytes
                 array = flat.reshape(shape).copy()
                 return array.view(np.matrix) if kind == "matrix" else array
-            case ["tuple" | "list" as kind, *parts]:
-                parts = [untagged(part, depth + 1) for part in parts]
-                return tuple(parts) if kind == "tuple" else parts
+            case ["tuple" | "list" | "frozenset" as kind, *parts]:
+                return _CONTAINERS[kind](untagged(part, depth + 1) for part in parts)
             case ["dict", *pairs]:
-                return {key: untagged(part, depth + 1) for key, part in pairs}
+                return {untagged(k, depth + 1): untagged(v, depth + 1) for k, v in pairs}
             case ["opaque", str(description)]:
                 return Opaque(description[:100])
         raise ValueError("not plain data")

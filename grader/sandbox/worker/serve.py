@@ -21,7 +21,7 @@ from typing import IO, Any
 import numpy as np
 import numpy.random
 
-from grader.sandbox.worker.calling import make_call
+from grader.sandbox.worker.calling import make_call, scenario_line, seed_globals
 from grader.sandbox.worker.limits import refused
 from grader.sandbox.worker.loader import Loader
 from grader.sandbox.worker.messages import (
@@ -62,9 +62,10 @@ def serve(confine: Callable[[Setup], None]) -> None:
         return
     send(replies, b"")
     worker = _Worker(requests, replies, setup.result_bytes)
+    waiting: list[Any] = []
     while True:
         try:
-            request = pickle.loads(receive(requests))
+            request = waiting.pop() if waiting else pickle.loads(receive(requests))
         except EOFError:
             return
         if isinstance(request, Load):
@@ -72,8 +73,12 @@ def serve(confine: Callable[[Setup], None]) -> None:
             worker.load(request)
         elif isinstance(request, Begin):
             _start_clock(request.cpu_seconds, last_words)
+            worker.references.forget()
         elif isinstance(request, bytes):
-            worker.answer_stub(request)
+            try:
+                worker.answer_stub(request)
+            except _Abandoned as abandoned:
+                waiting += abandoned.args
         else:
             for packed in request:
                 worker.call(packed)
@@ -88,7 +93,7 @@ def warm_up() -> None:
     for _ in range(30):
         worker.load(Load(code, 1))
         worker.call(call.packed)
-        worker.loader.unload()
+    worker.loader.unload()
     sys.stdout, sys.stderr = streams
 
 
@@ -115,6 +120,10 @@ def _start_clock(seconds: float, last_words: int) -> None:
         signal.setitimer(signal.ITIMER_PROF, seconds)
 
 
+class _Abandoned(BaseException):
+    """The student's worker ended in the middle of a stub's call. Holds the next request."""
+
+
 class _Printed(io.BytesIO):
     """Keeps the start of what is printed."""
 
@@ -134,13 +143,16 @@ class _Worker:
         self._printed = _Printed()
         self._output = io.TextIOWrapper(self._printed, "utf-8", "replace", write_through=True)
         self._stubs = Link(self._relay)
-        self._references = Link(self._relay, lambda name: self.loader.definition(name))
+        self.references = Link(self._relay, lambda name: self.loader.definition(name))
 
     def load(self, request: Load) -> None:
+        if hasattr(self, "loader"):
+            self.loader.unload()
         _lay_out(request.code.files)
         self._request, self._is_loading = request, True
         self.loader = Loader(request, self._announce, self._stubs.stub)
-        self._start_afresh()
+        self._clear_output()
+        seed_globals()
         self.loader.load()
         self._is_loading = False
         failed = ((p, e) for p, e in self.loader.errors.items() if p in request.code.needed)
@@ -150,11 +162,13 @@ class _Worker:
         send(self._replies, ANSWER + encode(answer))
 
     def call(self, packed: bytes) -> None:
-        self._start_afresh()
+        self._clear_output()
         try:
-            outcome = make_call(packed, self.loader.definition)
+            outcome = make_call(packed, lambda name, _: self.loader.definition(name))
         except BaseException as error:
-            outcome = Outcome(fault=self._fault(self.loader.cause(error)))
+            outcome = Outcome(
+                fault=self._fault(self.loader.cause(error)), lines=scenario_line(error)
+            )
         printed = self._printed.getvalue().decode(errors="replace")
         message = _encoded(replace(outcome, printed=printed))
         if len(message) >= self._result_bytes:
@@ -165,24 +179,22 @@ class _Worker:
     def answer_stub(self, message: bytes) -> None:
         """In the worker that holds the references."""
         with np.errstate(all="ignore"):
-            send(self._replies, RELAY + self._references.answer(message))
+            send(self._replies, RELAY + self.references.answer(message))
 
     def _relay(self, message: bytes) -> bytes:
         send(self._replies, RELAY + message)
-        answer: bytes = pickle.loads(receive(self._requests))
+        if not isinstance(answer := pickle.loads(receive(self._requests)), bytes):
+            raise _Abandoned(answer)
         return answer
 
     def _announce(self, place: Place) -> None:
         if self._is_loading:
             send(self._replies, AT + encode(place))
 
-    def _start_afresh(self) -> None:
+    def _clear_output(self) -> None:
         sys.stdout = sys.stderr = self._output
         self._printed.seek(0)
         self._printed.truncate()
-        # Code that ignores `rng` must still get the same mark every time.
-        random.seed(0)
-        np.random.seed(0)
 
     def _fault(self, error: BaseException, is_loading: bool = False) -> Fault:
         paths = self._request.code.statements
@@ -223,4 +235,4 @@ def _lay_out(files: Mapping[str, bytes]) -> None:
 
 def _encoded(outcome: Outcome) -> bytes:
     fault = outcome.fault and astuple(outcome.fault)
-    return encode((outcome.value, fault, outcome.changed, outcome.printed))
+    return encode((outcome.value, fault, outcome.changed, outcome.printed, outcome.lines))

@@ -11,13 +11,15 @@ import operator
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partialmethod
+from importlib import import_module
 from typing import Any
 
 import numpy as np
 
 from grader.sandbox.worker.loader import Loader
-from grader.sandbox.worker.plain import Opaque, decode, encode, to_plain
+from grader.sandbox.worker.plain import Opaque, decode, encode, is_tensor, to_array, to_plain
 
+_TENSOR = "(a tensor)"
 _ARITHMETIC = ("add", "sub", "mul", "truediv", "pow", "matmul")
 _OPERATIONS: dict[str, Callable[..., Any]] = {
     "__call__": operator.call,
@@ -25,6 +27,7 @@ _OPERATIONS: dict[str, Callable[..., Any]] = {
     "__setattr__": setattr,
     "__iter__": list,
     "__len__": len,
+    "__pos__": lambda value: value,
     **{f"__{name}__": getattr(operator, name) for name in (*_ARITHMETIC, "neg", "getitem")},
     **{f"__r{n}__": lambda a, b, n=n: getattr(operator, n)(b, a) for n in _ARITHMETIC},
 }
@@ -44,8 +47,10 @@ class Link:
 
     def stub(self, name: str, own: Any) -> Any:
         """What takes the place of the student's `own` helper."""
-        if own is not None and (not callable(own) or getattr(own, "is_stub", None) is True):
+        if getattr(own, "is_stub", None) is True:
             return own
+        if own is not None and not callable(own):
+            return self.ask(name, "__pos__")
 
         def stub(*args: Any, **kwargs: Any) -> Any:
             with suppress(TypeError, ValueError):  # the student may have renamed the parameters
@@ -69,6 +74,10 @@ class Link:
                 return parts[0]
             message = self._answered(*parts)
 
+    def forget(self) -> None:
+        """What was lent for one task must not be found by the next."""
+        self._lent.clear()
+
     def answer(self, message: bytes) -> bytes:
         return self._answered(*self._unpacked(message)[1:])
 
@@ -79,8 +88,10 @@ class Link:
             elif self._definition:
                 value = self._definition(target)
                 args = args[: _positional_count(value)]  # the student's may take more
-            if self._definition and operation.endswith("attr__") and args[0].startswith("_"):
-                raise AttributeError(args[0])  # such attributes lead to the references' code
+            is_attribute = self._definition and operation.endswith("attr__")
+            # These lead to the references' code, or would change it for other students.
+            if is_attribute and (args[0].startswith("_") or isinstance(target, str)):
+                raise AttributeError(args[0])
             result = _OPERATIONS[operation](value, *args, **kwargs)
             return self._packed("result", result, (args, kwargs))
         except Exception as error:
@@ -92,6 +103,8 @@ class Link:
     def _lend(self, value: Any) -> Any:
         if isinstance(value, _Proxy):
             return Opaque(f"yours {vars(value)['number']}")
+        if is_tensor(value):  # its numbers cross, but not its place in autograd's graph
+            return {_TENSOR: (to_array(value), str(value.dtype).removeprefix("torch."))}
         if self._definition and not _is_the_courses(value):
             return list(value) if inspect.isgenerator(value) else Opaque("hidden 0")
         self._lent.append(value)
@@ -104,6 +117,11 @@ class Link:
                 if owner == "hidden":
                     return None
                 return self._lent[int(number)] if owner == "yours" else _Proxy(self, int(number))
+            if isinstance(item, dict) and _TENSOR in item:
+                torch = import_module("torch")
+                return torch.as_tensor(item[_TENSOR][0], dtype=getattr(torch, item[_TENSOR][1]))
+            if isinstance(item, frozenset):
+                return set(item)
             if isinstance(item, dict):
                 return {key: restored(part) for key, part in item.items()}
             if isinstance(item, tuple | list):
@@ -146,6 +164,9 @@ def _copy_changes(ours: Any, theirs: Any) -> Any:
     if isinstance(ours, np.ndarray) and np.shape(theirs) == ours.shape:
         if ours.flags.writeable and ours.tobytes() != np.asarray(theirs, ours.dtype).tobytes():
             ours[...] = theirs
+    elif is_tensor(ours) and is_tensor(theirs) and ours.shape == theirs.shape:
+        if not ours.equal(theirs):
+            ours.data.copy_(theirs)
     elif isinstance(ours, dict) and isinstance(theirs, dict):
         ours.update({key: _copy_changes(ours.get(key), part) for key, part in theirs.items()})
     elif isinstance(ours, tuple | list) and isinstance(theirs, tuple | list):
