@@ -52,9 +52,9 @@ def test_a_written_answer_is_drawn_with_its_maths_and_pictures():
         "source": "**Since** $x^2$ ![a](attachment:a.png) ![b](data:image/png;base64,BBBB)",
         "attachments": {"a.png": {"image/png": "AAAA"}},
     }
-    plot = code("plot()", {"data": {"image/png": ["CC\n", 'CC"'], "text/plain": "<Figure>"}})
+    plot = code("plot()", {"data": {"image/png": ["CC", 'CC"\n'], "text/plain": "<Figure>"}})
     html = files_html({"a.ipynb": notebook(code("other()"), answer, plot)}, cells={2, 3})
-    assert re.findall(r'src="data:image/png;base64,(.*?)"', html) == ["BBBB", "AAAA", "CCCC"]
+    assert re.findall(r'src="data:image/png;base64,(.*?)"', html) == ["BBBB", "AAAA", "CCCC&quot;"]
     assert all(part in html for part in ("Cell 2", "<strong>Since</strong>", "<msup>"))
     assert "other()" not in html
 

@@ -32,7 +32,6 @@ _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 _PASTED = re.compile(
     r"!\[[^]\n]{0,200}\]\((?:attachment:[^)\n]{0,200}|data:image/(png|jpeg|gif);base64,([\w+/=]*))\)"
 )
-_NOT_BASE64 = re.compile(r"[^A-Za-z0-9+/=]")
 
 # A full lexer would take several times as long as grading the class does.
 _COMMENT_OR_STRING = (
@@ -40,7 +39,7 @@ _COMMENT_OR_STRING = (
     r"""|"{3}[\s\S]*?(?:"{3}|\Z)|'{3}[\s\S]*?(?:'{3}|\Z)"""
     r"""|"(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?"""
 )
-_TOKEN = re.compile(rf"{_COMMENT_OR_STRING}|\b(?:{'|'.join(keyword.kwlist)})\b")
+_TOKEN = re.compile(rf"{_COMMENT_OR_STRING}|\b(?=[A-Za-z]{{2}})(?:{'|'.join(keyword.kwlist)})\b")
 _DEFINITION = re.compile(rf"{_COMMENT_OR_STRING}|^(?:def|class) +(\w+)", re.MULTILINE)
 
 
@@ -173,7 +172,7 @@ class Listing:
 
                 yield prose_html(part.text)
             elif part.kind == "picture":
-                yield f'<img class="plot" alt="A picture in this file" src="{part.text}">'
+                yield f'<img class="plot" alt="A picture in this file" src="{escape(part.text)}">'
             else:
                 yield f'<pre class="{part.kind}">\n{escape(part.text)}</pre>'
         if is_cut:
@@ -262,7 +261,7 @@ def _output(output: Any, cell: int) -> Iterator[_Part]:
 
 
 def _picture(kind: str, encoded: str, cell: int | None) -> _Part:
-    return _Part("picture", f"data:image/{kind};base64,{_NOT_BASE64.sub('', encoded)}", cell)
+    return _Part("picture", f"data:image/{kind};base64,{encoded.strip()}", cell)
 
 
 def _text(value: Any) -> str:

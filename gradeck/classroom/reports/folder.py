@@ -126,7 +126,7 @@ def _write_zip(
     if not any(names for _, names in pairs):
         paths = _page_paths(students)
         pairs = [(student, [Path(paths[id(student)]).name]) for student, _ in pairs]
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+    with zipfile.ZipFile(file, "w") as archive:  # large pages are plots, which hardly compress
         for student, names in pairs:
             for name in names:
                 archive.writestr(name, page(student))
