@@ -65,6 +65,12 @@ def test_a_damaged_output_does_not_hide_the_code(outputs):
     assert source_lines(files_html({"a.ipynb": content})) == ["graded()"]
 
 
+def test_half_an_emoji_is_replaced_wherever_it_stands():
+    prose = {"cell_type": "markdown", "source": "$\ud83d$"}
+    html = files_html({"a.ipynb": notebook(prose, code("'\ud83d'", {"ename": "\ud83d"}))})
+    assert html.encode().count(b"?") == 3
+
+
 @pytest.mark.parametrize("name", ["a.py", "a.ipynb", "a.npy"])
 def test_a_file_that_is_not_text_is_named(name):
     assert "cannot be shown" in files_html({name: b"\x93\0\0"})

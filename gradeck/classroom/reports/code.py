@@ -22,7 +22,7 @@ from grader.submission.cells import read_source
 # For one page. Each kind has its own allowance, so that long outputs cannot push out the code.
 ALLOWANCES = {"code": 400_000, "text": 200_000, "picture": 5_000_000}
 MAX_OUTPUT_CHARACTERS = 2000
-MAX_MARKDOWN_CHARACTERS = 30_000
+MAX_MARKDOWN_CHARACTERS = 10_000
 _MARKUP_PER_LINE = 15
 _PICTURES = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".gif": "gif", ".svg": "svg+xml"}
 _DATA = (".csv", ".json", ".tsv")
@@ -30,7 +30,7 @@ _MALFORMED = (ValueError, KeyError, TypeError, AttributeError, RecursionError)
 _LINE_BREAK = re.compile(r"\r\n?|\n")
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 _PASTED = re.compile(
-    r"!\[[^]\n]{0,200}\]\((?:attachment:[^)\n]{0,200}|data:image/(png|jpeg|gif);base64,([\w+/=]*))\)"
+    r"!\[[^]\[\n]{0,200}\]\((?:attachment:[^)\n]{0,200}|data:image/(png|jpeg|gif);base64,([\w+/=]*))\)"
 )
 
 # A full lexer would take several times as long as grading the class does.
@@ -149,7 +149,7 @@ class Listing:
                 parts = [part for part in parts if part.cell is None or part.cell in cells]
             pieces += self._file(path, parts, own, room)
             pieces.append("</details>")
-        return Markup("".join(pieces).encode(errors="replace").decode())  # no lone surrogates
+        return Markup("".join(pieces))
 
     def _file(
         self, path: str, parts: list[_Part], marked: list[Location], room: dict[str, int]
@@ -252,7 +252,7 @@ def _output(output: Any, cell: int) -> Iterator[_Part]:
     for kind in _PICTURES.values():
         if picture := _text(data.get(f"image/{kind}")):
             if kind == "svg+xml":  # the one form that a notebook stores as text
-                picture = base64.b64encode(picture.encode(errors="replace")).decode()
+                picture = base64.b64encode(picture.encode()).decode()
             yield _picture(kind, picture, cell)
             return
     error = f"{output['ename']}: {output.get('evalue')}" if "ename" in output else ""
@@ -265,8 +265,9 @@ def _picture(kind: str, encoded: str, cell: int | None) -> _Part:
 
 
 def _text(value: Any) -> str:
-    """A notebook keeps text whole, or as a list of lines."""
-    return "".join(value or "")
+    """A notebook keeps text whole, or as a list of lines. Its JSON can hold lone surrogates."""
+    text = value if isinstance(value, str) else "".join(value or ())
+    return text.encode(errors="replace").decode()
 
 
 def _shortened(text: str) -> str:

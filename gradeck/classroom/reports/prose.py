@@ -5,6 +5,7 @@ from html import escape
 from typing import Any
 
 from markdown_it import MarkdownIt
+from mdit_py_plugins.amsmath import amsmath_plugin
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 from cards.render.mathml import mathml
@@ -20,6 +21,7 @@ def prose_html(markdown: str) -> str:
 @cache
 def _parser() -> MarkdownIt:
     parser = MarkdownIt("js-default").disable(["link", "image", "autolink", "reference"])
+    parser.use(amsmath_plugin, renderer=lambda tex: _formula(tex, {"display_mode": True}))
     return parser.use(dollarmath_plugin, allow_labels=False, double_inline=True, renderer=_formula)
 
 
