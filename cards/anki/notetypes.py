@@ -13,7 +13,7 @@ from typing import NamedTuple
 from cards.model import Card
 from cards.text import plain
 
-DESIGNED = 1799080000
+DESIGNED = 1799081000
 """Anki takes new styles and templates only if this time stamp is later than that of its own."""
 CSS = Path(__file__).with_name("card.css").read_text("utf-8")
 GAP_OPENER = re.compile(r"\{\{c(\d+)::")
@@ -72,9 +72,9 @@ def ordinals(note: Card) -> list[int]:
     return [0, 1] if note.kind == "reversed" else [0]
 
 
-def source_field(card: Card | Path | None) -> str:
+def source_field(card: Card) -> str:
     """The note file's name, as a link to it. It has no line, so moving text leaves it alone."""
-    return _source(card.path, card.link) if isinstance(card, Card) else _source(card, "")
+    return _source(card.path, card.link)
 
 
 @lru_cache(maxsize=8)

@@ -18,6 +18,9 @@ _LOGSEQ_HINT = re.compile(r" ?\\\\ ?")
 _SIGNS = re.compile(f"{OPEN}(\\d+){NUMBERED}|{HINT}|{CLOSE}")
 _LOOKS_LIKE_GAP = re.compile(r"\{(?=\{c\d)")
 _WORD = re.compile(r"(?<!\{)\b\w+")
+_ARGUMENT_GAP = re.compile(
+    rf"([\^_] *|\\(?!left|right|[bB]ig)[a-zA-Z]+|(?<=[}}{CLOSE}]))({OPEN}[^{OPEN}{CLOSE}]*{CLOSE})"
+)
 _HINTS = re.compile(f"{HINT}[^{CLOSE}]*")
 
 
@@ -115,6 +118,11 @@ def _starts_hint(prose: str, no_code: str, opener: re.Match[str], colons: re.Mat
     """Not in `std::vector`, nor in a formula that the gap holds whole."""
     opened_in_prose = prose[opener.start()] == "{"
     return (prose if opened_in_prose else no_code)[colons.start()] == ":"
+
+
+def as_arguments(tex: str) -> str:
+    """Braces a gap that is an exponent or an argument, as Anki fills it in with none."""
+    return _ARGUMENT_GAP.sub(r"\1{\2 }", tex)
 
 
 def without_signs(text: str) -> str:

@@ -13,6 +13,8 @@ from cards.markdown.inline_rules import CLOSERS, literal_spans
 Rule = Callable[[StateBlock, int, int, bool], bool]
 
 _LIST_ITEM = re.compile(r"(?:[-+*]|\d{1,3}[.)])(?:[ \t]|$)")
+_PLAIN_ITEM = re.compile(r"[-+*] (?:[^-#*_+0-9>`~^\[\s]|`[^`]|\*\*\w|\[\[(?!.*\]:))")
+_HEADING = re.compile(r"(#{1,6})((?:[ \t].*)?)$")
 _TEXT_BREAK = re.compile(rf"{_LIST_ITEM.pattern}|\[!\w|\[\^[^\]\s]+\]:|={{3,}}[ \t]*$")
 _BLOCK_ID = re.compile(r"\^([\w-]+)[ \t]*$")
 _ORG_BEGIN = re.compile(r"#\+begin_(\w+)[ \t]*(.*)", re.I)
@@ -61,6 +63,42 @@ def plain_paragraph(state: StateBlock, start: int, end: int, silent: bool) -> bo
     if state.src[state.bMarks[start] + state.tShift[start]] in "#-*_+0123456789>`~^[":
         return False
     return table(state, start, end, silent) or paragraph(state, start, end, silent)
+
+
+def flat_list(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """A shortcut for bullets of one plain line each: one token, with a line for each item."""
+    items: list[str] = []
+    line, indent, bullet = start, state.sCount[start], _text(state, start)[0]
+    while line < end and state.sCount[line] == indent:
+        text = _text(state, line)
+        if text[:1] != bullet or not _PLAIN_ITEM.match(text) or _OPENER.search(text):
+            break
+        items.append(text[2:])
+        line += 1
+    if not items or indent - state.blkIndent > 3:
+        return False
+    following = state.skipEmptyLines(line)
+    if following < end:
+        text = _text(state, following)
+        is_left = state.sCount[following] < state.blkIndent and _LIST_ITEM.match(text)
+        is_ended = following > line and state.sCount[following] <= indent and text[:1] != bullet
+        if not (is_left or is_ended):
+            return False
+    _push(state, "flat_list", start, line, "\n".join(items))
+    return True
+
+
+def heading(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """One token, where markdown-it's rule makes three."""
+    found = _HEADING.match(_text(state, start))
+    if not found:
+        return False
+    if not silent:
+        text = found[2].rstrip(" \t")
+        bare = text.rstrip("#")
+        text = bare if bare[-1:] in " \t" else text
+        _push(state, "heading", start, start + 1, text.strip()).info = str(len(found[1]))
+    return True
 
 
 def hr(state: StateBlock, start: int, end: int, silent: bool) -> bool:
@@ -164,9 +202,7 @@ def paragraph(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     content = "\n".join(lines)
     may_be_heading = len(lines) == 1 and line < end and _UNDERLINE.fullmatch(text)
     if may_be_heading and (level := _underlined(state, start)):
-        state.push("heading_open", f"h{level}", 1).map = [start, line + 1]
-        _push(state, "inline", start, line + 1, content)
-        state.push("heading_close", f"h{level}", -1)
+        _push(state, "heading", start, line + 1, content).info = str(level)
     else:
         _push(state, "paragraph", start, line, content)
     return True

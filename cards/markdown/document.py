@@ -135,11 +135,8 @@ class _TreeBuilder:
                 break
             assert token.map
             line, last_line = token.map[0] + 1, token.map[1]
-            if token.type in ("paragraph", "heading_open"):
-                kind, level = token.type.removesuffix("_open"), token.tag[1:]
-                if level:
-                    token, _ = next(tokens), next(tokens)
-                block = self._visible(kind, line, token.content, level, loose_id)
+            if token.type in ("paragraph", "heading"):
+                block = self._visible(token.type, line, token.content, token.info, loose_id)
                 if block.text:
                     blocks.append(block)
                     loose_id = ""
@@ -147,6 +144,9 @@ class _TreeBuilder:
                     blocks[-1] = blocks[-1]._replace(id=block.id)
                 else:
                     loose_id = block.id
+            elif token.type == "flat_list":
+                if items := self._flat_items(token.content, line):
+                    self._add_container(blocks, token, line, items)
             elif not token.nesting:
                 kind = "code" if token.type in ("fence", "code_block") else token.type
                 blocks.append(Block(kind, line, token.content, token.info.strip()))
@@ -157,6 +157,11 @@ class _TreeBuilder:
             elif children := self.build(tokens):
                 self._add_container(blocks, token, line, children)
         return blocks
+
+    def _flat_items(self, text: str, first: int) -> list[Block]:
+        lines = enumerate(text.split("\n"), first)
+        blocks = [self._visible("paragraph", line, item, "", "") for line, item in lines]
+        return [Block("item", block.line, "", "", [block]) for block in blocks if block.text]
 
     def _add_container(
         self, blocks: list[Block], token: Token, line: int, children: list[Block]

@@ -45,6 +45,18 @@ _SPACED_TEX = re.compile(r" (?:\S+|[^\n]*[=<>^_+][^\n]*) ")
 _SHELL_VARIABLE = re.compile(r"(?:[A-Z_]{2,}|\{\w+\})[/:;,.-][\w/.:-]*")
 
 
+SIMPLE_SPANS = re.compile(
+    r"\$\$((?:[^$\\]++|\\[^$])++)\$\$"
+    r"|\$(?!\s)((?:[^$\\`\n]++|\\text\w*\{[^{}$\n]*+\}|\\(?!text)[^$\n])++)(?<!\s)\$(?![\w{$])"
+    r"|`(?! )([^`\n]++)`(?!`)"
+    r"|\*(?<![^\s(]\*)\*([^\W_](?:[^\W_]|[ ,'-])*+)(?<![ ,'-])\*\*(?![^\s.,:;?)])"
+)
+"""Display maths, maths, code and bold words, in forms that can mean nothing else.
+
+Text with no other markup needs no parser, which is most text and a third of a build's time.
+"""
+
+
 def _take(state: StateInline, silent: bool, end: int, kind: str, content: str) -> bool:
     if not silent:
         state.push(kind, "", 0).content = content

@@ -99,12 +99,12 @@ class CardRenderer(Renderer):
         if display and self._file.document.is_copied and tex.QUOTE_MARK.search(source):
             self._report(source, "this formula holds `>` quote marks, left over from copying")
         if self._check_maths:
-            from cards.render.mathml import formula_problem
+            from cards.render.mathjax import formula_problem
 
-            if problem := formula_problem(cloze.without_signs(standard), display):
+            if problem := formula_problem(cloze.without_signs(standard)):
                 self._report(source, f"this formula does not parse: {problem}")
         if self._is_cloze:  # Anki would take `}}` for the end of a gap
-            standard = re.sub(r"\}(?=\})", "} ", standard)
+            standard = re.sub(r"\}(?=\})", "} ", cloze.as_arguments(standard))
         return tex.maths_html(standard, display)
 
     def embed(self, target: str, part: str, label: str) -> str:

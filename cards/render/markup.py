@@ -13,7 +13,7 @@ from cards import limits
 from cards.extract.cloze import CLOSE
 from cards.markdown import html_tags
 from cards.markdown.document import Block
-from cards.markdown.inline_rules import RULE_START
+from cards.markdown.inline_rules import RULE_START, SIMPLE_SPANS
 from cards.markdown.parser import PARSER, mask
 from cards.render import tex
 
@@ -139,6 +139,26 @@ class Renderer:
     def inline(self, source: str, env: dict[str, Any]) -> str:
         if not RULE_START.search(source):
             return escape(source, quote=False)
+        parts = SIMPLE_SPANS.split(source)
+        if not RULE_START.search(" ".join(parts[::5])):
+            return self._simple(parts)
+        return self.parsed(source, env)
+
+    def _simple(self, parts: list[str]) -> str:
+        """From text that `SIMPLE_SPANS` has split."""
+        html = escape(parts[0], quote=False)
+        for at in range(1, len(parts), 5):
+            display, maths, code, bold, text = parts[at : at + 5]
+            if display or maths:
+                html += self.formula(display or maths, bool(display))
+            elif code:
+                html += f"<code>{escape(code, quote=False)}</code>"
+            else:
+                html += f"<strong>{bold}</strong>"
+            html += escape(text, quote=False)
+        return html
+
+    def parsed(self, source: str, env: dict[str, Any]) -> str:
         tokens = PARSER.inline.parse(source, PARSER, env, [])
         html: list[str] = []
         open_links = []

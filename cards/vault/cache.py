@@ -13,7 +13,7 @@ from platformdirs import user_cache_path
 from cards.files import replacing
 from cards.text import digest
 
-_LIBRARIES = ("genanki", "markdown_it", "math_core", "mdit_py_plugins", "nh3", "pygments", "yaml")
+_LIBRARIES = ("genanki", "markdown_it", "mathjax", "mdit_py_plugins", "nh3", "pygments", "yaml")
 _KEPT_SECONDS = 30 * 86400
 
 

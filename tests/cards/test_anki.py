@@ -27,7 +27,7 @@ def test_the_note_types_are_frozen():
 
 def test_a_new_design_comes_with_a_later_time_stamp():
     design = digest(notetypes.CSS, repr(notetypes.BASIC), repr(notetypes.CLOZE))
-    assert (notetypes.DESIGNED, design) == (1799080000, "e4be0ada8100d747")
+    assert (notetypes.DESIGNED, design) == (1799081000, "0a7d773abcf42fd8")
 
 
 def test_a_changed_card_updates_within_the_same_second(notes, anki, monkeypatch):
