@@ -18,9 +18,11 @@ from cards.files import replacing
 from cards.text import digest
 
 OWN_ID = re.compile(r"[0-9a-f]{16}")
+GUID_BYTES = 64
 _BLOCK_ID = re.compile(
     rf"(?:anki-(\d{{1,18}})|gradeck-({OWN_ID.pattern}))"
-    r"-(?:c|(\d{1,5}(?:r\d{1,5})?))(?:-((?:[0-9a-f]{2}){1,64}))?"
+    r"-(?:c|(\d{1,5}(?:r\d{1,5})?))"
+    rf"(?:-((?:[0-9a-f]{{2}}){{1,{GUID_BYTES}}}))?"
 )
 
 

@@ -8,13 +8,15 @@ import json
 import sqlite3
 import time
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import BinaryIO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
-from cards.anki.notetypes import BASIC, CLOZE, CSS, DESIGNED, ordinals, source_field
+from cards.anki.fields import fields_of
+from cards.anki.notetypes import BASIC, CLOZE, CSS, DESIGNED, ordinals
+from cards.anki.origins import detached, origin_of
 from cards.anki.scheduling import NEW, Calendar
 from cards.model import Card, Progress
 from cards.text import digest
@@ -27,12 +29,19 @@ _GENANKI_SAVED = 1425279151694
 """When every collection that genanki makes claims to have been saved."""
 
 
-def write_package(notes: Sequence[Card], file: BinaryIO, progress: Progress | None = None) -> None:
+def write_package(
+    notes: Sequence[Card],
+    file: BinaryIO,
+    progress: Progress | None = None,
+    positions: Sequence[int] = (),
+) -> None:
+    """`positions` are the places among Anki's new cards. By default they count from 1."""
+    collection = _collection(notes, progress or {}, positions or range(1, len(notes) + 1))
     media = {media.name: media.path for note in notes for media in note.media}
     with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
         archive.comment = _SIGNATURE
         # A ZipInfo has a fixed date. The clock's may be one that a zip cannot hold.
-        archive.writestr(ZipInfo(_COLLECTION), _collection(notes, progress or {}), ZIP_DEFLATED, 1)
+        archive.writestr(ZipInfo(_COLLECTION), collection, ZIP_DEFLATED, 1)
         archive.writestr(ZipInfo("media"), json.dumps(dict(enumerate(media))))
         for number, path in enumerate(media.values()):
             archive.write(path, str(number), ZIP_STORED)
@@ -82,9 +91,9 @@ def _blank_collection() -> bytes:
     return blank
 
 
-def _collection(notes: Sequence[Card], progress: Progress) -> bytes:
+def _collection(notes: Sequence[Card], progress: Progress, positions: Sequence[int]) -> bytes:
     decks = {deck: _deck_id(deck) for deck in dict.fromkeys(note.deck for note in notes)}
-    calendar = Calendar()
+    calendar = Calendar(progress.values())
     with closing(sqlite3.connect(":memory:")) as database:
         database.deserialize(_blank_collection())
         database.execute("PRAGMA journal_mode = OFF")
@@ -96,7 +105,7 @@ def _collection(notes: Sequence[Card], progress: Progress) -> bytes:
             "UPDATE col SET crt = ?, conf = ?, decks = ?",
             (calendar.start, json.dumps(settings | calendar.settings), json.dumps(known)),
         )
-        _insert(database, notes, decks, progress, calendar)
+        _insert(database, notes, decks, progress, positions, calendar)
         database.commit()
         return database.serialize()
 
@@ -111,19 +120,20 @@ def _insert(
     notes: Sequence[Card],
     decks: dict[str, int],
     progress: Progress,
+    positions: Sequence[int],
     calendar: Calendar,
 ) -> None:
     cards = [(at, note, ordinal) for at, note in enumerate(notes) for ordinal in ordinals(note)]
     first = max(1, int(time.time() * 1000) - len(cards))  # to Anki, an id is a time of creation
     database.executemany(
         "INSERT INTO notes VALUES (?, ?, ?, ?, -1, ?, ?, '', 0, 0, '')",
-        [_note_row(note_id, note) for note_id, note in enumerate(notes, first)],
+        _note_rows(notes, first),
     )
     rows = []
     reviews: list[tuple[int, ...]] = []
     for card_id, (at, note, ordinal) in enumerate(cards, first):
         schedule = progress.get((note.guid, ordinal)) if progress else None
-        columns = calendar.columns(schedule, at + 1) if schedule else (at + 1, *NEW)
+        columns = calendar.columns(schedule, positions[at]) if schedule else (positions[at], *NEW)
         rows.append((card_id, first + at, decks[note.deck], ordinal, note.mod, *columns))
         if schedule:
             reviews += calendar.log(card_id, schedule)
@@ -132,12 +142,15 @@ def _insert(
         " left, data, usn, odue, odid, flags) VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?, -1, 0, 0, 0)",
         rows,
     )
-    database.executemany("INSERT INTO revlog VALUES (?, ?, -1, ?, ?, ?, ?, ?, ?)", reviews)
+    database.executemany("INSERT INTO revlog VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", reviews)
 
 
-def _note_row(note_id: int, note: Card) -> tuple[int | str, ...]:
-    fields = [note.front, note.back, note.trail, source_field(note), note.guid, ""]
-    if note.kind != "cloze":
-        fields.append("y" if note.kind == "reversed" else "")
-    kind = CLOZE if note.kind == "cloze" else BASIC
-    return note_id, note.guid, kind.id, note.mod, " ".join(note.tags), "\x1f".join(fields)
+def _note_rows(notes: Sequence[Card], first: int) -> Iterator[tuple[int | str, ...]]:
+    own = detached()
+    for note_id, note in enumerate(notes, first):
+        guid, kind = note.guid, CLOZE if note.kind == "cloze" else BASIC
+        origin = origin_of(note.block_id, kind.is_cloze) if note.block_id else None
+        if origin and origin.anki_guid and origin.guid == guid and guid not in own:
+            guid = origin.anki_guid
+        fields = "\x1f".join(fields_of(note).values())
+        yield note_id, guid, kind.id, note.mod, " ".join(note.tags), fields

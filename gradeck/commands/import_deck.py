@@ -4,6 +4,7 @@ import argparse
 import shlex
 from pathlib import Path
 
+from cards.model import Progress
 from gradeck import terminal
 from gradeck.errors import UserError
 from gradeck.terminal import count
@@ -41,5 +42,17 @@ def run(args: argparse.Namespace) -> int:
         terminal.say("Wrote ", (str(args.output), "bold"), f": {content}.")
     else:
         terminal.say((str(args.output), "bold"), f" already holds these {content}.")
+    if imported.progress:
+        _carry(imported.progress)
     terminal.say("Next: ", (f"gradeck study {shlex.quote(str(args.output))}", "cyan"))
     return 0
+
+
+def _carry(progress: Progress) -> None:
+    from gradeck.study.carrying import take_progress
+    from gradeck.study.database import open_database
+
+    with open_database() as database:
+        take_progress(database, progress)
+    reviews = count(sum(len(schedule.reviews) for schedule in progress.values()), "review")
+    terminal.say(f"`study` has the progress of {count(len(progress), 'card')}, with {reviews}.")

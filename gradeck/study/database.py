@@ -111,8 +111,12 @@ class Database:
             WHERE rating = 1 AND state_before NOTNULL GROUP BY card"""
         return dict(self.sql.execute(query))
 
+    def version(self, card: str) -> int:
+        """The id of the card's latest review, which moves whenever its history changes."""
+        query = "SELECT coalesce(max(id), 0) FROM reviews WHERE card = ?"
+        return int(self.sql.execute(query, [card]).fetchone()[0])
+
     def versions(self) -> dict[str, int]:
-        """The id of each card's latest review, which moves whenever its history changes."""
         return dict(self.sql.execute("SELECT card, max(id) FROM reviews GROUP BY card"))
 
     def history(self, card: str) -> list[Review]:

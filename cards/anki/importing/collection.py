@@ -5,18 +5,20 @@ import sqlite3
 from collections import defaultdict
 from contextlib import closing
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from cards.anki.importing import limits
 from cards.anki.importing.archive import Archive, protobuf_fields, reading
+from cards.anki.scheduling import CardRow, LogRow, day_of, read_schedule
 from cards.errors import CardsError
+from cards.model import Schedule
 
 _SEPARATOR = "\x1f"
 _FIRST_SCHEMA_WITH_TABLES, _NEWEST_SCHEMA = 15, 18
 _CLOZE_KIND = 1
-_SUSPENDED_QUEUE = -1
 
 
 @dataclass(frozen=True)
@@ -40,13 +42,15 @@ class Card:
     ordinal: int
     """Which template made it or, in a cloze note, which gap."""
     deck: str
-    reviewed: bool
-    suspended: bool
     flagged: bool
+    schedule: Schedule | None
+    """None if it is damaged."""
 
 
 @dataclass(frozen=True, slots=True)
 class Note:
+    id: int
+    guid: str
     type: NoteType | None
     values: list[str]
     tags: list[str]
@@ -65,12 +69,17 @@ def read_notes(archive: Archive) -> list[Note]:
 
 
 def _notes(database: sqlite3.Connection, package: Path) -> list[Note]:
-    for table in ("notes", "cards"):
-        if _select(database, "count(*)", table).fetchone()[0] > limits.CARDS:
+    for table, most in {
+        "notes": limits.CARDS,
+        "cards": limits.CARDS,
+        "revlog": limits.REVIEWS,
+    }.items():
+        if _select(database, "count(*)", table).fetchone()[0] > most:
+            noun = table.replace("revlog", "reviews")
             raise CardsError(
-                f"{package} holds more than {limits.CARDS:,} {table}. Export its decks one by one."
+                f"{package} holds more than {most:,} {noun}. Export its decks one by one."
             )
-    schema, models, decks = _select(database, "ver, models, decks", "col").fetchone()
+    schema, made, models, decks = _select(database, "ver, crt, models, decks", "col").fetchone()
     if schema > _NEWEST_SCHEMA:
         raise ValueError(f"its schema, {schema}, is newer than this gradeck reads")
     if schema >= _FIRST_SCHEMA_WITH_TABLES:
@@ -81,17 +90,45 @@ def _notes(database: sqlite3.Connection, package: Path) -> list[Note]:
         names = {int(key): deck["name"] for key, deck in json.loads(decks).items()}
     names = {key: _text(name).replace(_SEPARATOR, "::") for key, name in names.items()}
 
+    logs = defaultdict(list)
+    for row in map(LogRow._make, _select(database, ", ".join(LogRow._fields), "revlog")):
+        logs[row.cid].append(row)
     cards: dict[int, dict[int, Card]] = defaultdict(dict)
-    rows = _select(database, "nid, ord, did, odid, reps, queue, flags", "cards", "ORDER BY ord")
-    for note, ordinal, deck, home_deck, reviews, queue, flag in rows:
-        name = names.get(home_deck or deck, "Default")  # a filtered deck only borrows its cards
-        suspended = queue == _SUSPENDED_QUEUE
-        cards[note][ordinal] = Card(int(ordinal), name, reviews > 0, suspended, bool(flag))
-    rows = _select(database, "id, mid, flds, tags", "notes", "ORDER BY id")
+    # A filtered deck only borrows a card, which keeps its own deck and due date beside the loan's.
+    columns = "id, nid, ord, iif(odid, odid, did), flags, iif(odid AND odue, odue, due), "
+    columns += ", ".join(f'"{name}"' for name in CardRow._fields[1:])
+    for key, note, ordinal, deck, flag, *rest in _select(
+        database, columns, "cards", "ORDER BY ord"
+    ):
+        schedule = _schedule(CardRow(*rest), logs.pop(key, []), made)
+        cards[note][ordinal] = Card(int(ordinal), names.get(deck, "Default"), bool(flag), schedule)
+    rows = _select(database, "id, guid, mid, flds, tags", "notes", "ORDER BY id")
     return [
-        Note(types.get(kind), values.split(_SEPARATOR), _text(tags).split(), [*cards[key].values()])
-        for key, kind, values, tags in rows
+        Note(
+            int(key),
+            str(guid),
+            types.get(kind),
+            values.split(_SEPARATOR),
+            _text(tags).split(),
+            [*cards[key].values()],
+        )
+        for key, guid, kind, values, tags in rows
     ]
+
+
+def _schedule(card: CardRow, log: list[LogRow], made: int) -> Schedule | None:
+    try:
+        return read_schedule(card, log, day_of(datetime.fromtimestamp(made)))
+    except (
+        ValueError,
+        TypeError,
+        KeyError,
+        AttributeError,
+        OverflowError,
+        OSError,
+        RecursionError,
+    ):
+        return None
 
 
 def _select(database: sqlite3.Connection, what: str, table: str, order: str = "") -> sqlite3.Cursor:

@@ -11,6 +11,7 @@ from cards.anki.importing.collection import Card, Note, NoteType
 from cards.anki.importing.losses import Loss, Losses, count_losses, label, losses_of_type
 from cards.anki.importing.markdown import Link, to_markdown
 from cards.anki.importing.tidying import plain_text, with_portable_embeds, without_invisible
+from cards.anki.origins import GUID_BYTES, OWN_ID, Origin
 from cards.errors import CardsError
 from cards.model import Kind
 
@@ -27,6 +28,9 @@ class ImportedCard:
     tags: list[str]
     trail: tuple[str, ...]
     """In a deck that gradeck built: the headings that the card stood under."""
+    sources: tuple[Card, ...]
+    """The Anki cards that it stands for: one, a forward and a reverse one, or one for each gap."""
+    origin: Origin | None = None
     hidden_fields: tuple[tuple[str, str], ...] = ()
     """The names and text of the note's fields that none of its cards shows."""
 
@@ -35,6 +39,7 @@ class Converter:
     def __init__(self, link: Link, losses: Losses) -> None:
         self._link, self._losses = link, losses
         self._characters_left = limits.TEXT_CHARACTERS
+        self._own_ids: set[str] = set()
 
     def cards(self, note: Note) -> list[ImportedCard]:
         kind = note.type
@@ -47,7 +52,14 @@ class Converter:
         note = replace(note, values=list(map(with_portable_embeds, note.values)))
         fields = dict(zip(kind.fields, note.values, strict=False))
         trail: tuple[str, ...] = ()
-        if (kind.name, kind.fields) in _OWN_TYPES:
+        own_id, unshown = "", {}
+        if (kind.name.rstrip("+"), kind.fields) in _OWN_TYPES:
+            own_id = fields.get("Id", "")
+            if fields.get("Reverse"):  # it must stay one card, so its two sides must be mirrors
+                unshown, fields["Extra"] = {"Extra": fields["Extra"]}, ""
+                note = replace(
+                    note, cards=[replace(c, deck=note.cards[0].deck) for c in note.cards]
+                )
             trail = self._trail(fields.get("Trail", ""))
             fields |= dict.fromkeys(("Trail", "Source", "Id"), "")
         else:
@@ -63,10 +75,28 @@ class Converter:
                 self._losses.add(Loss.EMPTY, label(note))
                 continue
             answer = self._markdown(sides.answer).removeprefix("<hr>").lstrip("\n")
-            found.append(ImportedCard(card.deck, form, question, answer, note.tags, trail))
+            sources = tuple(note.cards) if kind.is_cloze else (card,)
+            found.append(ImportedCard(card.deck, form, question, answer, note.tags, trail, sources))
             shown |= sides.fields
         rest = {name: value for name, value in fields.items() if name not in shown}
-        return self._with_hidden_fields(_merge_reversed(found), rest)
+        found = list(self._with_origins(_merge_reversed(found), note, own_id))
+        return self._with_hidden_fields(found, rest | unshown)
+
+    def _with_origins(
+        self, cards: list[ImportedCard], note: Note, own_id: str
+    ) -> Iterator[ImportedCard]:
+        """Only the first card can be the Anki note, and only one Anki note can have an own id."""
+        if not OWN_ID.fullmatch(own_id) or own_id in self._own_ids:
+            own_id = ""
+        self._own_ids.add(own_id)
+        guid = note.guid if note.guid != own_id and len(note.guid.encode()) <= GUID_BYTES else ""
+        for card in cards:
+            is_cloze = card.kind == "cloze" and notetypes.GAP_OPENER.search(card.question)
+            if card.kind == "cloze" and not is_cloze:
+                card = replace(card, kind="basic", sources=card.sources[:1])
+            templates = () if is_cloze else tuple(source.ordinal for source in card.sources)
+            yield replace(card, origin=Origin(0 if own_id else note.id, own_id, templates, guid))
+            own_id = guid = ""
 
     def _sides(
         self, note: Note, kind: NoteType, fields: dict[str, str]
@@ -122,8 +152,10 @@ def _special_fields(note: Note, card: Card, kind: str, template: str) -> dict[st
 def _merge_reversed(cards: list[ImportedCard]) -> list[ImportedCard]:
     merged: dict[tuple[str, str, str], ImportedCard] = {}
     for card in cards:
-        if (mirror := (card.deck, card.answer, card.question)) in merged:
-            merged[mirror] = replace(merged[mirror], kind="reversed")
-        else:
-            merged[card.deck, card.question, card.answer] = card
+        mirror = card.deck, card.answer, card.question
+        if not (forward := merged.get(mirror)):
+            merged.setdefault((card.deck, card.question, card.answer), card)
+        elif forward.kind != "reversed":
+            sources = forward.sources + card.sources
+            merged[mirror] = replace(forward, kind="reversed", sources=sources)
     return list(merged.values())

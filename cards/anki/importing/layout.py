@@ -19,7 +19,6 @@ CARDS_PER_FILE = 1000
 CHARACTERS_PER_FILE = 1_000_000
 
 _BLOCK = re.compile(r"^(?:[->|]|\d+\. |```|<hr>)", re.MULTILINE)
-_GAP = re.compile(r"\{\{c\d+::")
 _PLAIN_TAG = re.compile(r"(?!\d+$)\w[\w/-]*")
 
 
@@ -30,7 +29,7 @@ class Entry(NamedTuple):
 
 def entry(card: ImportedCard, losses: Losses) -> Entry:
     question, answer = card.question, card.answer
-    if card.kind == "cloze" and _GAP.search(question):
+    if card.kind == "cloze":
         marker = "#card-cloze"
     elif not answer:
         marker = "#card-spaced"
@@ -38,7 +37,8 @@ def entry(card: ImportedCard, losses: Losses) -> Entry:
         marker = "#card-reverse" if card.kind == "reversed" else "#card"
     tags = " ".join([marker, *dict.fromkeys(_tag(name, losses) for name in card.tags)])
     comments = [_comment(f"{name}: {value}") for name, value in card.hidden_fields]
-    text = "\n\n".join([_arranged(question, tags, answer).rstrip(), *comments])
+    block_id = [f"^{card.origin.block_id}"] if card.origin else []
+    text = "\n\n".join([_arranged(question, tags, answer).rstrip(), *block_id, *comments])
     if len(text) > CARD_CHARACTERS:
         raise OversizedError
     return Entry(card.trail, text)

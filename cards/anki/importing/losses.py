@@ -27,8 +27,7 @@ class Loss(Enum):
     FOREIGN_MEDIA = "file", "left out, as not an image, sound or video"
     LARGE_MEDIA = "media file", "left out, as too large"
     UNUSED_MEDIA = "media file", "left out, as shown on no imported card"
-    HISTORY = "card", "had review history, and will start as new"
-    SUSPENDED = "card", "had been suspended, and will be asked again"
+    HISTORY = "card", "had a damaged schedule or review log, and will start as new"
     FLAG = "card", "had a flag"
     MOVED = "cloze card", "moved to the deck of the note's first card"
     HIDDEN_FIELD = "field", "shown on no card, and kept in comments"
@@ -74,10 +73,8 @@ def label(note: Note) -> str:
 def count_losses(note: Note, kind: NoteType, losses: Losses) -> None:
     """Counts what the Anki note holds that note files have no place for."""
     for card in note.cards:
-        if card.reviewed:
+        if card.schedule is None:
             losses.add(Loss.HISTORY, card.deck)
-        if card.suspended:
-            losses.add(Loss.SUSPENDED, card.deck)
         if card.flagged:
             losses.add(Loss.FLAG, card.deck)
         if kind.is_cloze and card.deck != note.cards[0].deck:

@@ -1,5 +1,6 @@
 """What is written for Anki's stock note types and for custom ones."""
 
+import re
 from xml.etree import ElementTree
 
 import pytest
@@ -25,7 +26,9 @@ def imported(request, anki, out):
 
 
 def cards_in(path):
-    return [card.strip() for card in path.read_text("utf-8").split("\n---\n")[1:]]
+    """Without their block ids, which differ in each run."""
+    text = re.sub(r"\n\n\^anki-\S+", "", path.read_text("utf-8"))
+    return [card.strip() for card in text.split("\n---\n")[1:]]
 
 
 def test_stock_note_types(anki, imported):
@@ -112,7 +115,7 @@ def test_a_custom_cloze_type(anki, imported):
     assert imported()[0] == ["Letters\n{{c1::a {{c2::b}}}} #card-cloze\n\nc"]
 
 
-def test_progress_is_reported_and_a_filtered_deck_gives_its_cards_back(anki, imported):
+def test_a_filtered_deck_gives_its_cards_back(anki, imported):
     reviewed, suspended = (anki.add(q, '<font size="7">A</font>').cards()[0] for q in "12")
     scheduler = anki.collection.sched
     reviewed.start_timer()
@@ -122,7 +125,25 @@ def test_progress_is_reported_and_a_filtered_deck_gives_its_cards_back(anki, imp
     assert anki.collection.find_cards("deck:Cram")
     cards, lost = imported()
     assert len(cards) == 2
-    assert lost == {Loss.HISTORY: 1, Loss.SUSPENDED: 1, Loss.STYLE: 2}
+    assert lost == {Loss.STYLE: 2}
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "UPDATE cards SET type = 9",
+        "UPDATE cards SET type = 2, due = 1e18",
+        "UPDATE cards SET type = 2, due = -1e8",
+        "UPDATE cards SET type = 2, ivl = 'long'",
+        "UPDATE cards SET type = 2, data = '{\"s\": []}'",
+        "INSERT INTO revlog SELECT 1e18, id, 0, 3, 1, 1, 1, 1, 1 FROM cards",
+        "INSERT INTO revlog SELECT 1e12, id, 0, 3, -1e11, 1, 1, 1, 1 FROM cards",
+    ],
+)
+def test_a_card_with_a_damaged_schedule_is_reported_and_starts_as_new(tmp_path, out, damage):
+    result = import_package(run_sql(generated(tmp_path / "a.apkg", ["Q", "A"]), damage), out)
+    assert (result.notes, result.progress) == (1, {})
+    assert [loss for loss, _, _ in result.losses.summary()] == [Loss.HISTORY]
 
 
 def test_what_has_no_place_in_notes_is_reported(anki, imported):

@@ -16,6 +16,8 @@ def travel(anki, back, gradeck):
         done = gradeck("import", anki.export(legacy), "-o", "notes")
         gradeck("deck", "notes", "-o", "back.apkg", *["--strict"] * strict)
         back.load(anki.folder.parent / "back.apkg")
+        guids = [set(one.collection.db.list("SELECT guid FROM notes")) for one in (anki, back)]
+        assert guids[0] <= guids[1]
         before, after = seen(anki.collection), seen(back.collection)
         assert before
         assert (before - after, after - before) == ({}, {})
