@@ -16,6 +16,7 @@ from grader.errors import GraderError
 COMMANDS = {
     "demo": ("demo", "Build the course deck and grade a small sample class"),
     "deck": ("deck", "Turn #card notes into one Anki package"),
+    "sync": ("sync", "Bring a running Anki in line with the notes"),
     "preview": ("preview", "Show the same cards as one HTML page"),
     "relink": ("relink", "Say that a card is, or is not, an earlier one"),
     "import": ("import_deck", "Turn an Anki package into #card notes"),

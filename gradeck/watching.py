@@ -22,3 +22,16 @@ def saves(
     next(batches)  # the watcher starts here
     yield
     yield from (None for changes in batches if changes)
+
+
+def note_saves(notes: Sequence[Path], course: Path | None) -> Iterator[None]:
+    """`saves`, of these notes and their media. With no notes, of the course's lessons."""
+    from cards.vault.folders import is_shared
+    from cards.vault.sources import find_sources
+    from gradeck.courses import find_course
+
+    sources = find_sources(notes or [find_course(course, Path.cwd()).settings_file.parent])
+    vaults = [source.vault for source in sources]
+    deep = any(source.folders or not is_shared(source.vault.root) for source in sources)
+    roots = [vault.root for vault in vaults]
+    return saves(roots, lambda path: any(vault.uses(path) for vault in vaults), deep)
