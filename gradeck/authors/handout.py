@@ -1,12 +1,10 @@
 """What students get of a course: a workspace, and the public side of its checks."""
 
 from collections.abc import Iterable
-from functools import partial
-from itertools import chain
 from pathlib import Path
 
 from gradeck.assignments import public_settings
-from gradeck.authors.parallel import for_each
+from gradeck.authors.jobs import for_each
 from gradeck.courses import HANDOUT_COURSE
 from gradeck.workspace import MARKER, files_below, workspace_files
 from grader.course.folder import Course
@@ -35,24 +33,20 @@ def handout_files(course: Course, exercises: Iterable[str] | None = None) -> dic
             for p, data in files_below(course.root / checks).items()
             if p not in others
         }
-        for recorded in for_each(partial(_recorded, course), chosen):
-            public |= recorded
+        for recorded in for_each(_recorded, "handout", course, chosen):
+            public |= {Path(path): bytes.fromhex(content) for path, content in recorded.items()}
+        key = LiveKey(course)
+        for problem in (problem for name in chosen for problem in leak_problems(key, name)):
+            raise CourseError(problem)
     marker = {MARKER: workspace_files(course)[MARKER]}
     return {**marker, **workspace, **{HANDOUT_COURSE / p: data for p, data in public.items()}}
 
 
-def _recorded(course: Course, exercise: str) -> dict[Path, bytes]:
-    with Grader(course, "if-available") as grader:
-        key = grader.key
-        assert isinstance(key, LiveKey)
-        leaks = (
-            problem for task in key.syllabus.tasks(exercise) for problem in leak_problems(key, task)
-        )
-        for problem in chain(
-            starter_problems(grader, exercise), leaks
-        ):  # either may hold the solution
-            raise CourseError(problem)
-        return recorded_files(key, exercise)
+def _recorded(grader: Grader, exercise: str) -> dict[str, str]:
+    assert isinstance(grader.key, LiveKey)
+    for problem in starter_problems(grader, exercise):  # it may still hold the solution
+        raise CourseError(problem)
+    return {str(path): data.hex() for path, data in recorded_files(grader.key, exercise).items()}
 
 
 def write_handout(folder: Path, files: dict[Path, bytes]) -> list[Path]:

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from functools import partial
 
 from gradeck import terminal
+from gradeck.authors.jobs import for_each
 from gradeck.authors.lessons import lesson_problems
-from gradeck.authors.parallel import for_each
 from grader.course.folder import Course
 from grader.engine import Grader
 from grader.errors import CourseError
@@ -23,8 +23,12 @@ from grader.verify.proofs import (
 
 def verify(course: Course, exercises: tuple[str, ...], seeds: range) -> bool:
     key = LiveKey(course)
-    found = for_each(partial(_verified, course, seeds), exercises)
-    sound = [_told(name, problems) for name, problems in zip(exercises, found, strict=True)]
+    found = for_each(partial(_verified, seeds), f"verify {seeds}", course, exercises)
+    # A leak may be in any file of the checks, so that search is never remembered.
+    sound = [
+        _told(name, problems or _collected(leak_problems(key, name)))
+        for name, problems in zip(exercises, found, strict=True)
+    ]
     sound.append(_told("lessons", _collected(lesson_problems(key, exercises))))
     for starter in sorted(course.settings_file.parent.glob("*.py")):
         if starter.stem not in course.exercises and course.reference(starter.stem).is_file():
@@ -35,9 +39,8 @@ def verify(course: Course, exercises: tuple[str, ...], seeds: range) -> bool:
     return all(sound)
 
 
-def _verified(course: Course, seeds: range, exercise: str) -> list[str]:
-    with Grader(course, "if-available") as grader:
-        return _collected(_problems(grader, exercise, seeds))
+def _verified(seeds: range, grader: Grader, exercise: str) -> list[str]:
+    return _collected(_problems(grader, exercise, seeds))
 
 
 def _problems(grader: Grader, exercise: str, seeds: range) -> Iterator[str]:
@@ -50,7 +53,6 @@ def _problems(grader: Grader, exercise: str, seeds: range) -> Iterator[str]:
     yield from stray_problems(key, exercise)
     for task in key.syllabus.tasks(exercise):
         yield from gradient_problems(key, task, seeds)
-        yield from leak_problems(key, task)
         yield from mistake_problems(key, task, seeds)
 
 

@@ -30,6 +30,8 @@ class CourseCode:
     def __init__(self, course: Course) -> None:
         self.root = course.root / "solutions"
         self._course = course
+        self._imports: dict[str, set[str]] = {}
+        """Each module that has been loaded, with the course's modules that it imports."""
         self._prefix = f"_gradeck_course_{next(_serial)}"
 
     def path(self, name: str) -> Path:
@@ -52,6 +54,7 @@ class CourseCode:
         if not self._exists(name):
             raise CourseError(f"{path} is missing. Write it, or take its name out of course.toml.")
         module = sys.modules[full_name] = ModuleType(full_name)
+        self._imports.setdefault(name, set())
         exercise = self._exercises.get(name)
         module.__file__ = str(self._course.starter(exercise) if exercise else path)  # near the data
         importer = f"{name}.__init__" if path.stem == "__init__" else name
@@ -72,6 +75,17 @@ class CourseCode:
                 del sys.modules[full_name]
                 raise
         return module
+
+    def files_of(self, exercise: str) -> set[Path]:
+        """The files on which all that was done with the exercise depends. Some may not exist."""
+        # Every exercise's checks are loaded just to learn the names of the tasks.
+        names = [name for name in self._imports if name.partition(".")[0] not in _CHECKS]
+        names += [f"{folder}.{exercise}" for folder in (*_CHECKS, "mistakes")]
+        for name in names:
+            names += self._imports.get(name, set()).difference(names)
+        own = self._course.starter(exercise), self._course.reference(exercise)
+        others = (path for path in self.root.iterdir() if path.suffix not in (".py", ""))
+        return {*map(self.path, names), *own, *others}
 
     def near_data(self) -> AbstractContextManager[None]:
         """The course's code opens its data files by the paths that a student's does."""
@@ -142,6 +156,8 @@ class CourseCode:
         chain = [self.module(".".join(parts[: n + 1])) for n in range(len(parts))]
         for parent, part, child in zip(chain, parts[1:], chain[1:], strict=False):
             vars(parent).setdefault(part, child)
+        used = {name, *(f"{name}.{member}" for member in fromlist or ())}
+        self._imports[importer.removesuffix(".__init__")].update(filter(self._exists, used))
         for member in fromlist or ():
             if member not in vars(chain[-1]) and self._exists(f"{name}.{member}"):
                 setattr(chain[-1], member, self.module(f"{name}.{member}"))

@@ -22,7 +22,12 @@ from grader.values import leaves
 Function = Callable[..., Any]
 
 
-def leak_problems(key: LiveKey, task: Task) -> Iterator[str]:
+def leak_problems(key: LiveKey, exercise: str) -> Iterator[str]:
+    for task in key.syllabus.tasks(exercise):
+        yield from _leaks(key, task)
+
+
+def _leaks(key: LiveKey, task: Task) -> Iterator[str]:
     with warnings.catch_warnings(action="ignore"):  # functions get arguments not meant for them
         found = dict.fromkeys(_computing(key, task), "works out the result of")
         found |= {function.__code__: "passes as" for function in _passing(key, task)}

@@ -51,7 +51,9 @@ TASKS = [Task("fit", 1, [Check("one step", case, measure=measure)])]
 
 def leaks(root):
     key = LiveKey(load_course(root))
-    return [problem for task in key.syllabus.all_tasks() for problem in leak_problems(key, task)]
+    return [
+        problem for name in key.syllabus.course.exercises for problem in leak_problems(key, name)
+    ]
 
 
 @pytest.fixture

@@ -52,6 +52,16 @@ def test_a_reference_that_draws_from_the_global_generator_needs_a_measure(gradec
     assert "softplus depends on random draws" in done.stdout
 
 
+def test_a_remembered_proof_is_made_again_when_a_file_that_it_used_changes(gradeck, course):
+    (course / "solutions" / "checks" / "far.py").write_text("FAR = 1000\n")
+    edit(course / CHECKS, "scale=1000", "scale=FAR")
+    edit(course / CHECKS, "import numpy as np", "import numpy as np\nfrom checks.far import FAR")
+    command = "course", "verify", "-e", "softplus", "--seeds", "1"
+    gradeck(*command, cwd=course)
+    edit(course / "solutions" / "checks" / "far.py", "1000", "10")
+    assert "can pass every check" in gradeck(*command, cwd=course, status=1).stdout
+
+
 def test_mistakes_that_behave_alike_are_reported(gradeck, course):
     twin = 'twin = mistake("softplus_backward", "twin", cause="no")(with_a_step.code)\n'
     (course / MISTAKES).write_text((course / MISTAKES).read_text() + twin)

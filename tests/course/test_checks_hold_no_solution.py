@@ -7,7 +7,7 @@ import pytest
 
 from grader.verify.leaks import leak_problems
 from tests.course.students import find, verdict_on, workspace
-from tests.course.trusted import KEY, TASKS
+from tests.course.trusted import KEY
 
 # Earlier handouts hold this file.
 DESCENT = (Path(__file__).parent / "released" / "descent.txt").read_text("utf-8")
@@ -40,9 +40,9 @@ def train_sgd(X, y, sizes, phi, phi_prime, epochs, batch_size, lr, rng):
 }
 
 
-@pytest.mark.parametrize("name", TASKS)
+@pytest.mark.parametrize("name", KEY.syllabus.course.exercises)
 def test_no_check_holds_a_solution(name):
-    assert list(leak_problems(KEY, TASKS[name])) == []
+    assert list(leak_problems(KEY, name)) == []
 
 
 @pytest.mark.parametrize("name", LINES)

@@ -1,0 +1,45 @@
+"""Results that are slow to work out, kept in the user's cache folder. Deleting it is harmless."""
+
+import hashlib
+import json
+import sys
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from platformdirs import user_cache_path
+
+import gradeck
+import grader
+from cards.files import replacing
+
+
+@cache
+def installation() -> str:
+    """Changes with Python, the installed libraries and gradeck's own code."""
+    # Names such as `scipy-1.17.1.dist-info`. Opening each to read its version is far slower.
+    libraries = {info.name for folder in sys.path for info in Path(folder).glob("*.*-info")}
+    digest = hashlib.sha256(repr((sys.version, sorted(libraries))).encode())
+    for package in (grader, gradeck):
+        for path in sorted(Path(package.__path__[0]).rglob("*.py")):
+            digest.update(path.read_bytes())
+    return digest.hexdigest()
+
+
+def recall(*key: object) -> Any:
+    """What this installation last remembered under the key, or None."""
+    with suppress(OSError, ValueError):
+        made_by, value = json.loads(_file(key).read_bytes())
+        return value if made_by == installation() else None
+    return None
+
+
+def remember(value: Any, *key: object) -> None:
+    with suppress(OSError), replacing(_file(key)) as file:
+        file.write(json.dumps([installation(), value]).encode())
+
+
+def _file(key: tuple[object, ...]) -> Path:
+    name = hashlib.sha256(repr(key).encode(errors="replace")).hexdigest()[:32]
+    return user_cache_path("gradeck") / "results" / f"{name}.json"
