@@ -1,6 +1,7 @@
 """`gradeck study`: review in the browser."""
 
 import argparse
+import gc
 import logging
 import secrets
 import socket
@@ -18,7 +19,7 @@ from gradeck.classroom.server.listener import listen
 from gradeck.errors import UserError
 from gradeck.notes import add_notes_options
 from gradeck.study import phone
-from gradeck.study.database import database_path, open_database
+from gradeck.study.database import Database, database_path, open_database
 from gradeck.study.editor import Editor
 from gradeck.study.material import LiveNotes
 from gradeck.study.mistakes import find_coursework
@@ -75,9 +76,7 @@ def run(args: argparse.Namespace) -> int:
         nearby = phone.addresses(args.address) if args.phone else []
         if nearby:
             listeners.append(cleanup.enter_context(listen(nearby[0], port)))
-        notes = LiveNotes(args)
-        coursework = find_coursework(args.notes, args.course)
-        session = Session(database, notes, coursework, args.new_per_day)
+        session = _session(args, database)
         if args.retention:
             session.queue.set_retention(args.retention)
         key = secrets.token_hex(16)
@@ -96,6 +95,18 @@ def run(args: argparse.Namespace) -> int:
                 _open_browser(address, cleanup)
         server.run()
     return 0
+
+
+def _session(args: argparse.Namespace, database: Database) -> Session:
+    # What is read now lives long, and searching it for garbage would slow the start and requests.
+    gc.disable()
+    with terminal.progress("Reading your notes and reviews"):
+        notes = LiveNotes(args)
+        coursework = find_coursework(args.notes, args.course)
+        session = Session(database, notes, coursework, args.new_per_day)
+    gc.freeze()
+    gc.enable()
+    return session
 
 
 def _open_browser(address: str, cleanup: ExitStack) -> None:

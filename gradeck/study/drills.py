@@ -27,7 +27,7 @@ def open_drills(workspace: Path, course: Course) -> dict[str, Drill]:
         exercise: Drill(exercise, file)
         for exercise in course.exercises
         for marker in sorted((workspace / FOLDER).glob(f"{exercise}-*/{UNRATED}"))
-        if (file := marker.with_name(f"{exercise}.py")).is_file()
+        if (file := marker.with_name(course.starter(exercise).name)).is_file()
     }
 
 
