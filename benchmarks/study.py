@@ -99,7 +99,11 @@ def review(page: Page, answers: int) -> None:
             assert reply["card"] == card
             assert page.ask("Choose a deck", "/api/next", {"deck": "notes::part 0"})["card"]
     assert b"Often forgotten" in page.ask("Cards page", "/cards")
-    for label, search in [("all", ""), ("words", "derivative -x^{7"), ("forgotten", "is:forgotten")]:
+    for label, search in [
+        ("all", ""),
+        ("words", "derivative -x^{7"),
+        ("forgotten", "is:forgotten"),
+    ]:
         found = page.ask(f"Search: {label}", "/api/search", {"search": search})
         assert found["rows"] or label == "forgotten"
     pile = page.ask("Start cramming", "/api/cram", {})["cards"]

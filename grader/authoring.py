@@ -69,8 +69,8 @@ class Check:
             yield Measure("the variance times fan_in", W.var() * fan_in, 2, within=0.1)
 
     A `scenario` takes the place of the plain call. It is a generator that runs beside the student's
-    code, and whose parameters name their definitions and values of the case. It yields pairs of a
-    name and a value, which are compared with those that it yields for the reference.
+    code, and whose parameters name their definitions and values of the case; `task` is the task's
+    own. It yields pairs of a name and a value, which are compared with those for the reference.
 
         def both_passes(Linear, W, A, dZ):
             layer = Linear(W)

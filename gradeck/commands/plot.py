@@ -17,6 +17,7 @@ from grader.course.folder import Course
 from grader.submission.files import Submission, read_work
 
 FORMATS = (".png", ".svg", ".pdf")
+_CREATOR = "gradeck plot"
 CPU_SECONDS = 60
 MOST_UNITS, MOST_LAYERS, MOST_POINTS = 256, 16, 20_000
 _DURATIONS = {
@@ -108,7 +109,7 @@ def run(args: argparse.Namespace) -> int:
             for warning in plot.warnings(result):
                 terminal.warn(warning)
             args.output.parent.mkdir(parents=True, exist_ok=True)
-            plot.draw(result).savefig(args.output)
+            plot.draw(result).savefig(args.output, metadata={"Creator": _CREATOR})
     terminal.say("Drew ", (str(args.output), "bold"))
     return 0
 
@@ -121,6 +122,8 @@ def _check(args: argparse.Namespace) -> None:
         )
     if args.output.suffix.lower() not in FORMATS:
         raise UserError(f"{args.output}: a picture's name ends in one of {', '.join(FORMATS)}.")
+    if args.output.is_file() and _CREATOR.encode() not in args.output.read_bytes():
+        raise UserError(f"{args.output} is not a picture of this command. Move it, or use -o.")
     if len(args.hidden) > MOST_LAYERS:
         raise UserError(f"--hidden takes at most {MOST_LAYERS} layers.")
 

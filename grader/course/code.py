@@ -47,34 +47,13 @@ class CourseCode:
         return self.module(self._course.module_name(exercise))
 
     def module(self, name: str) -> ModuleType:
-        full_name = f"{self._prefix}_{name.replace('.', '_')}"
-        if full_name in sys.modules:
-            return sys.modules[full_name]
-        path = self.path(name)
+        if self._full_name(name) in sys.modules:
+            return self._load(name)
         if not self._exists(name):
+            path = self.path(name)
             raise CourseError(f"{path} is missing. Write it, or take its name out of course.toml.")
-        module = sys.modules[full_name] = ModuleType(full_name)
-        self._imports.setdefault(name, set())
-        exercise = self._exercises.get(name)
-        module.__file__ = str(self._course.starter(exercise) if exercise else path)  # near the data
-        importer = f"{name}.__init__" if path.stem == "__init__" else name
-        vars(module)["__builtins__"] = {
-            **vars(builtins),
-            "__import__": partial(self._import, importer),
-        }
-        if self._may_travel(name):  # as code, since no worker can read the course
-            cloudpickle.register_pickle_by_value(module)
-        if path.is_file():
-            try:
-                with self.blamed(path):
-                    exec(
-                        compile(path.read_bytes(), PREFIX + name, "exec", dont_inherit=True),
-                        vars(module),
-                    )
-            except CourseError:
-                del sys.modules[full_name]
-                raise
-        return module
+        with self.blamed(self.path(name)):
+            return self._load(name)
 
     def files_of(self, exercise: str) -> set[Path]:
         """The files on which all that was done with the exercise depends. Some may not exist."""
@@ -110,6 +89,32 @@ class CourseCode:
             ]
             place = places[-1] if places else path
             raise CourseError(f"{place}: {type(error).__name__}: {error}") from None
+
+    def _full_name(self, name: str) -> str:
+        return f"{self._prefix}_{name.replace('.', '_')}"
+
+    def _load(self, name: str) -> ModuleType:
+        full_name, path = self._full_name(name), self.path(name)
+        if full_name in sys.modules:
+            return sys.modules[full_name]
+        if not self._exists(name):
+            raise ModuleNotFoundError(f"No module named {name!r}", name=name)
+        module = sys.modules[full_name] = ModuleType(full_name)
+        self._imports.setdefault(name, set())
+        exercise = self._exercises.get(name)
+        module.__file__ = str(self._course.starter(exercise) if exercise else path)  # near the data
+        importer = partial(self._import, f"{name}.__init__" if path.stem == "__init__" else name)
+        vars(module)["__builtins__"] = {**vars(builtins), "__import__": importer}
+        if self._may_travel(name):  # as code, since no worker can read the course
+            cloudpickle.register_pickle_by_value(module)
+        if path.is_file():
+            try:
+                code = compile(path.read_bytes(), PREFIX + name, "exec", dont_inherit=True)
+                exec(code, vars(module))
+            except BaseException:
+                del sys.modules[full_name]
+                raise
+        return module
 
     @cached_property
     def _exercises(self) -> dict[str, str]:
@@ -153,12 +158,12 @@ class CourseCode:
                 f"checks go to students, so they cannot import {name}. "
                 "Put what they need in checks/helpers.py."
             )
-        chain = [self.module(".".join(parts[: n + 1])) for n in range(len(parts))]
+        chain = [self._load(".".join(parts[: n + 1])) for n in range(len(parts))]
         for parent, part, child in zip(chain, parts[1:], chain[1:], strict=False):
             vars(parent).setdefault(part, child)
         used = {name, *(f"{name}.{member}" for member in fromlist or ())}
         self._imports[importer.removesuffix(".__init__")].update(filter(self._exists, used))
         for member in fromlist or ():
             if member not in vars(chain[-1]) and self._exists(f"{name}.{member}"):
-                setattr(chain[-1], member, self.module(f"{name}.{member}"))
+                setattr(chain[-1], member, self._load(f"{name}.{member}"))
         return chain[-1] if fromlist else chain[0]

@@ -14,7 +14,7 @@ from grader.authoring import CACHE, Case, Check, Task
 from grader.course.code import CourseCode
 from grader.course.folder import Course
 from grader.errors import CourseError
-from grader.sandbox.worker.messages import Call
+from grader.sandbox.worker.messages import OWN, Call
 from grader.submission.files import Submission
 from grader.submission.program import Program, Sources
 
@@ -129,13 +129,13 @@ class Syllabus:
     def companions(self, name: str) -> tuple[str, ...]:
         """The other definitions that a task's checks use: a forward pass, or a scenario's names."""
         if name not in self._companions:
-            task, found = self.task(name), [self.forward_pass(name)]
+            task, found = self.task(name), [self.forward_pass(name) or name]
             for check in task.checks:
                 if check.scenario:
                     found += self.call_for(
                         task, check, self.cases(task, check, PUBLIC)[0]
                     ).definitions
-            self._companions[name] = tuple(dict.fromkeys(n for n in found if n and n != name))
+            self._companions[name] = tuple(dict.fromkeys(n for n in found if n not in (name, OWN)))
         return self._companions[name]
 
     def forward_pass(self, name: str) -> str | None:
@@ -210,8 +210,8 @@ class Syllabus:
             return f"give {task.name} at least one Check"
         if isinstance(task.forbidden, str):
             return f'make `forbidden` of {task.name} a list, as in ["{task.forbidden}"]'
-        if not all(inspect.isgeneratorfunction(c.scenario) for c in checks if c.scenario):
-            return f'each scenario of {task.name} must yield pairs, as in `yield "Z", layer(A)`'
+        if not all(callable(c.scenario) for c in checks if c.scenario):
+            return f"each scenario of {task.name} must be a function that yields pairs"
         if not all(Signature.of(c.case).parameters for c in checks if c.case is not None):
             return f"each case of {task.name} must be a function that takes `rng`"
         if len({check.name for check in checks}) < len(checks):

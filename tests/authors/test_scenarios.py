@@ -98,11 +98,11 @@ def pops(Stack, xs):
     stack = Stack()
     for x in xs: stack.push(x)
     for x in xs: yield "popped", stack.pop()
-def empty(Stack):
-    yield "popping an empty stack", raised(Stack().pop)
+def empty(task):
+    yield "popping an empty stack", raised(task().pop)
 LISTS = [Check("lists", case)]
 TASKS = [
-    Task("Stack", 2, [Check("pops", case, scenario=pops), Check("empty", scenario=empty)]),
+    Task("Stack", 2, [Check("pops", case, scenario=lambda Stack, xs: pops(Stack, xs)), Check("empty", scenario=empty)]),
     Task("ascending", 1, LISTS, forbidden=["sorted", ".sort", "numpy.argsort", "while"]),
     *(Task(name, 1, LISTS) for name in ("reverse", "parity", "distinct", "counts", "total")),
     Task("n_params", 1, [Check("the value")]),

@@ -21,7 +21,7 @@ FILES = {
     "exercises/data/k.h5": "3",
     "exercises/scaling.ipynb": json.dumps(NOTEBOOK),
     "exercises/pkg/__init__.py": "",
-    "exercises/pkg/base.py": "ONE = 1",
+    "exercises/pkg/base.py": "try:\n    from .compiled import ONE\nexcept ImportError:\n    ONE = 1",
     "exercises/pkg/ops/__init__.py": "from .moves import *",
     "exercises/pkg/ops/moves.py": "def shift(x): pass",
     "exercises/top.py": "def both(x): pass",

@@ -6,11 +6,12 @@ import sys
 import traceback
 from collections.abc import Callable
 from itertools import pairwise
+from types import GeneratorType
 from typing import Any
 
 import numpy as np
 
-from grader.sandbox.worker.messages import Outcome
+from grader.sandbox.worker.messages import OWN, Outcome
 from grader.sandbox.worker.plain import is_tensor, to_plain
 
 Lookup = Callable[[str, str], Any]
@@ -24,7 +25,8 @@ def make_call(packed: bytes, lookup: Lookup, seed: int = 0) -> Outcome:
         task, arguments, _, cache_at, _, scenario, definitions = call
         seed_globals(seed)
         if scenario:
-            return _play(scenario(**arguments, **{n: lookup(n, task) for n in definitions}))
+            defined = {name: lookup(task if name == OWN else name, task) for name in definitions}
+            return _play(scenario(**arguments, **defined))
         before = {name: _snapshot(v) for name, v in arguments.items() if _is_changeable(v)}
         result = _apply(call, lookup)
         if cache_at is not None and isinstance(result, tuple | list) and len(result) > cache_at:
@@ -66,12 +68,14 @@ def scenario_line(error: BaseException) -> tuple[int, ...]:
 
 def _play(steps: Any) -> Outcome:
     """What a scenario yields, each value as it is at that moment."""
+    if not isinstance(steps, GeneratorType):
+        raise TypeError('a scenario must yield pairs, as in `yield "Z", layer(A)`')
     values: dict[str, Any] = {}
     lines, times = [], dict[str, int]()
     for name, value in steps:
         times[name] = times.get(name, 0) + 1
         values[f"{name} ({times[name]})" if times[name] > 1 else name] = to_plain(value)
-        lines.append(steps.gi_frame.f_lineno)
+        lines.append(steps.gi_frame.f_lineno if steps.gi_frame else 0)
     return Outcome(values, lines=tuple(lines))
 
 

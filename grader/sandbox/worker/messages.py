@@ -13,6 +13,8 @@ from typing import IO, Any, Literal
 
 import cloudpickle
 
+OWN = "task"
+"""The parameter of a scenario that gets the task's own definition, whatever its name."""
 Place = tuple[str, int]
 """A file, and the index of a top-level statement in it."""
 

@@ -61,6 +61,15 @@ def test_a_starter_is_not_drawn(gradeck, tmp_path, picture, wanted):
     assert not list(tmp_path.glob("*.png"))
 
 
+@pytest.mark.parametrize("name", ["a.png", "a.svg", "a.pdf"])
+def test_it_replaces_only_its_own_pictures(gradeck, tmp_path, name):
+    command = "plot", "spiral", "--reference", "--epochs", 1, "--points", 20, "-o", name
+    gradeck(*command)
+    assert b"gradeck plot" in (tmp_path / name).read_bytes()
+    (tmp_path / name).write_bytes(PNG)
+    assert "Move it" in gradeck(*command, status=2).stderr
+
+
 def test_an_error_shows_the_students_line(gradeck, tmp_path):
     (tmp_path / "circle.py").write_text(SOLUTION.replace("X @ W1", "W1 @ X"))
     assert "Z1 = W1 @ X + b1" in gradeck("plot", "circle", status=2).stderr
