@@ -16,27 +16,28 @@ UNRATED = ".unrated"
 @dataclass(frozen=True)
 class Drill:
     exercise: str
+    folder: Path
     file: Path
 
     def close(self) -> None:
-        self.file.with_name(UNRATED).unlink(missing_ok=True)
+        (self.folder / UNRATED).unlink(missing_ok=True)
 
 
 def open_drills(workspace: Path, course: Course) -> dict[str, Drill]:
     return {
-        exercise: Drill(exercise, file)
+        exercise: Drill(exercise, marker.parent, file)
         for exercise in course.exercises
         for marker in sorted((workspace / FOLDER).glob(f"{exercise}-*/{UNRATED}"))
-        if (file := marker.with_name(course.starter(exercise).name)).is_file()
+        if (file := marker.parent / course.starters[exercise]).is_file()
     }
 
 
 def start_drill(workspace: Path, course: Course, exercise: str) -> Drill:
     folders = (workspace / FOLDER / f"{exercise}-{number}" for number in count(1))
     folder = next(folder for folder in folders if not folder.exists())
-    starter = course.starter(exercise)
-    write_new(folder, {Path(UNRATED): b"", Path(starter.name): starter.read_bytes()})
-    return Drill(exercise, folder / starter.name)
+    name = Path(course.starters[exercise])
+    write_new(folder, {Path(UNRATED): b"", name: course.starter(exercise).read_bytes()})
+    return Drill(exercise, folder, folder / name)
 
 
 def read_with_workspace(path: Path) -> Submission:
@@ -46,4 +47,7 @@ def read_with_workspace(path: Path) -> Submission:
         return work
     others = read_work(workspace).files
     scripts = {name: content for name, content in others.items() if not name.endswith(".ipynb")}
-    return Submission({**scripts, **work.files}, work.only)
+    # A starter that lies in a package takes the place of that package's module.
+    package = "".join(f"{part}/" for part in path.resolve().relative_to(workspace).parts[2:-1])
+    own = {package + name: content for name, content in work.files.items()}
+    return Submission({**scripts, **own}, package + work.only)

@@ -4,6 +4,8 @@ import pytest
 
 from gradeck.courses import find_course
 from gradeck.study.journal import JOURNAL
+from tests.authors.courses import write_course
+from tests.authors.test_support_files import EXERCISES, FILES, GIVEN, SCALE, SHIFT
 
 LOSS = """\
 import numpy as np
@@ -82,3 +84,19 @@ def test_without_a_solved_exercise_there_is_no_drill(gradeck, workspace):
     assert "not solved" in workspace.run("drill", "neuron", status=2).stderr
     assert "no exercise" in workspace.run("drill", "nueron", status=2).stderr
     assert not (workspace.folder / "drills").exists()
+
+
+def test_a_starter_in_a_package_or_a_notebook_can_be_drilled(gradeck, tmp_path):
+    write_course(tmp_path / "course", EXERCISES, FILES)
+    gradeck("init", "work", "--course", "course")
+    work = tmp_path / "work"
+    notebook = json.dumps({"cells": [{"cell_type": "code", "source": SCALE + GIVEN}]})
+    answers = {"moves": ("pkg/ops/moves.py", SHIFT), "scaling": ("scaling.ipynb", notebook)}
+    for name, answer in answers.values():
+        (work / name).write_text(answer)
+    gradeck("check", cwd=work, status=1)
+    for exercise, (name, answer) in answers.items():
+        gradeck("drill", exercise, cwd=work)
+        assert "Not rated yet" in gradeck("drill", cwd=work).stdout
+        (work / "drills" / f"{exercise}-1" / name).write_text(answer)
+        assert "Remembered" in gradeck("drill", cwd=work).stdout
