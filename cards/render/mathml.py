@@ -8,8 +8,6 @@ from itertools import accumulate
 
 from math_core import LatexError, LatexToMathML
 
-from cards.render import mathjax
-
 _LONGEST = 20_000
 _DEEPEST = 100
 # What Anki's MathJax knows and math-core does not, said as nearly as math-core can.
@@ -55,10 +53,6 @@ def mathml(tex: str, display: bool) -> str:
     if problem:
         return f'<code class="bad-maths" title="{escape(problem)}">{escape(tex)}</code>'
     return f'<span class="formula">{html}</span>' if display else html
-
-
-def formula_problem(tex: str, display: bool) -> str:
-    return mathjax.formula_problem(tex)
 
 
 @lru_cache(maxsize=4096)

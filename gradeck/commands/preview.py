@@ -23,7 +23,9 @@ def run(args: argparse.Namespace) -> int:
     build = chosen_notes(args, remember=False, check_maths=True)
     warn_of(build.reports)
     with terminal.progress("Writing the page"), replacing(output) as file:
-        for text in preview_page(named.stem, build.notes, [*build.reports, *build.duplicates]):
+        for text in preview_page(
+            named.stem, build.notes, [*build.reports, *build.duplicates], args.notes
+        ):
             file.write(text.encode(errors="replace"))
     cards = terminal.count(sum(len(ordinals(card)) for card in build.notes), "card")
     terminal.say("Wrote ", (str(output), "bold"), f": {cards}. Open it in a browser.")

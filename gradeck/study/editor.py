@@ -29,8 +29,8 @@ class Editor:
             raise UserError(f"--editor: there is no such program as {chosen!r}.")
         self._running: subprocess.Popen[bytes] | None = None
 
-    def open(self, path: Path, line: int) -> str:
-        """Starts the editor, and says what happened."""
+    def open(self, path: Path, line: int, link: str = "") -> str:
+        """Says what happened. With no editor, the notes app's `link` is opened, or the file."""
         words, place = self._chosen or _usual_editor(), f"{path.name} at line {line}"
         name = _name(words[0]) if words else ""
         if name in _IN_TERMINAL and self._running and self._running.poll() is None:
@@ -40,7 +40,9 @@ class Editor:
         knows_line = "{line}" in " ".join(words)
         command = [word.replace("{line}", str(line)).replace("{file}", str(path)) for word in words]
         try:
-            self._running = _start(command, path, has_window=not words or name in _WINDOWED)
+            self._running = _start(
+                command, link or str(path), has_window=not words or name in _WINDOWED
+            )
         except OSError:
             return f"No editor could open {place}. Name one with --editor."
         if not knows_line:
@@ -51,17 +53,17 @@ class Editor:
         return f"Opened {place}{where}."
 
 
-def _start(command: list[str], path: Path, has_window: bool) -> "subprocess.Popen[bytes] | None":
-    """With no command, the system picks the program."""
+def _start(command: list[str], target: str, has_window: bool) -> "subprocess.Popen[bytes] | None":
+    """With no command, the system picks a program for `target`."""
     if sys.platform == "win32":
         program = shutil.which(command[0]) if command else None
         # A batch file, as VS Code's is, would run what follows these signs in a file's name.
         is_batch = program and program.lower().endswith((".bat", ".cmd"))
-        if not program or (is_batch and any(sign in str(path) for sign in "&^%!")):
-            os.startfile(path)
+        if not program or (is_batch and any(sign in "".join(command) for sign in "&^%!")):
+            os.startfile(target)
             return None
         command[0] = program
-    command = command or ["open" if sys.platform == "darwin" else "xdg-open", str(path)]
+    command = command or ["open" if sys.platform == "darwin" else "xdg-open", target]
     # In a session of its own, a window outlives the Ctrl+C that stops `study`.
     return subprocess.Popen(command, start_new_session=has_window)
 

@@ -1,10 +1,10 @@
 """The figures of the progress page."""
 
-from bisect import bisect
-from collections import Counter
+from bisect import bisect_left
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import date, timedelta
+from itertools import pairwise
 
 from fsrs import Rating, State
 
@@ -50,9 +50,9 @@ class Mastery:
 
 
 def card_progress(
-    queue: Queue, cards: Collection[str], now: float, deleted: Collection[str] = ()
+    queue: Queue, cards: Collection[str], now: float, guids: Collection[str] = ()
 ) -> Progress:
-    """The answers to `deleted` cards, which are given by guid, still count."""
+    """All answers to the cards with these `guids` count too, even if they have been deleted."""
     today = day_of(now)
     stages = dict.fromkeys(("new", "learning", "young", "mature", "suspended"), 0)
     dues = []
@@ -68,7 +68,7 @@ def card_progress(
     answers = [
         row
         for row in queue.database.since(start_of(first))
-        if row[0] in cards or row[0].rpartition(" ")[0] in deleted
+        if row[0] in cards or row[0].rpartition(" ")[0] in guids
     ]
     recent = start_of(today - timedelta(RETENTION_DAYS - 1))
     tests = [
@@ -115,6 +115,6 @@ def stage_of(schedule: Schedule) -> str:
 def _per_day(moments: Iterable[float], first: date, number: int) -> dict[date, int]:
     """How many of the moments, none of them before `first`, fall on each of `number` days."""
     days = [first + timedelta(offset) for offset in range(number)]
-    ends = [start_of(day + timedelta(1)) for day in days]
-    found = Counter(bisect(ends, moment) for moment in moments)
-    return {day: found[offset] for offset, day in enumerate(days)}
+    ordered = sorted(moments)
+    ends = [0, *(bisect_left(ordered, start_of(day + timedelta(1))) for day in days)]
+    return {day: end - start for day, (start, end) in zip(days, pairwise(ends), strict=True)}

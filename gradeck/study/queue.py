@@ -50,6 +50,10 @@ class Queue:
         self._places: dict[str, int] = {}
         """The cards of `_deck`, for which `_due` was worked out."""
 
+    def read_again(self) -> None:
+        """Makes the next `refresh` read the database, after a write that went past the queue."""
+        self._read_at = None
+
     def refresh(self, now: float) -> None:
         """Reads the database again on a new day, or when another process has written to it."""
         stamp = self.database.outside_changes(), day_start(now)

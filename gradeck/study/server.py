@@ -229,7 +229,7 @@ def _add_browsing(app: Flask, session: Session, editor: Editor) -> None:
             abort(403, "A note can be opened only from the computer that holds it.")
         if card.path is None:
             return {"notice": "This card was made from a mistake, so it has no note."}
-        return {"notice": editor.open(card.path, card.line)}
+        return {"notice": editor.open(card.path, card.line, card.link)}
 
 
 def _existing(session: Session, deck: str) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 from cards.errors import CardsError
 from gradeck import terminal
 from gradeck.errors import UserError
+from gradeck.study.carrying import take_written
 from gradeck.study.database import Database, Review
 from gradeck.study.exercises import exercise_reviews
 from gradeck.study.journal import Journal
@@ -82,8 +83,10 @@ class Session:
         return {"key": key, "front": faces.front, "back": faces.back, "place": place}
 
     def progress(self, deck: str) -> Progress:
-        deleted = {guid for guid, its in self._source.deleted.items() if is_within(its, deck)}
-        return card_progress(self.queue, set(self.queue.cards_in(deck)), time.time(), deleted)
+        cards = set(self.queue.cards_in(deck))
+        guids = {guid for guid, its in self._source.deleted.items() if is_within(its, deck)}
+        guids.update(self.material.cards[key].guid for key in cards)  # it may have lost a gap
+        return card_progress(self.queue, cards, time.time(), guids)
 
     def mastery(self) -> list[Mastery]:
         names = self._coursework.course.exercises if self._coursework else ()
@@ -94,6 +97,8 @@ class Session:
 
     def _collect_cards(self) -> None:
         cards, work = self._source.cards, self._coursework
+        if take_written(self.queue.database, cards):
+            self.queue.read_again()
         self.material = Material(cards, work.cards_for(self._journal, cards) if work else [])
         self.queue.set_cards(self.material.decks, self.material.urgent, self.material.siblings)
         self.search = Search(self.material, self.queue)

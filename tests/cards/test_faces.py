@@ -104,7 +104,7 @@ def test_formulas_keep_their_meaning_or_say_that_they_cannot(preview):
     assert (own.text_content().strip(), usual.text_content()) == ("3", "π")
     assert refused.inner_text() == "x^1^2"
     assert "Double exponent" in refused.locator(".refused").get_attribute("data-problem")
-    assert "3.md:1: this formula does not parse: Double" in page.inner_text("#reports")
+    assert "notes/3.md:1: this formula does not parse: Double" in page.inner_text("#reports")
 
 
 @pytest.mark.browser

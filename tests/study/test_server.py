@@ -152,6 +152,16 @@ def test_answers_to_a_deleted_note_still_count_but_not_for_other_notes(study, va
     assert figures(server, "?deck=vault::zoo") == figures(study(tmp_path / "other")) == ("0", "1")
 
 
+def test_a_schedule_written_in_a_note_is_taken_in_while_studying(study, vault):
+    server = study(vault)
+    (vault / "old.md").write_text(
+        "- Known long ago? #card\n  card-last-interval:: 30\n  card-repeats:: 4\n"
+        "  card-ease-factor:: 2.5\n  card-next-schedule:: 2023-09-14T22:00:00.000Z\n  - Yes\n"
+    )
+    card = server.next()
+    assert card["kind"] == "review" and "long ago" in card["front"]
+
+
 def test_a_damaged_journal_is_named_on_a_page_that_still_works(study, workspace):
     server = study(cwd=workspace.folder)
     (workspace.folder / JOURNAL).write_text("{")

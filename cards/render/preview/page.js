@@ -79,8 +79,8 @@ addEventListener("beforeprint", () => unfinished.forEach((card) => finish(card.q
 // Meanwhile all formulas are read, to list those that Anki will not draw.
 let pausedAt = performance.now();
 for (const card of unfinished) {
-  const listed = [...card.querySelectorAll(".problem")].some((p) => p.textContent.includes("formula"));
-  for (const problem of listed ? [] : new Set(await formulaProblems(card))) {
+  for (const problem of await formulaProblems(card)) {
+    if ([...card.querySelectorAll(".problem")].some((known) => known.textContent.endsWith(problem))) continue;
     const [line, item] = [document.createElement("div"), document.createElement("li")];
     line.className = "problem";
     line.textContent = `this formula does not parse: ${problem}`;

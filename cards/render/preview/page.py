@@ -39,7 +39,10 @@ def holds_its_media(notes: Sequence[Card]) -> bool:
     return sum(path.stat().st_size for path in files.values()) <= MEDIA_BYTES
 
 
-def preview_page(title: str, notes: Sequence[Card], reports: Sequence[Report]) -> Iterator[str]:
+def preview_page(
+    title: str, notes: Sequence[Card], reports: Sequence[Report], roots: Sequence[Path] = ()
+) -> Iterator[str]:
+    """`roots` are the files or folders that were named. Paths are shown from their names on."""
     script = faces.SCRIPT.read_text("utf-8") + (_HERE / "page.js").read_text("utf-8")
     has_maths = any(_FORMULA.search(note.trail + note.front + note.back) for note in notes)
     maths = mathjax.SCRIPT.read_text("utf-8") if has_maths else ""
@@ -50,7 +53,9 @@ def preview_page(title: str, notes: Sequence[Card], reports: Sequence[Report]) -
         total=sum(len(ordinals(note)) for note in notes),
         decks=sorted({note.deck for note in notes}),
         reports=reports,
-        place=faces.place_names({note.path for note in notes} | {r.path for r in reports}),
+        place=faces.place_names(
+            {note.path for note in notes} | {r.path for r in reports} | {r.resolve() for r in roots}
+        ),
         quoted=_quoted_line,
         styles=faces.STYLES + (_HERE / "page.css").read_text("utf-8"),
         script=script,
@@ -99,7 +104,7 @@ def _shown(notes: Sequence[Card], reports: Sequence[Report]) -> Iterator[Shown]:
         found = [m for line in range(start, end + 1) for m in problems.get((note.path, line), ())]
         lines = "".join(_source_lines(note, _lines_of(note.path) if note.path else []))
         html = faces.for_browser(html, note, media_url).replace("<img ", '<img loading="lazy" ')
-        yield Shown(note, html, lines, found)
+        yield Shown(note, html, lines, list(dict.fromkeys(found)))
 
 
 def _source_lines(note: Card, lines: Sequence[str]) -> Iterator[str]:

@@ -17,6 +17,7 @@ async function act(action, body) {
   const reply = await post(action, body);
   waiting = false;
   if (!reply) return;
+  if (action !== "next") current.editing = null;
   if (reply.deck !== deck) return location.reload();
   if (action === "undo" || action === "unsuspend") undoable.pop();
   if (reply.undo) undoable.push(reply.undo);
@@ -57,7 +58,10 @@ onClick($("#suspend"), suspend);
 start({ rate, usual: GOOD, undo, keys: { "@": suspend } });
 
 // Back from the editor or another tab, this card may be edited or done, or a mistake may be new.
-const catchUp = () => act("next", { keep: current.revealed ? current.card.key : "" });
+function catchUp() {
+  const key = current.card?.key ?? "";
+  act("next", { keep: current.revealed || current.editing === key ? key : "" });
+}
 addEventListener("focus", catchUp);
 addEventListener("pageshow", (event) => event.persisted && catchUp());
 document.addEventListener("visibilitychange", () => document.hidden || catchUp());

@@ -2,7 +2,7 @@
 
 import { $, onKeys, openNote, showFace } from "./page.js";
 
-export const current = { card: null, revealed: false, shownAt: 0 };
+export const current = { card: null, revealed: false, shownAt: 0, editing: null };
 
 export async function turn(card, revealed = false) {
   const isReveal = revealed && !current.revealed;
@@ -42,7 +42,10 @@ export function start({ rate, usual, undo, keys = {} }) {
   const show = () => current.card && turn(current.card, true);
   const rateShown = (rating) => current.revealed && rate(rating);
   const go = () => (current.revealed ? rate(usual) : show());
-  const edit = () => openNote(current.card);
+  const edit = () => {
+    current.editing = current.card?.key;
+    openNote(current.card);
+  };
   [...$("#ratings").children].forEach((button, at) => {
     onClick(button, () => rateShown(at + 1));
     keys[at + 1] = () => rateShown(at + 1);
