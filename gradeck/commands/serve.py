@@ -9,11 +9,11 @@ from pathlib import Path
 from gradeck.classroom.judges import Setup, cores
 from gradeck.classroom.server.app import create_app
 from gradeck.classroom.server.classroom import Classroom
-from gradeck.classroom.server.database import DATABASE_NAME, only_server, open_database
 from gradeck.classroom.server.listener import create_server, listen
-from gradeck.classroom.server.people import INSTRUCTOR, People
 from gradeck.classroom.server.roster import Enrolment, identity, read_roster
 from gradeck.classroom.server.tokens import hand_out
+from gradeck.classroom.storage.database import DATABASE_NAME, only_server, open_database
+from gradeck.classroom.storage.people import INSTRUCTOR, People
 from gradeck.courses import add_course_option, add_exercise_option, builtin_root, find_course
 from gradeck.errors import UserError
 from gradeck.student.handin.address import is_loopback, server_address

@@ -9,12 +9,12 @@ from gradeck.assignments import read_assignments
 from gradeck.classroom.conditions import conditions
 from gradeck.classroom.judges import Setup
 from gradeck.classroom.reports.pages import Pages
-from gradeck.classroom.server.attempts import Attempt, Attempts
-from gradeck.classroom.server.database import Database
 from gradeck.classroom.server.marks import Marks
-from gradeck.classroom.server.people import People, Person
 from gradeck.classroom.server.queue import Grading, Plan
-from gradeck.classroom.server.standing import Standing
+from gradeck.classroom.standing import Standing
+from gradeck.classroom.storage.attempts import Attempt, Attempts
+from gradeck.classroom.storage.database import Database
+from gradeck.classroom.storage.people import People, Person
 from gradeck.classroom.store import SEED_BITS
 from gradeck.errors import UserError
 from gradeck.student.handin.packing import Packed

@@ -7,12 +7,12 @@ from typing import Any
 from flask import abort, current_app, g, render_template, request
 from markupsafe import Markup
 
-from gradeck.classroom.server.attempts import Attempt
 from gradeck.classroom.server.classroom import Classroom
 from gradeck.classroom.server.listener import ARRIVAL
 from gradeck.classroom.server.marks import Marks
-from gradeck.classroom.server.people import Person
 from gradeck.classroom.server.rates import Rates
+from gradeck.classroom.storage.attempts import Attempt
+from gradeck.classroom.storage.people import Person
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ import zipfile
 from collections.abc import Iterator
 from typing import IO
 
-from gradeck.classroom.server.attempts import Attempt
 from gradeck.classroom.server.classroom import Classroom
-from gradeck.classroom.server.people import Person
+from gradeck.classroom.storage.attempts import Attempt
+from gradeck.classroom.storage.people import Person
 from gradeck.student.handin.packing import add_file
 from gradeck.times import local
 from grader.submission.archives import read_zip

@@ -6,7 +6,7 @@ import secrets
 from flask import Flask, Response, abort, current_app, g, request
 
 from gradeck.classroom.server.context import Visitor, classroom, rates, visitor
-from gradeck.classroom.server.people import Person
+from gradeck.classroom.storage.people import Person
 
 _HEADERS = {
     "Content-Security-Policy": (

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 
 from gradeck.classroom.model import GradedStudent
-from gradeck.classroom.server.attempts import Attempt, Attempts, Cases
-from gradeck.classroom.server.standing import Standing
+from gradeck.classroom.standing import Standing
+from gradeck.classroom.storage.attempts import Attempt, Attempts, Cases
 from grader.results import Result
 
 WAITING = "It is waiting to be graded."

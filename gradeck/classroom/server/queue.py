@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from gradeck.classroom.judges import Job, JudgePool, Setup
-from gradeck.classroom.server.attempts import Attempt, Attempts, Cases
+from gradeck.classroom.storage.attempts import Attempt, Attempts, Cases
 from gradeck.terminal import warn
 from grader.results import Result
 from grader.submission.archives import read_zip

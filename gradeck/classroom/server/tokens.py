@@ -7,8 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from gradeck.classroom.platforms.sheets import excel_csv
-from gradeck.classroom.server.database import Database
-from gradeck.classroom.server.people import People, Person
+from gradeck.classroom.storage.database import Database
+from gradeck.classroom.storage.people import People, Person
 from gradeck.terminal import count, say
 
 

@@ -7,8 +7,8 @@ from functools import partial
 from flask import abort
 
 from gradeck.classroom.platforms.versions import Upload, newest_files, without_added_suffixes
-from gradeck.classroom.server.attempts import Attempt
 from gradeck.classroom.server.context import arrival, classroom, rates, student
+from gradeck.classroom.storage.attempts import Attempt
 from gradeck.errors import UserError
 from gradeck.student.handin.packing import Packed, pack
 from gradeck.student.handin.protocol import MAX_UPLOAD_BYTES

@@ -14,7 +14,7 @@ from http.client import HTTPException
 
 import psutil
 
-from gradeck.classroom.server.database import open_database
+from gradeck.classroom.storage.database import open_database
 from tests.classroom.classes import wait_until
 from tests.classroom.server.running import RIGHT, work, write_course
 

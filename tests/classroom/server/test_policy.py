@@ -5,12 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gradeck.assignments import read_assignments
-from gradeck.classroom.server.attempts import Attempts
-from gradeck.classroom.server.database import open_database
 from gradeck.classroom.server.marks import Marks
-from gradeck.classroom.server.people import People
 from gradeck.classroom.server.roster import Enrolment
-from gradeck.classroom.server.standing import Standing
+from gradeck.classroom.standing import Standing
+from gradeck.classroom.storage.attempts import Attempts
+from gradeck.classroom.storage.database import open_database
+from gradeck.classroom.storage.people import People
 from gradeck.errors import UserError
 from gradeck.policy import Penalty, Policy
 from gradeck.student.handin.packing import pack

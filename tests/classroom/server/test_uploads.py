@@ -9,9 +9,9 @@ import pytest
 from werkzeug.exceptions import TooManyRequests
 
 from benchmarks.cohort.downloads import Link, zipped
-from gradeck.classroom.server.attempts import Attempt
 from gradeck.classroom.server.queue import Turns
 from gradeck.classroom.server.rates import Rate
+from gradeck.classroom.storage.attempts import Attempt
 from gradeck.samples import notebook
 from gradeck.student.handin.protocol import MAX_UPLOAD_BYTES
 from tests.classroom.server.running import PARTLY, RIGHT, work

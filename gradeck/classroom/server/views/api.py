@@ -6,11 +6,11 @@ from typing import Any
 from flask import Blueprint, request
 from flask.typing import ResponseReturnValue
 
-from gradeck.classroom.server.attempts import Attempt
 from gradeck.classroom.server.context import arrival, classroom, student, visible_attempt
 from gradeck.classroom.server.marks import FAILED
-from gradeck.classroom.server.standing import Standing
 from gradeck.classroom.server.uploads import take
+from gradeck.classroom.standing import Standing
+from gradeck.classroom.storage.attempts import Attempt
 from gradeck.student.handin.protocol import Account, Receipt
 from gradeck.times import shown
 from grader.results import Result

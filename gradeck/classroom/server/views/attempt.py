@@ -5,11 +5,11 @@ import io
 from flask import Blueprint, request, send_file, url_for
 from flask.typing import ResponseReturnValue
 
-from gradeck.classroom.server.attempts import Cases
 from gradeck.classroom.server.context import arrival, classroom, render, signed_in, visible_attempt
 from gradeck.classroom.server.downloads import folder_name
 from gradeck.classroom.server.marks import WAITING
-from gradeck.classroom.server.people import Person
+from gradeck.classroom.storage.attempts import Cases
+from gradeck.classroom.storage.people import Person
 from grader.errors import SubmissionError
 from grader.submission.archives import read_zip
 from grader.submission.cells import read_source

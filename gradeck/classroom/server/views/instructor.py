@@ -8,7 +8,7 @@ from flask.typing import ResponseReturnValue
 from gradeck.classroom.reports.tables import grades_csv
 from gradeck.classroom.server.context import classroom, render, signed_in
 from gradeck.classroom.server.downloads import class_archive
-from gradeck.classroom.server.people import Person
+from gradeck.classroom.storage.people import Person
 from gradeck.errors import UserError
 from gradeck.times import last_second, shown
 from grader.errors import GraderError

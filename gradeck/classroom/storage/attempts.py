@@ -5,7 +5,7 @@ import secrets
 from dataclasses import dataclass
 from typing import Literal
 
-from gradeck.classroom.server.database import Database
+from gradeck.classroom.storage.database import Database
 from gradeck.student.handin.packing import Packed
 from grader.results import Result
 

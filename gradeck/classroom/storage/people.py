@@ -5,8 +5,8 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from gradeck.classroom.server.database import Database
 from gradeck.classroom.server.roster import Enrolment, identity
+from gradeck.classroom.storage.database import Database
 from gradeck.errors import UserError
 from gradeck.student.handin.protocol import new_token
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from gradeck.classroom.model import points
-from gradeck.classroom.server.attempts import Attempt
-from gradeck.classroom.server.people import Person
+from gradeck.classroom.storage.attempts import Attempt
+from gradeck.classroom.storage.people import Person
 from gradeck.policy import Policy
 from gradeck.terminal import count
 

@@ -1,0 +1,1 @@
+"""The one SQLite file of a term, which `grade` and `serve` both use."""
