@@ -6,7 +6,6 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from functools import cached_property
-from pathlib import PurePosixPath
 from typing import Any
 
 from gradeck.errors import UserError
@@ -18,7 +17,7 @@ UNNAMED = ""
 
 # An assignment's name is also that of a folder, and of a column in term.csv.
 _NAME = re.compile(r"\w[\w-]{0,49}")
-_RESERVED = {"feedback", "student", "id", "total", "max_total", "percent", "note"}
+_RESERVED = {"feedback", "score", "student", "id", "total", "max_total", "percent", "note"}
 _QUESTION_KEYS = ("points", "prompt", "rubric", "cell", "marker", "until", "file")
 
 
@@ -41,11 +40,6 @@ class Question:
     def item(self) -> tuple[str, str]:
         return self.exercise, self.name
 
-    def is_answered_in(self, path: str) -> bool:
-        """Whether `file` names this path, in any folder and any case."""
-        parts = PurePosixPath(path.casefold()).parts[-1 - self.file.count("/") :]
-        return fnmatchcase("/".join(parts), self.file.casefold())
-
 
 @dataclass(frozen=True)
 class Assignment:
@@ -61,14 +55,21 @@ class Assignment:
     def policy(self) -> Policy:
         return read_policy({}, self.rules)
 
-    def wants(self, path: str) -> bool:
-        """Whether a written question is answered in this file."""
-        return any(question.is_answered_in(path) for question in self.questions)
+    @property
+    def answer_files(self) -> list[str]:
+        return [question.file for question in self.questions if question.file]
 
-    @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "Assignment":
-        questions = tuple(Question(**question) for question in data["questions"])
-        return cls(**{**data, "exercises": tuple(data["exercises"]), "questions": questions})
+    def wants(self, path: str) -> bool:
+        return is_named(path, self.answer_files)
+
+
+def is_named(path: str, patterns: Sequence[str]) -> bool:
+    """Whether one of these values of `file` names this path, in any folder and any case."""
+    parts = path.casefold().split("/")
+    return any(
+        fnmatchcase("/".join(parts[-1 - pattern.count("/") :]), pattern.casefold())
+        for pattern in patterns
+    )
 
 
 def add_assignment_option(parser: argparse.ArgumentParser) -> None:
@@ -114,7 +115,7 @@ def read_assignments(course: Course) -> list[Assignment]:
     found = []
     for name, table in tables.items():
         try:
-            found.append(_assignment(name, table, shared, course.settings["exercises"]))
+            found.append(_assignment(name, table, shared, _exercises(course)))
         except UserError as error:
             raise UserError(f"{where}: assignments.{name}: {error}") from None
     if len({name.casefold() for name in tables}) < len(tables):
@@ -165,6 +166,11 @@ def _assignment(
     return Assignment(name, str(table.get("title", name)), ordered, {**shared, **rules})
 
 
+def _exercises(course: Course) -> list[str]:
+    """Also those that a handout lacks, and without the packages that they may be listed with."""
+    return [re.split(r"[./]", name)[-1] for name in course.settings["exercises"]]
+
+
 def _shared_rules(course: Course) -> dict[str, Any]:
     where, table = course.settings_file, course.settings.get("submissions", {})
     if not isinstance(table, dict) or set(table) - set(RULES):
@@ -187,7 +193,7 @@ def _plain(rules: Mapping[str, Any]) -> dict[str, Any]:
 
 def _questions(course: Course) -> list[Question]:
     where, found = f"{course.settings_file}: questions", []
-    owners = [*course.settings["exercises"], *course.settings.get("assignments", ())]
+    owners = [*_exercises(course), *course.settings.get("assignments", ())]
     for owner, tables in _tables(course.settings.get("questions", {}), where).items():
         if owner not in owners:
             raise UserError(

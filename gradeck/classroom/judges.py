@@ -206,7 +206,9 @@ def _answer(requests: BinaryIO, replies: BinaryIO) -> None:
                 grader = grader or stack.enter_context(
                     Grader(setup.course, setup.isolation, setup.hidden)
                 )
-                if job and job.seed is None:
+                if job and job.exercises == ():  # an assignment of written questions alone
+                    reply = Result(())
+                elif job and job.seed is None:
                     reply = grader.check(job.submission, job.exercises)
                 elif job:
                     reply = grader.grade(job.submission, job.seed, job.exercises)

@@ -6,6 +6,7 @@ import shlex
 from pathlib import Path
 
 from gradeck import terminal
+from gradeck.assignments import add_assignment_option, chosen_exercises, read_assignments
 from gradeck.courses import add_course_option, add_exercise_option, authored_course
 from gradeck.errors import UserError
 from gradeck.workspace import write_new
@@ -30,6 +31,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     gradescope = actions.add_parser("gradescope", help="write an autograder zip for Gradescope")
     gradescope.add_argument("-o", "--output", type=Path, required=True, metavar="FILE")
     gradescope.add_argument("--seed", type=int, help="the secret seed (default: a new one)")
+    add_assignment_option(gradescope)
     add_exercise_option(gradescope)
     gradescope.set_defaults(action=_gradescope)
 
@@ -67,6 +69,7 @@ def _verify(args: argparse.Namespace) -> int:
         raise UserError("--seeds must be 1 or more.")
     course = authored_course(args.folder or args.course)
     terminal.say((course.title, "bold"), (f"  {course.root}", "dim"))
+    read_assignments(course)  # raises if course.toml has a mistake there
     return 0 if verify(course, course.select(args.exercises), range(args.seeds)) else 1
 
 
@@ -94,7 +97,8 @@ def _gradescope(args: argparse.Namespace) -> int:
     from grader.marking.key import LiveKey
 
     course = authored_course(args.folder or args.course)
-    exercises, key = course.select(args.exercises), LiveKey(course)
+    exercises = course.select(chosen_exercises(course, args.assignment, args.exercises))
+    key = LiveKey(course)
     seed = secrets.randbits(128) if args.seed is None else args.seed
     tasks = [task for name in exercises for task in key.syllabus.tasks(name)]
     for task in tasks:  # an author's error should show here, not at a student's first upload

@@ -3,7 +3,8 @@
 import argparse
 from pathlib import Path
 
-from gradeck.classroom.batch import Assignment, grade_class
+from gradeck.assignments import find_assignment
+from gradeck.classroom.batch import Run, grade_class
 from gradeck.classroom.judges import Setup
 from gradeck.classroom.model import GradedStudent, points
 from gradeck.classroom.reports import folder as reports
@@ -39,8 +40,8 @@ def run(args: argparse.Namespace) -> int:
     write_deck(build, folder / DECK)
     say((f"Built a deck of {count(len(build.notes), 'note')}", "bold"), " from the lessons.")
 
-    assignment = Assignment(Setup(course, "if-available"), EXERCISES)
-    students = grade_class(folder / CLASS, folder / RESULTS, assignment).students
+    asked = Run(Setup(course, "if-available"), find_assignment(course, None, EXERCISES))
+    students = grade_class(folder / CLASS, folder / RESULTS, asked).students
     say((f"Graded {count(len(students), 'sample student')}", "bold"), ":")
     width = max(len(student.name) for student in students)
     for student in students:

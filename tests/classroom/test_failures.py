@@ -7,7 +7,7 @@ import psutil
 import pytest
 from distributed import LocalCluster
 
-from gradeck.classroom.store import STORE_NAME
+from gradeck.classroom.storage.opening import DATABASE_NAME
 from tests.classroom.classes import doubling, results, scores, slow_class, wait_until, write
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="grade needs the sandbox")
@@ -20,7 +20,7 @@ EXPECTED = {f"s{n:02}": 0 if n % 2 else 4 for n in range(SIZE)}
 def midway(tmp_path, course):
     """Starts `grade`, and returns its process once a result has been stored."""
     write(tmp_path / "class", slow_class(SIZE))
-    log = tmp_path / "out" / f"{STORE_NAME}-wal"
+    log = tmp_path / "out" / f"{DATABASE_NAME}-wal"
 
     def start(*options):
         command = ["grade", "class", "-o", "out", "--course", course, "-j", "2", *options]

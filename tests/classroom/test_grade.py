@@ -11,7 +11,7 @@ import pytest
 from benchmarks.cohort.downloads import zipped
 from gradeck.classroom.conditions import conditions
 from gradeck.classroom.judges import Setup
-from gradeck.classroom.store import STORE_NAME
+from gradeck.classroom.storage.opening import DATABASE_NAME
 from gradeck.courses import find_course
 from gradeck.samples import notebook
 from grader.course.folder import load_course
@@ -159,7 +159,7 @@ def test_with_the_course_forgotten_no_gradebook_is_written(gradeck, tmp_path, mo
     write(tmp_path, {"c/al_1_11_x.py": doubling() + more, "sheet.csv": CANVAS})
     done = gradeck("grade", "c", "-o", "out", "--gradebook", "sheet.csv", status=2)
     assert f"course {find_course(None).title!r}" in done.stderr
-    assert [path.name for path in (tmp_path / "out").iterdir()] == [STORE_NAME]
+    assert [path.name for path in (tmp_path / "out").iterdir()] == [DATABASE_NAME]
 
 
 def test_what_the_sheet_held_is_reported(gradeck, tmp_path, course):
@@ -233,7 +233,7 @@ def test_refusals_write_nothing(gradeck, tmp_path, arguments, message):
 
 def test_a_newer_store_is_refused(gradeck, tmp_path, course):
     write(tmp_path, {"class/a.py": doubling(), "out/": ""})
-    with closing(sqlite3.connect(tmp_path / "out" / STORE_NAME)) as database:
-        database.execute("PRAGMA user_version = 2")
+    with closing(sqlite3.connect(tmp_path / "out" / DATABASE_NAME)) as database:
+        database.execute("PRAGMA user_version = 99")
     done = gradeck("grade", "class", "-o", "out", "--course", course, status=2)
     assert "newer gradeck" in done.stderr

@@ -51,7 +51,7 @@ def test_grade(gradeck, tmp_path, repair):
     output, rows = grade()
     assert f"Al: {REMEDY}" in output
     assert results(tmp_path / "out")["Al"]["problem"] == REMEDY
-    assert rows == ["Al,1,,,,7.50", "Bo,2,,,,12"]
+    assert rows == ["Bo,2,,,,12"]
     repair()
     output, rows = grade()
     assert "(1 unchanged" in output

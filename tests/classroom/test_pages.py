@@ -11,7 +11,8 @@ from gradeck.classroom.model import GradedStudent, HandMark
 from gradeck.classroom.reports import overview
 from gradeck.classroom.reports.folder import write_reports
 from gradeck.classroom.reports.pages import Pages
-from gradeck.classroom.store import open_store
+from gradeck.classroom.storage.database import Written
+from gradeck.classroom.storage.opening import open_database
 from grader.course.folder import load_course
 from grader.results import CheckResult, Example, Location, Result, Slip, Verdict
 from grader.submission.files import Submission
@@ -48,7 +49,8 @@ def pages(course):
 def publish(tmp_path, course):
     def publish(*students, strays=()):
         out = tmp_path / "out"
-        with open_store(out) as store:
+        with open_database(out) as database:
+            store = Written(database, "")
             pages = Pages(load_course(course))
             write_reports(out, students, strays, {"seed": 987654321}, store, pages)
         return out

@@ -16,14 +16,14 @@ from gradeck.classroom.platforms import canvas, moodle
 from gradeck.classroom.platforms.gradebook import Filled
 from gradeck.classroom.platforms.names import written_words
 from gradeck.classroom.reports.tables import grades_csv, results_json
-from gradeck.classroom.store import STORE_NAME, Store
+from gradeck.classroom.storage.database import Written
 from gradeck.errors import UserError
 
 if TYPE_CHECKING:
     from gradeck.classroom.reports.pages import Pages
 
 CLASS_PAGE, GRADES, RESULTS, FEEDBACK = "index.html", "grades.csv", "results.json", "feedback"
-GRADEBOOK, FEEDBACK_ZIP = "gradebook.csv", "feedback.zip"
+GRADEBOOK, FEEDBACK_ZIP, TERM = "gradebook.csv", "feedback.zip", "term.csv"
 _UNKNOWN = ""
 _DEVICES = re.compile(r"(?i)con|prn|aux|nul|(com|lpt)\d")  # Windows cannot name a file so
 
@@ -32,8 +32,7 @@ def refuse_foreign_folder(folder: Path) -> None:
     """Before any grading, so that a wrong -o costs no wait and leaves nothing behind."""
     if folder.exists() and not folder.is_dir():
         raise UserError(f"{folder} is a file. Give -o a folder.")
-    if not (folder / STORE_NAME).exists():
-        _refuse_existing(folder, [CLASS_PAGE, GRADES, RESULTS, FEEDBACK, GRADEBOOK])
+    _refuse_existing(folder, [CLASS_PAGE, GRADES, RESULTS, FEEDBACK, GRADEBOOK])
 
 
 def write_reports(
@@ -41,18 +40,17 @@ def write_reports(
     students: Sequence[GradedStudent],
     strays: Sequence[str],
     about: Mapping[str, Any],
-    store: Store,
+    store: Written,
     pages: "Pages",
-    gradebook: Filled | bytes | None = None,
+    gradebook: Filled | None = None,
     title: str = "",
     unknown: Sequence[str] = (),
 ) -> list[str]:
     """`about` heads results.json. Returns a line for each edited report that was set aside."""
-    filled = gradebook if isinstance(gradebook, Filled) else None
     links = _page_paths(students)
     paths = [*links.values(), FEEDBACK_ZIP, RESULTS, CLASS_PAGE, GRADES]
     paths += [GRADEBOOK] if gradebook else []
-    written = _written(store)
+    written = store.written()
     _refuse_existing(folder, [path for path in paths if path not in written])
     earlier = [path for path in written if gradebook or path != GRADEBOOK]
     aside = [
@@ -72,7 +70,7 @@ def write_reports(
     for student in filter(_has_page, students):
         write(links[id(student)], [pages.feedback_page(student, title=title).encode()])
     with replacing(folder / FEEDBACK_ZIP) as file:
-        _write_zip(file, students, filled, lambda one: (folder / links[id(one)]).read_bytes())
+        _write_zip(file, students, gradebook, lambda one: (folder / links[id(one)]).read_bytes())
     written[FEEDBACK_ZIP] = _digest(folder / FEEDBACK_ZIP)
     records = results_json(students, {**about, "not_graded": strays}, lambda s: links.get(id(s)))
     write(RESULTS, map(str.encode, records))
@@ -87,8 +85,18 @@ def write_reports(
     write(CLASS_PAGE, [page.encode()])
     write(GRADES, [grades_csv(students)])
     if gradebook:
-        write(GRADEBOOK, [gradebook.content if isinstance(gradebook, Filled) else gradebook])
+        write(GRADEBOOK, [gradebook.content])
     store.set_written(written)
+    return aside
+
+
+def write_term(folder: Path, content: bytes, store: Written) -> list[str]:
+    """Returns a line if an edited one was set aside."""
+    path, digest = folder / TERM, store.written().get(TERM, _UNKNOWN)
+    aside = [_set_aside(path)] if _is_edited(path, digest) else []
+    with replacing(path) as file:
+        file.write(content)
+    store.set_written({TERM: _digest(path)})
     return aside
 
 
@@ -141,14 +149,6 @@ def _upload_names(
 
 def _has_page(student: GradedStudent) -> bool:
     return student.has_score or not student.missing
-
-
-def _written(store: Store) -> dict[str, str]:
-    """The digest of each report of the earlier runs, by its path."""
-    if (digests := store.written()) is not None:
-        return digests
-    pages = store.feedback_pages()
-    return dict.fromkeys(pages and [*pages, CLASS_PAGE, GRADES, RESULTS, GRADEBOOK], _UNKNOWN)
 
 
 def _refuse_existing(folder: Path, paths: Iterable[str]) -> None:

@@ -11,11 +11,11 @@ from werkzeug.exceptions import HTTPException, ServiceUnavailable
 from gradeck.classroom import reports
 from gradeck.classroom.model import points
 from gradeck.classroom.server.classroom import Classroom
-from gradeck.classroom.server.context import render
+from gradeck.classroom.server.context import link, render
 from gradeck.classroom.server.guard import guard
 from gradeck.classroom.server.queue import log
 from gradeck.classroom.server.rates import Rates
-from gradeck.classroom.server.views import account, api, attempt, instructor
+from gradeck.classroom.server.views import account, api, attempt, instructor, marking
 from gradeck.student.handin.protocol import MAX_UPLOAD_BYTES, TOO_LARGE
 from gradeck.terminal import count
 from gradeck.times import local, shown
@@ -33,15 +33,15 @@ def create_app(classroom: Classroom, port: int) -> Flask:
     folders = [Path(module).with_name("templates") for module in (__file__, reports.__file__)]
     app.jinja_loader = FileSystemLoader(folders)
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
-    app.jinja_env.globals["max_upload_mb"] = MAX_UPLOAD_BYTES >> 20
+    app.jinja_env.globals.update(max_upload_mb=MAX_UPLOAD_BYTES >> 20, link=link)
     app.jinja_env.filters.update(
         points=points,
         counted=count,
-        shown=lambda time: shown(time, classroom.policy.timezone),
-        local=lambda time: local(time, classroom.policy.timezone),
+        shown=shown,
+        local=local,
     )
     guard(app)
-    for views in (account, api, attempt, instructor):
+    for views in (account, api, attempt, instructor, marking):
         app.register_blueprint(views.routes)
     app.register_error_handler(HTTPException, _refusal)
     app.register_error_handler(sqlite3.OperationalError, _disk_failure)
@@ -54,7 +54,8 @@ def _refusal(error: HTTPException) -> ResponseReturnValue:
     if request.path.startswith("/api/"):
         body = {"error": message}
     elif error.code == 401:
-        body = render("sign_in.html", message=message)
+        asked = request.full_path.removesuffix("?") if request.method == "GET" else ""
+        body = render("sign_in.html", message=message, next=asked or request.args.get("next"))
     else:
         title = "Not handed in" if request.endpoint == "account.upload" else error.name
         links = {"Back": url_for("account.home")}

@@ -4,15 +4,17 @@ import hashlib
 from dataclasses import dataclass
 from typing import Any
 
-from flask import abort, current_app, g, render_template, request
+from flask import abort, current_app, g, render_template, request, url_for
 from markupsafe import Markup
 
 from gradeck.classroom.server.classroom import Classroom
 from gradeck.classroom.server.listener import ARRIVAL
-from gradeck.classroom.server.marks import Marks
 from gradeck.classroom.server.rates import Rates
+from gradeck.classroom.standing import Standing
+from gradeck.classroom.storage.assignments import Pinned
 from gradeck.classroom.storage.attempts import Attempt
 from gradeck.classroom.storage.people import Person
+from gradeck.classroom.term import Term
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,10 @@ class Visitor:
 def classroom() -> Classroom:
     found: Classroom = current_app.extensions["classroom"]
     return found
+
+
+def term() -> Term:
+    return classroom().term
 
 
 def rates() -> Rates:
@@ -51,25 +57,76 @@ def signed_in() -> Person:
 
 
 def student() -> Person:
-    if (person := signed_in()).is_instructor:
+    if (person := signed_in()).is_staff:
         abort(403, "Work is handed in with a student's token, not the instructor's.")
     return person
 
 
-def visible_attempt(receipt: str) -> tuple[Attempt, Marks]:
+def staff() -> Person:
+    if not (person := signed_in()).is_staff:
+        abort(403, "This page is the instructor's.")
+    return person
+
+
+def instructor() -> Person:
+    if not (person := staff()).is_instructor:
+        abort(403, "An assistant can mark. Only the instructor can do this.")
+    return person
+
+
+def assignment() -> Pinned:
+    """The one that the address names. Without a name, the only one that it can mean."""
+    if "assignment" not in g:
+        every, name = term().assignments, request.args.get("assignment")
+        if name is None and len(every) > 1 and not (person := signed_in()).is_staff:
+            standings = [term().standing(one, person) for one in every.values()]
+            taking = [one.assignment.name for one in standings if not one.refusal(arrival())]
+            name = taking[0] if len(taking) == 1 else None
+        elif name is None and len(every) == 1:
+            (name,) = every
+        if name not in every:
+            problem = "Say which assignment" if name is None else f"There is no assignment {name!r}"
+            names = ", ".join(filter(None, every)) or "none, so name none"
+            abort(400 if name is None else 404, f"{problem}. This class has {names}.")
+        g.assignment = every[name]
+    found: Pinned = g.assignment
+    return found
+
+
+def standing_of(number: int) -> Standing:
+    person = term().people.numbered(number)
+    if not person or person.is_staff:
+        abort(404, "There is no such student.")
+    return term().standing(assignment(), person)
+
+
+def visible_attempt(receipt: str) -> tuple[Attempt, Standing]:
     """The only way to an attempt. Another student's looks like one that does not exist."""
-    person, attempt = signed_in(), classroom().attempts.find(receipt)
-    owner = attempt and classroom().people.numbered(attempt.person)
-    if not (attempt and owner and (person.is_instructor or owner.number == person.number)):
+    person, attempt = signed_in(), term().attempts.find(receipt)
+    if not (attempt and (person.is_staff or attempt.person == person.number)):
         abort(404, "You have no attempt with that receipt.")
-    return attempt, classroom().marks(owner)
+    g.assignment = term().assignments[attempt.assignment]
+    return attempt, standing_of(attempt.person)
+
+
+def link(endpoint: str, **values: Any) -> str:
+    """An address in the same assignment as this request's."""
+    if len(term().assignments) > 1:
+        values.setdefault("assignment", assignment().name)
+    return url_for(endpoint, **values)
 
 
 def render(template: str, **values: Any) -> Markup:
     shared = {
         "classroom": classroom(),
         "course": classroom().course,
+        "assignment": g.get("assignment"),
         "visitor": visitor(),
         "now": arrival(),
     }
     return Markup(render_template(template, **shared, **values))
+
+
+def waiting(is_waiting: bool, seconds: int = 5) -> dict[str, str]:
+    """The headers of a page, which loads again by itself while it shows that something waits."""
+    return {"Refresh": str(seconds)} if is_waiting else {}

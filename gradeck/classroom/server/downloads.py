@@ -6,23 +6,24 @@ import zipfile
 from collections.abc import Iterator
 from typing import IO
 
-from gradeck.classroom.server.classroom import Classroom
+from gradeck.classroom.standing import Standing
 from gradeck.classroom.storage.attempts import Attempt
 from gradeck.classroom.storage.people import Person
 from gradeck.student.handin.packing import add_file
 from gradeck.times import local
-from grader.submission.archives import read_zip
+
+_NO_TIME = 946_684_800  # the year 2000, as a zip cannot say that a time is unknown
 
 
-def class_archive(classroom: Classroom, every_attempt: bool) -> IO[bytes]:
+def class_archive(standings: list[Standing], every_attempt: bool) -> IO[bytes]:
     """A folder for each student, with the attempt that counts, or one for each attempt."""
     file = tempfile.TemporaryFile()  # noqa: SIM115 (the response closes it)
     with zipfile.ZipFile(file, "w") as archive:
-        for folder, attempt in _folders(classroom, every_attempt):
+        for folder, standing, attempt in _folders(standings, every_attempt):
             archive.mkdir(folder)
             if attempt:
-                time = local(attempt.received, classroom.policy.timezone).timetuple()[:6]
-                for path, content in read_zip(classroom.attempts.archive(attempt)).files.items():
+                time = local(attempt.received or _NO_TIME, standing.policy.timezone).timetuple()[:6]
+                for path, content in standing.store.files(attempt).items():
                     add_file(archive, f"{folder}/{path}", content, time)
     file.seek(0)
     return file
@@ -36,18 +37,22 @@ def folder_name(student: Person) -> str:
     return f"{name or 'student'} ({own_id})"
 
 
-def _folders(classroom: Classroom, every_attempt: bool) -> Iterator[tuple[str, Attempt | None]]:
+def _folders(
+    standings: list[Standing], every_attempt: bool
+) -> Iterator[tuple[str, Standing, Attempt | None]]:
     taken = set()
-    for marks in classroom.class_marks():
-        student, attempts = marks.standing.student, marks.standing.attempts
+    for standing in standings:
+        student, attempts = standing.student, standing.attempts
         name = folder_name(student)
         if name.casefold() in taken:
             name += f" #{student.number}"
         taken.add(name.casefold())
         if every_attempt and attempts:
-            yield from ((f"{name} attempt {attempt.number}", attempt) for attempt in attempts)
+            yield from (
+                (f"{name} attempt {attempt.number}", standing, attempt) for attempt in attempts
+            )
         else:
-            counting = marks.counting()
-            is_settled = counting and marks.store.score(counting, "secret")
-            in_doubt = len(marks.standing.candidates) > 1 and not is_settled
-            yield f"{name} not final" if in_doubt else name, counting
+            counting = standing.counting
+            is_settled = counting and standing.score(counting)
+            in_doubt = len(standing.candidates) > 1 and not is_settled
+            yield f"{name} not final" if in_doubt else name, standing, counting

@@ -5,13 +5,13 @@ import secrets
 
 from flask import Flask, Response, abort, current_app, g, request
 
-from gradeck.classroom.server.context import Visitor, classroom, rates, visitor
+from gradeck.classroom.reports.pages import POLICY
+from gradeck.classroom.server.context import Visitor, rates, term, visitor
 from gradeck.classroom.storage.people import Person
 
 _HEADERS = {
     "Content-Security-Policy": (
-        "default-src 'none'; style-src 'unsafe-inline'; form-action 'self'; "
-        "base-uri 'none'; frame-ancestors 'none'"
+        f"{POLICY}; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
     ),
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
@@ -25,7 +25,7 @@ def guard(app: Flask) -> None:
 
 
 def holder(token: str) -> Person:
-    person = classroom().people.with_token(token)
+    person = term().people.with_token(token)
     if person is None:
         rates().wrong_tokens.count(request.remote_addr)
         abort(401, "That token is not valid here. Your instructor can give you a new one.")
@@ -37,10 +37,10 @@ def start_session(person: Person | None) -> None:
     if person:
         rates().requests.count(person.number)
     if visitor().person:
-        classroom().people.end_session(visitor().session)
+        term().people.end_session(visitor().session)
     g.visitor = Visitor(person, secrets.token_urlsafe())
     if person:
-        classroom().people.start_session(person, visitor().session)
+        term().people.start_session(person, visitor().session)
 
 
 def _admit() -> None:
@@ -50,11 +50,13 @@ def _admit() -> None:
     else:
         cookie = request.cookies.get(current_app.config["SESSION_COOKIE_NAME"])
         session = cookie or secrets.token_urlsafe()
-        g.visitor = Visitor(classroom().people.with_session(session), session)
+        g.visitor = Visitor(term().people.with_session(session), session)
     if person := visitor().person:
         rates().requests.count(person.number)
     elif request.endpoint != "account.sign_in":
         rates().strangers.count(request.remote_addr)
+    if (request.content_length or 0) > current_app.config["MAX_CONTENT_LENGTH"]:
+        abort(413)
     if visitor().session and request.method == "POST" and request.endpoint:
         _refuse_forgery()
 

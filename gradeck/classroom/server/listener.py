@@ -8,6 +8,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from flask import Flask
+from waitress.buffers import OverflowableBuffer
 from waitress.channel import HTTPChannel
 from waitress.parser import HTTPRequestParser
 from waitress.server import create_server as create_waitress
@@ -20,6 +21,18 @@ from gradeck.student.handin.protocol import MAX_UPLOAD_BYTES, TOO_LARGE
 ARRIVAL = "Arrival"
 """A header that the server itself sets on every request, over any that the client sent."""
 MAX_CONNECTIONS = 2000
+MAX_KEPT_BYTES = 2 * MAX_UPLOAD_BYTES
+MAX_READ_BYTES = 2**30
+
+
+class _Nowhere(OverflowableBuffer):
+    """An upload that is too large is read to its end, or the browser would not show the refusal."""
+
+    def __init__(self) -> None:
+        super().__init__(1)
+
+    def append(self, s: bytes) -> None:
+        pass
 
 
 class _Parser(HTTPRequestParser):
@@ -27,6 +40,11 @@ class _Parser(HTTPRequestParser):
         """Notes the time here, since the request may then have to wait for a free thread."""
         consumed = super().received(data)
         self.headers[ARRIVAL.upper()] = str(int(time.time()))  # type: ignore[index]
+        if self.chunked and self.body_bytes_received > MAX_KEPT_BYTES:
+            self.error, self.completed = RequestEntityTooLarge(TOO_LARGE), True
+        elif self.body_rcv is not None and self.content_length > MAX_KEPT_BYTES:
+            self.body_rcv.buf.close()
+            self.body_rcv.buf = _Nowhere()
         if isinstance(self.error, RequestEntityTooLarge):
             self.error = RequestEntityTooLarge(TOO_LARGE)
         return consumed
@@ -60,8 +78,7 @@ def create_server(app: Flask, listener: socket.socket, url: str | None) -> Any:
         url_prefix=public.path,
         trusted_proxy=host if is_loopback(host) else "127.0.0.1",
         trusted_proxy_headers="x-forwarded-for x-forwarded-proto",
-        # Somewhat more is read before it is refused, or a browser would show only a broken line.
-        max_request_body_size=3 * MAX_UPLOAD_BYTES,
+        max_request_body_size=MAX_READ_BYTES,
         max_request_header_size=2**16,
         recv_bytes=2**16,
         backlog=MAX_CONNECTIONS,

@@ -8,29 +8,24 @@ import sqlite3
 import threading
 import time
 from collections import deque
-from contextlib import ExitStack, suppress
-from dataclasses import dataclass
-from typing import Self
+from contextlib import suppress
+from dataclasses import replace
 
-from gradeck.classroom.judges import Job, JudgePool, Setup
-from gradeck.classroom.storage.attempts import Attempt, Attempts, Cases
+from gradeck.classroom.judges import Job, JudgeProcess, Setup
+from gradeck.classroom.storage.assignments import Pinned
+from gradeck.classroom.storage.attempts import Attempt, Cases
+from gradeck.classroom.term import Term
 from gradeck.terminal import warn
+from grader.errors import GraderError
 from grader.results import Result
-from grader.submission.archives import read_zip
-from grader.submission.files import Submission
+
+MAX_OPEN_COURSES = 2
+"""Last week's late work and this week's may be pinned to different copies of the course."""
 
 
 def log(warning: str) -> None:
     with suppress(OSError):  # the log may be on the very disk that is full
         warn(warning)
-
-
-@dataclass(frozen=True)
-class Plan:
-    setup: Setup
-    exercises: tuple[str, ...]
-    seed: int
-    jobs: int
 
 
 class Turns:
@@ -85,75 +80,72 @@ class Turns:
 
 
 class Lane:
-    """The judges of one kind of cases."""
+    """The judges of one kind of cases. Each is a thread, with a process for each recent course."""
 
-    def __init__(self, plan: Plan, attempts: Attempts, cases: Cases) -> None:
-        self._plan, self._attempts, self._cases = plan, attempts, cases
-        self._seed = plan.seed if cases == "secret" else None
-        self._judges = JudgePool(
-            plan.setup, max(plan.jobs // 2, 1) if cases == "secret" else plan.jobs
-        )
+    def __init__(self, term: Term, setup: Setup, cases: Cases, size: int) -> None:
+        self._term, self._setup, self._cases = term, setup, cases
+        self._judges: list[dict[str, JudgeProcess]] = [{} for _ in range(size)]
         self._threads: list[threading.Thread] = []
         self.turns = Turns()
 
-    def __enter__(self) -> Self:
-        self._judges.__enter__()
-        return self
+    def start(self, likely_course: str) -> None:
+        for judges in self._judges:
+            thread = threading.Thread(target=self._work, args=(judges, likely_course), daemon=True)
+            self._threads.append(thread)
+            thread.start()
 
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         self.turns.close()
-        self._judges.__exit__()
+        for judges in self._judges:
+            for judge in list(judges.values()):
+                judge.interrupt()
         for thread in self._threads:
             thread.join()
 
-    def grade(self, submission: Submission) -> Result:
-        return self._judges.submit(Job(submission, self._seed, self._plan.exercises)).result()
+    def catch_up(self, assignment: Pinned) -> None:
+        if self._cases == "secret" or not assignment.downloaded:
+            for attempt in self._term.attempts.waiting(assignment, self._cases):
+                self.turns.add(attempt, backlog=True)
 
-    def start(self) -> None:
-        for attempt in self._attempts.waiting(self._cases):
-            self.turns.add(attempt, backlog=True)
-        for _ in range(self._judges.size):
-            self._threads.append(threading.Thread(target=self._work, daemon=True))
-            self._threads[-1].start()
-
-    def _work(self) -> None:
+    def _work(self, judges: dict[str, JudgeProcess], likely_course: str) -> None:
+        with suppress(GraderError):  # the first attempt will meet it again
+            if likely_course:
+                self._process(judges, likely_course).ask(None)
         while attempt := self.turns.take():
             try:
-                self._judge(attempt)
-            except sqlite3.Error as error:  # such as a full disk, which may be cleared
+                self._judge(judges, attempt)
+            except (sqlite3.Error, OSError) as error:  # such as a full disk, which may be cleared
                 log(f"the result of {attempt.receipt} was not saved: {error}. Trying again.")
                 time.sleep(2)
                 self.turns.add(attempt, backlog=True)
             self.turns.done(attempt)
+        for judge in judges.values():
+            judge.close()
 
-    def _judge(self, attempt: Attempt) -> None:
-        archive = self._attempts.archive(attempt)
+    def _judge(self, judges: dict[str, JudgeProcess], attempt: Attempt) -> None:
+        store, assignment = self._term.attempts, self._term.assignments[attempt.assignment]
+        if store.score(assignment.edition, attempt, self._cases):
+            return  # a regrade has put it in line a second time
+        seed = assignment.seed if self._cases == "secret" else None
+        job = Job(store.submission(attempt), seed, assignment.exercises)
+        judge = self._process(judges, assignment.course)
         outcome: Result | str
         try:
-            outcome = self.grade(read_zip(archive))
+            outcome = judge.grade(job)
         except Exception as error:  # no attempt may stop the grading of the others
             if self.turns.closed:
                 return
             outcome = str(error) or type(error).__name__
             log(f"{attempt.receipt} could not be graded: {outcome}")
         if not self.turns.closed:
-            self._attempts.record(attempt, self._cases, outcome)
+            self._term.record(assignment.edition, attempt, self._cases, outcome)
 
-
-class Grading:
-    """Making one raises GraderError for a fault of the course, or if there is no isolation."""
-
-    def __init__(self, plan: Plan, attempts: Attempts) -> None:
-        with ExitStack() as stack:
-            both: tuple[Cases, ...] = ("public", "secret")
-            self._lanes = [stack.enter_context(Lane(plan, attempts, cases)) for cases in both]
-            self._lanes[0].grade(Submission({}))  # loads the course's checks
-            self.close = stack.pop_all().close
-
-    def start(self) -> None:
-        for lane in self._lanes:
-            lane.start()
-
-    def add(self, attempt: Attempt) -> None:
-        for lane in self._lanes:
-            lane.turns.add(attempt)
+    def _process(self, judges: dict[str, JudgeProcess], digest: str) -> JudgeProcess:
+        course = self._term.courses.open(digest)
+        if digest in judges:
+            judges[digest] = judges.pop(digest)  # the last to be closed
+        else:
+            judges[digest] = JudgeProcess(replace(self._setup, course=course))
+        if len(judges) > MAX_OPEN_COURSES:
+            judges.pop(next(iter(judges))).close()
+        return judges[digest]

@@ -20,6 +20,8 @@ def hand_out(database: Database, recipients: Sequence[Person], file: Path) -> No
             token = people.issue(person)
             if person.is_instructor:
                 say("Instructor's token, shown only now: ", (token, "bold"))
+            elif person.is_staff:
+                say(f"Token of the assistant {person.name}, shown only now: ", (token, "bold"))
             else:
                 rows.append([person.name, person.id, person.email, token])
         if rows:

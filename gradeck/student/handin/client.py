@@ -51,15 +51,18 @@ class _NoRedirects(urllib.request.HTTPRedirectHandler):
 
 
 class Client:
-    def __init__(self, address: str, token: str) -> None:
+    def __init__(self, address: str, token: str, assignment: str | None = None) -> None:
         """`address` is one that `server_address` has accepted."""
-        self.address, self._token = address, token
+        self.address, self._token, self.assignment = address, token, assignment
         # A proxy would get plain HTTP, token and all. It only tunnels HTTPS.
         proxies = urllib.request.ProxyHandler(None if address.startswith("https:") else {})
         self._opener = urllib.request.build_opener(proxies, _NoRedirects)
 
     def account(self) -> Account:
-        return self._ask("account", _reader(Account), FIRST_CONTACT_SECONDS)
+        """The assignment that the server chose is then the one that work is sent to."""
+        account = self._ask("account", _reader(Account), FIRST_CONTACT_SECONDS)
+        self.assignment = account.assignment or None
+        return account
 
     def upload(self, archive: bytes) -> Receipt:
         if len(archive) > MAX_UPLOAD_BYTES:
@@ -104,7 +107,8 @@ class Client:
             headers |= {"Content-Type": "application/zip", "Content-Length": str(len(body))}
         # As a stream, so that the timeout is for each piece and not for all of a slow upload.
         stream = io.BytesIO(body) if body else None
-        request = urllib.request.Request(f"{self.address}/api/{path}", stream, headers)
+        query = "" if self.assignment is None else f"?assignment={quote(self.assignment, safe='')}"
+        request = urllib.request.Request(f"{self.address}/api/{path}{query}", stream, headers)
         try:
             with self._opener.open(request, timeout=TIMEOUT_SECONDS) as response:
                 content: bytes = response.read(_MAX_REPLY_BYTES)
@@ -140,20 +144,21 @@ class Client:
 
 def _reader(kind: type[Reply]) -> Callable[[Any], Reply]:
     """Ignores the keys that a newer server may add."""
-    return lambda reply: kind(**{field.name: reply[field.name] for field in fields(kind)})
+    known = {field.name for field in fields(kind)}
+    return lambda reply: kind(**{key: value for key, value in reply.items() if key in known})
 
 
 def _outcome(reply: dict[str, Any]) -> Result | str | None:
     return Result.from_json(reply["result"]) if reply["result"] else reply["problem"] or None
 
 
-def sign_in(address: str) -> tuple[Client, Account]:
+def sign_in(address: str, assignment: str | None = None) -> tuple[Client, Account]:
     if token := os.environ.get(VARIABLE):
-        return _connect(address, token)
+        return _connect(address, token, assignment)
     saved = _token_file(address)
     if saved.is_file():
         try:
-            return _connect(address, saved.read_text("ascii", "replace"))
+            return _connect(address, saved.read_text("ascii", "replace"), assignment)
         except TokenRefusedError:
             warn(f"the token in {saved} is no longer valid.")
     if not on_terminal():
@@ -161,7 +166,7 @@ def sign_in(address: str) -> tuple[Client, Account]:
     token = ""
     with suppress(EOFError):
         token = getpass.getpass(f"Your token for {address} (it stays hidden): ")
-    connection = _connect(address, token)
+    connection = _connect(address, token, assignment)
     if agrees("Remember it on this computer?", default=False):
         saved.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with replacing(saved) as file:
@@ -183,10 +188,10 @@ def agrees(question: str, default: bool) -> bool:
     return answer in ("y", "yes") if answer else default
 
 
-def _connect(address: str, token: str) -> tuple[Client, Account]:
+def _connect(address: str, token: str, assignment: str | None) -> tuple[Client, Account]:
     if not TOKEN.fullmatch(token.strip()):
         raise TokenRefusedError("That is not a whole token: gradeck_ and 32 digits and letters.")
-    client = Client(address, token.strip())
+    client = Client(address, token.strip(), assignment)
     return client, client.account()
 
 

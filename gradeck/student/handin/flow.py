@@ -1,14 +1,16 @@
 """Follows a value through a student's code, to tell whether blanking it could change a mark.
 
-Any function may be a task, so a value counts once a function computes with it. It does not count
-while it is only printed, or sent to a service, which the grader could not reach anyway.
+Any function may be a task, so a value counts once a function computes with it, or a variable that
+is a task holds it. It does not count while it is only printed, or sent to a service, which the
+grader could not reach anyway.
 """
 
 import ast
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import cache
 
 from gradeck.student.handin.patterns import is_secret_name
 from grader.errors import SubmissionError
@@ -37,7 +39,11 @@ Step = tuple[ast.AST, str | None]
 class Flow:
     """All Python of a submission. Names are matched by their spelling, across files."""
 
-    def __init__(self, trees: Iterable[ast.AST], own_modules: set[str]) -> None:
+    def __init__(
+        self, trees: Iterable[ast.AST], own_modules: set[str], tasks: Callable[[], Collection[str]]
+    ) -> None:
+        """`tasks` gives the names that are marked. That takes a while, and is seldom needed."""
+        self._tasks = cache(tasks)
         self.imported: set[str] = set()
         self._parents: dict[ast.AST, ast.AST] = {}
         self._function_around: dict[ast.AST, ast.AST | None] = {}
@@ -147,7 +153,10 @@ class Flow:
             for target in targets:
                 if isinstance(target, ast.Subscript):
                     key, target = _name(target.slice) or None, target.value
-                steps += self._into_names(map(_name, getattr(target, "elts", [target])), node, key)
+                names = list(map(_name, getattr(target, "elts", [target])))
+                if not function and any(name in self._tasks() for name in names):
+                    return None
+                steps += self._into_names(names, node, key)
             return steps
         match statement:
             case ast.Expr(value=ast.Constant()):

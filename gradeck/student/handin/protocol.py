@@ -2,7 +2,7 @@
 
 import re
 import secrets
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 MAX_UPLOAD_BYTES = 20 * 2**20
 TOO_LARGE = (
@@ -29,6 +29,12 @@ class Account:
     deadline: str | None
     late: str
     """What lateness would cost now, in words, or nothing before the deadline."""
+    assignment: str = ""
+    refusal: str = ""
+    """Why no work is taken now."""
+    answer_files: list[str] = field(default_factory=list)
+    """Where its written questions are answered."""
+    tasks: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import json
 import re
 from bisect import bisect
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -145,14 +145,16 @@ class _Notebook:
         return json.dumps(self._json, indent=1).encode()
 
 
-def redact(contents: Mapping[str, bytes]) -> tuple[dict[str, bytes], list[str]]:
+def redact(
+    contents: Mapping[str, bytes], tasks: Callable[[], Collection[str]] = tuple
+) -> tuple[dict[str, bytes], list[str]]:
     """The files to hand in, and a sentence for each thing that was changed or left out."""
     files = {path: _read(path, content) for path, content in contents.items()}
     python = [text for file in files.values() for text in file.texts if text.is_python]
     if sum(len(text.text) for text in python) > MAX_PYTHON_CHARACTERS:
         raise SubmissionError(TOO_MUCH_CODE)
     modules = {part for path in files for part in PurePosixPath(path).with_suffix("").parts}
-    flow = Flow((tree for text in python for tree in text.parsed.trees), modules)
+    flow = Flow((tree for text in python for tree in text.parsed.trees), modules, tasks)
     strings = defaultdict(list)
     for literal in (literal for text in python for literal in text.parsed.literals):
         strings[literal.file_name].append(literal.node)

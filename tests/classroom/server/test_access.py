@@ -42,7 +42,7 @@ def test_the_class_is_the_instructors(shared):
 
 def test_no_token_or_cookie_is_stored(shared):
     cookie = shared.student().sign_in().cookie.partition("=")[2]
-    stored = b"".join(path.read_bytes() for path in (shared.folder / "class-data").iterdir())
+    stored = b"".join(path.read_bytes() for path in (shared.folder / "class-data").glob("class.*"))
     assert b"Student 60" in stored
     assert not TOKEN.search(stored.decode("latin-1"))
     assert cookie.encode() not in stored

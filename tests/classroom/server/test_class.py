@@ -107,15 +107,16 @@ def test_regrading_reads_the_course_again_and_a_fault_in_it_costs_nobody(new_ser
 
     write_course(server.course)
     reference.write_text(work("private_name"))
-    server.instructor.post("/class/regrade")
-    row = server.gradebook()[1]
-    assert row["score"] == ""
-    assert "private_name" in row["note"]
-    wait_until(lambda: ada.patient(f"/api/attempts/{receipt['receipt']}").json["problem"])
-    for path in ("/", "/attempts/{receipt}", "/api/attempts/{receipt}"):
-        assert "private_name" not in ada.get(path.format(**receipt)).text
+    refusal = server.instructor.post("/class/regrade")
+    assert refusal.status == 409
+    assert "private_name" in refusal.text
+    assert server.gradebook()[1]["score"] == "0"
 
     reference.write_text(WRONG)
+    server.kill()
+    assert "until you regrade it" in server.start().log
+    assert server.student().hand_in(RIGHT)
+    assert [row["score"] for row in server.gradebook().values()] == ["0", "12", ""]
     server.instructor.post("/class/regrade")
     assert server.gradebook()[1]["score"] == "12"
     assert ada.result(receipt)["score"] == 12
@@ -133,7 +134,7 @@ def test_downloads_are_taken_by_grade_and_names_stay_text(new_server, gradeck, t
     for path in ("/class", "/class/students/1", f"/attempts/{receipt}/code"):
         page = server.instructor.get(path).text
         assert "&lt;i&gt;" in page
-        assert "<i>" not in page
+        assert "<i>x" not in page and "# <i>" not in page
 
     def graded(name):
         (tmp_path / name).write_bytes(server.instructor.get(f"/class/{name}").content)

@@ -14,7 +14,8 @@ from http.client import HTTPException
 
 import psutil
 
-from gradeck.classroom.storage.database import open_database
+from gradeck.classroom.storage.opening import open_database
+from gradeck.courses import builtin_root
 from tests.classroom.classes import wait_until
 from tests.classroom.server.running import RIGHT, work, write_course
 
@@ -102,15 +103,14 @@ def test_a_folder_is_not_shared_between_servers_courses_classes_or_versions(new_
     taken = gradeck(*SERVE, "--data", "other", "--port", server.port, status=2)
     assert "Cannot listen" in taken.stderr
     server.kill()
-    assert "is for the course 't'" in gradeck("serve", "--port", "0", status=2).stderr
-    assert "its own folder" in gradeck(*SERVE, "-e", "next_week", status=2).stderr
+    assert "is for the course 't'" in gradeck(*SERVE, "--course", builtin_root(), status=2).stderr
     (server.folder / "other.csv").write_text("id,name\n77,Eve\n")
     assert "none of this class's ids" in gradeck(*SERVE, "--roster", "other.csv", status=2).stderr
 
     path = server.folder / "class-data" / "class.sqlite"
     with closing(sqlite3.connect(path)) as database:
-        assert database.execute("PRAGMA user_version").fetchone() == (1,)
-        database.execute("PRAGMA user_version = 2")
+        assert database.execute("PRAGMA user_version").fetchone() == (2,)
+        database.execute("PRAGMA user_version = 3")
     before = path.read_bytes()
     assert "a newer gradeck" in gradeck(*SERVE, status=2).stderr
     assert path.read_bytes() == before

@@ -91,6 +91,7 @@ def test_one_file_comes_with_what_it_imports_and_no_more(tmp_path):
     )
 )
 def test_packing_loses_nothing_and_twice_changes_nothing(files):
+    files = {**files, "work.py": b"x = 1"}
     packed = pack(Submission(files))
     assert read_zip(packed.archive).files == files
     assert pack(read_zip(packed.archive)) == packed

@@ -5,12 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gradeck.assignments import read_assignments
-from gradeck.classroom.server.marks import Marks
-from gradeck.classroom.server.roster import Enrolment
-from gradeck.classroom.standing import Standing
-from gradeck.classroom.storage.attempts import Attempts
-from gradeck.classroom.storage.database import open_database
-from gradeck.classroom.storage.people import People
+from gradeck.classroom.platforms.roster import Enrolment
+from gradeck.classroom.storage.assignments import Pinned
+from gradeck.classroom.storage.attempts import Origin
+from gradeck.classroom.storage.opening import open_database
+from gradeck.classroom.term import Term
 from gradeck.errors import UserError
 from gradeck.policy import Penalty, Policy
 from gradeck.student.handin.packing import pack
@@ -113,15 +112,18 @@ def test_later_never_costs_less(percent, period, times):
 )
 def test_which_attempt_counts(tmp_path, counts, attempts, score):
     """Each attempt is its days late and its score, or None while it waits."""
+    rules = {"deadline": "1971-01-01 00:00:00Z", "late_penalty": "50% per day", "counts": counts}
     with open_database(tmp_path) as database:
-        people, store = People(database), Attempts(database)
-        people.enrol([Enrolment("1", "Ada", "")])
-        for number, (days, outcome) in enumerate(attempts, 1):
-            attempt = store.add(1, number, 100 + days * DAY, pack(Submission({"a.py": b""})))
+        term = Term(database, tmp_path)
+        term.people.enrol([Enrolment("1", "Ada", "")])
+        term.save(pinned := Pinned("", "", ("a",), rules))
+        (ada,) = term.students()
+        for number, (days, outcome) in enumerate(attempts):
+            work = pack(Submission({"a.py": b"x = %d" % number}))
+            attempt, _ = term.receive("", ada, work, Origin(), (365 + days) * DAY)
             if isinstance(outcome, int):
                 outcome = Result((Verdict("a", "f", "failed", outcome, 10),))
             if outcome:
-                store.record(attempt, "secret", outcome)
-        rules = Policy(deadline=100, late_penalty=Penalty(50, "day"), counts=counts)
-        row = Marks(Standing(people.numbered(1), store.of(1), rules, False), store).final()
+                term.record("", attempt, "secret", outcome)
+        (row,) = term.rows(pinned)
     assert (row.score if row.result else None) == score

@@ -1,6 +1,6 @@
 import pytest
 
-from gradeck.classroom.server.roster import Enrolment, read_roster
+from gradeck.classroom.platforms.roster import Enrolment, read_roster
 from gradeck.errors import UserError
 
 CLEAN = "id,name,email\n7,José Núñez,j@example.edu\n8,Bo Li,b@example.edu\n"

@@ -11,7 +11,7 @@ from werkzeug.exceptions import TooManyRequests
 from benchmarks.cohort.downloads import Link, zipped
 from gradeck.classroom.server.queue import Turns
 from gradeck.classroom.server.rates import Rate
-from gradeck.classroom.storage.attempts import Attempt
+from gradeck.classroom.storage.attempts import Attempt, Origin
 from gradeck.samples import notebook
 from gradeck.student.handin.protocol import MAX_UPLOAD_BYTES
 from tests.classroom.server.running import PARTLY, RIGHT, work
@@ -121,12 +121,15 @@ def test_a_rate_starts_afresh_each_minute():
 
 
 def test_students_take_turns_and_new_work_goes_first():
+    def attempt(name, person):
+        return Attempt(name, "", person, 1, 0, "", 0, name, [], [], Origin())
+
     turns = Turns()
     for name, person in [("old", 3), ("a1", 1), ("a2", 1), ("a3", 1), ("b1", 2)]:
-        turns.add(Attempt(name, person, 1, 0, "", 0, [], []), backlog=name == "old")
+        turns.add(attempt(name, person), backlog=name == "old")
     first, second, third = turns.take(), turns.take(), turns.take()
     assert [first.receipt, second.receipt, third.receipt] == ["a3", "b1", "old"]
-    turns.add(Attempt("d1", 4, 1, 0, "", 0, [], []))
+    turns.add(attempt("d1", 4))
     turns.done(first)
     assert [turns.take().receipt, turns.take().receipt] == ["d1", "a2"]
     turns.close()

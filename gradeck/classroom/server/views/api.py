@@ -6,10 +6,16 @@ from typing import Any
 from flask import Blueprint, request
 from flask.typing import ResponseReturnValue
 
-from gradeck.classroom.server.context import arrival, classroom, student, visible_attempt
-from gradeck.classroom.server.marks import FAILED
+from gradeck.classroom.server.context import (
+    arrival,
+    assignment,
+    classroom,
+    standing_of,
+    student,
+    visible_attempt,
+)
 from gradeck.classroom.server.uploads import take
-from gradeck.classroom.standing import Standing
+from gradeck.classroom.standing import FAILED, Standing
 from gradeck.classroom.storage.attempts import Attempt
 from gradeck.student.handin.protocol import Account, Receipt
 from gradeck.times import shown
@@ -20,38 +26,42 @@ routes = Blueprint("api", __name__, url_prefix="/api")
 
 @routes.get("/account")
 def account() -> ResponseReturnValue:
-    standing = classroom().standing(student())
+    standing, course, own = standing_of(student().number), classroom().course, assignment()
     found = Account(
         student=standing.student.name,
-        course=classroom().course.id,
-        title=classroom().course.title,
-        exercises=list(classroom().exercises),
-        attempts_left=standing.attempts_left,
+        course=course.id,
+        title=f"{course.title}, {own.title}" if own.name else course.title,
+        exercises=list(own.exercises),
+        attempts_left=standing.attempts_left(arrival()),
         deadline=shown(standing.deadline, standing.policy.timezone) if standing.deadline else None,
         late=standing.lateness(arrival()),
+        assignment=own.name,
+        refusal=standing.refusal(arrival()),
+        answer_files=own.answer_files,
+        tasks=[name for _, name, _ in own.tasks],
     )
     return asdict(found)
 
 
 @routes.get("/attempts")
 def attempts() -> ResponseReturnValue:
-    standing = classroom().standing(student())
+    standing = standing_of(student().number)
     return {"attempts": [_receipt(attempt, standing) for attempt in standing.attempts]}
 
 
 @routes.post("/attempts")
 def upload() -> ResponseReturnValue:
     attempt, is_new = take([("upload.zip", request.get_data())])
-    return _receipt(attempt, classroom().standing(student()), not is_new), 201 if is_new else 200
+    return _receipt(attempt, standing_of(attempt.person), not is_new), 201 if is_new else 200
 
 
 @routes.get("/attempts/<receipt>")
 def feedback(receipt: str) -> ResponseReturnValue:
-    attempt, marks = visible_attempt(receipt)
-    outcome = marks.store.outcome(attempt, "public")
+    attempt, standing = visible_attempt(receipt)
+    outcome = standing.store.outcome(standing.assignment.edition, attempt.work, "public")
     return {
-        **_receipt(attempt, marks.standing),
-        "result": outcome.to_json() if isinstance(outcome, Result) else None,
+        **_receipt(attempt, standing),
+        "result": outcome.without_edits().to_json() if isinstance(outcome, Result) else None,
         "problem": FAILED if isinstance(outcome, str) else None,
     }
 
@@ -61,8 +71,8 @@ def _receipt(attempt: Attempt, standing: Standing, repeated: bool = False) -> di
         receipt=attempt.receipt,
         student=standing.student.name,
         attempt=attempt.number,
-        attempts_left=standing.attempts_left,
-        received=shown(attempt.received, standing.policy.timezone),
+        attempts_left=standing.attempts_left(arrival()),
+        received=shown(attempt.received, standing.policy.timezone) if attempt.received else "",
         late=standing.lateness(attempt.received),
         digest=attempt.digest,
         files=attempt.files,
