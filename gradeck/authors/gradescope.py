@@ -2,11 +2,14 @@
 
 import sys
 import zipfile
+from contextlib import suppress
 from importlib.metadata import packages_distributions, requires
 from importlib.util import find_spec
 from pathlib import Path
 
 import gradeck
+from cards.files import replacing
+from gradeck.errors import UserError
 from gradeck.workspace import files_below
 from grader.course.folder import Course
 
@@ -15,6 +18,8 @@ _PACKAGES = ("cards", "gradeck", "grader")
 
 
 def write_autograder(course: Course, exercises: tuple[str, ...], seed: int, output: Path) -> None:
+    if output.exists() and not _is_autograder(output):
+        raise UserError(f"{output} is not an autograder of gradeck's. Give -o another name.")
     files = {
         **_below(course.root, ("exercises", "solutions"), "course"),
         **_below(Path(gradeck.__file__).parents[1], _PACKAGES, "lib"),
@@ -23,13 +28,19 @@ def write_autograder(course: Course, exercises: tuple[str, ...], seed: int, outp
         "seed.txt": str(seed).encode(),
     }
     scripts = {path.name: content for path, content in files_below(_SCRIPTS).items()}
-    with zipfile.ZipFile(output, "w") as archive:
+    with replacing(output) as file, zipfile.ZipFile(file, "w") as archive:
         for name, content in {**scripts, **files}.items():
             if not name.startswith("lib/gradeck/builtin/"):
                 entry = zipfile.ZipInfo(name)
                 entry.create_system = 3  # Unix, or the modes would be ignored
                 entry.external_attr = (0o100700 if name in scripts else 0o100600) << 16
                 archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
+
+
+def _is_autograder(path: Path) -> bool:
+    with suppress(zipfile.BadZipFile, IsADirectoryError), zipfile.ZipFile(path) as archive:
+        return {"seed.txt", "lib/gradeck/__init__.py"} <= set(archive.namelist())
+    return False
 
 
 def _below(root: Path, folders: tuple[str, ...], prefix: str) -> dict[str, bytes]:

@@ -6,10 +6,16 @@ import shlex
 from pathlib import Path
 
 from gradeck import terminal
-from gradeck.assignments import add_assignment_option, chosen_exercises, read_assignments
-from gradeck.courses import add_course_option, add_exercise_option, authored_course
+from gradeck.assignments import (
+    add_assignment_option,
+    chosen_exercises,
+    find_assignment,
+    read_assignments,
+)
+from gradeck.courses import HANDOUT_COURSE, add_course_option, add_exercise_option, authored_course
 from gradeck.errors import UserError
-from gradeck.workspace import write_new
+from gradeck.workspace import handed_out, write_new
+from grader.course.folder import load_course
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -26,6 +32,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
     handout = actions.add_parser("handout", help="write the students' workspace")
     handout.add_argument("-o", "--output", type=Path, required=True, metavar="DIR")
+    add_assignment_option(handout)
     handout.set_defaults(action=_handout)
 
     gradescope = actions.add_parser("gradescope", help="write an autograder zip for Gradescope")
@@ -82,11 +89,19 @@ def _handout(args: argparse.Namespace) -> int:
     inside = any(output.is_relative_to(course.root / name) for name in ("exercises", "solutions"))
     if inside or course.root.is_relative_to(output):
         raise UserError(f"{args.output} overlaps the course's own files. Name another folder.")
-    edited = write_handout(output, handout_files(course))
-    if has_cards(course):
-        write_deck(load_notes(course=course.root, remember=False), output / "course.apkg")
+    chosen = find_assignment(course, args.assignment).exercises
+    # An assignment is added to those that the folder holds.
+    wanted = {*chosen, *(handed_out(output, course) if args.assignment else ())}
+    files = handout_files(course, [name for name in course.exercises if name in wanted])
+    edited = write_handout(output, files)
+    lessons = load_course(output / HANDOUT_COURSE) if args.assignment else course
+    if has_cards(lessons):
+        deck = output / f"{args.assignment or 'course'}.apkg"
+        write_deck(load_notes(course=lessons.root, remember=False), deck)
     terminal.say(f"The handout of {course.title} is in ", (str(args.output), "cyan"))
     terminal.say("Give students the whole folder, with its hidden .gradeck folder.")
+    if args.assignment:
+        terminal.say("They add it to their work with `gradeck init WORKSPACE --course HANDOUT`.")
     for path in edited:
         terminal.warn(f"{args.output / path} differs from the course's, and was left as it is.")
     return 0
