@@ -32,7 +32,8 @@ CREATE TABLE IF NOT EXISTS reviews (
     difficulty REAL NOT NULL,
     due REAL NOT NULL
 );
-CREATE INDEX IF NOT EXISTS reviews_by_card ON reviews (card);
+DROP INDEX IF EXISTS reviews_by_card;
+CREATE INDEX IF NOT EXISTS reviews_by_card_and_time ON reviews (card, reviewed_at);
 CREATE INDEX IF NOT EXISTS reviews_by_time ON reviews (reviewed_at);
 CREATE TABLE IF NOT EXISTS suspended (card TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS carried (
@@ -108,7 +109,7 @@ class Database:
 
     def times_forgotten(self) -> dict[str, int]:
         query = """SELECT card, count(*) FROM reviews
-            WHERE rating = 1 AND state_before NOTNULL GROUP BY card"""
+            WHERE rating = 1 AND state_before NOTNULL GROUP BY +card"""  # + avoids a slow index
         return dict(self.sql.execute(query))
 
     def version(self, card: str) -> int:
