@@ -5,7 +5,7 @@ NumPy is imported late here: the process that workers fork from loads it at the 
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -44,7 +44,7 @@ class Grader:
         self._course, self._isolation, self._before_course = course, isolation, before_course
         self._hidden = [course.root / "solutions", *hidden]
         self._reference_runners: dict[tuple[str, ...], WorkerRunner] = {}
-        self._last_checked: dict[str, tuple[object, list[str], list[Verdict]]] = {}
+        self._last_checked: dict[str, _Checked] = {}
 
     def __enter__(self) -> Self:
         self._launcher = open_launcher(self._isolation, self._hidden, self._course.libraries)
@@ -68,12 +68,20 @@ class Grader:
             runner.close()
         self._launcher.close()
 
-    def check(self, submission: Submission, exercises: Iterable[str] | None = None) -> Result:
-        """Marks and feedback from the public cases."""
+    def check(
+        self, submission: Submission, exercises: Iterable[str] | None = None, effort: float = 1
+    ) -> Result:
+        """Marks and feedback from the public cases.
+
+        `effort` is the share of its budget that the search for wrong lines may use. A second call
+        with more of it only searches again.
+        """
         graded, sources = self._course.select(exercises), self.key.syllabus.sources(submission)
         judge = self._judge(sources, None, graded)
         verdicts = [
-            verdict for name in graded for verdict in self._cached_verdicts(judge, name, graded)
+            verdict
+            for name in graded
+            for verdict in self._cached_verdicts(judge, name, graded, effort)
         ]
         return Result(tuple(verdicts), tuple(sources.skipped))
 
@@ -94,9 +102,12 @@ class Grader:
                     secret.mark(task.name).verdict for task in self.key.syllabus.tasks(exercise)
                 ]
         public = self._judge(sources, None, graded, secret)
-        feedback = [
-            pair for exercise in graded for pair in self._mark_and_explain(public, exercise)
-        ]
+        feedback: list[tuple[Marking, Verdict]] = []
+        for exercise in graded:
+            with closing(public):
+                explained = self._mark_and_explain(public, exercise)
+                markings = (marking for marking, _ in explained)
+                feedback += zip(markings, self._with_lines(explained), strict=True)
         if any(mark.status == "todo" for mark in marks):
             sources.skipped += [f"{path} was not read." for path in submission.unread]
         verdicts = (_joined(mark, words) for mark, (_, words) in zip(marks, feedback, strict=True))
@@ -157,30 +168,56 @@ class Grader:
     def _mark_and_explain(self, judge: "Judge", exercise: str) -> list[tuple["Marking", Verdict]]:
         """Each task's marking, and its verdict with words."""
         found = []
-        with closing(judge):
-            for task in self.key.syllabus.tasks(exercise):
-                marking = judge.mark(task.name)
-                if marking.verdict.status == "passed" and marking.runs and not marking.helpers:
-                    found.append((marking, marking.verdict))
-                else:
-                    from grader.diagnosis.explain import explain
+        for task in self.key.syllabus.tasks(exercise):
+            marking = judge.mark(task.name)
+            if marking.verdict.status == "passed" and marking.runs and not marking.helpers:
+                found.append((marking, marking.verdict))
+            else:
+                from grader.diagnosis.explain import explain
 
-                    found.append((marking, explain(self.key, marking)))
+                found.append((marking, explain(self.key, marking)))
         return found
 
+    def _with_lines(
+        self, explained: list[tuple["Marking", Verdict]], effort: float = 1
+    ) -> list[Verdict]:
+        """Edited code may spoil a worker, so this comes after all that the worker marks."""
+        if not effort or all(verdict.status in ("passed", "todo") for _, verdict in explained):
+            return [verdict for _, verdict in explained]
+        from grader.diagnosis.line.search import with_line
+
+        return [with_line(self.key.syllabus, *pair, effort) for pair in explained]
+
     def _cached_verdicts(
-        self, judge: "Judge", exercise: str, graded: tuple[str, ...]
+        self, judge: "Judge", exercise: str, graded: tuple[str, ...], effort: float
     ) -> list[Verdict]:
         """The last verdicts again, if no file that had a say in them has changed since."""
-        before, names, verdicts = self._last_checked.get(exercise, (None, [], []))
-        if before != (graded, judge.program(names).identity):
-            markings = self._mark_and_explain(judge, exercise)
-            verdicts = [verdict for _, verdict in markings]
-            names = [
-                name for marking, _ in markings for name in (marking.task.name, *marking.calls)
-            ]
-            self._last_checked[exercise] = (graded, judge.program(names).identity), names, verdicts
-        return verdicts
+        last = self._last_checked.get(exercise)
+        if not last or last.identity != (graded, judge.program(last.names).identity):
+            with closing(judge):
+                explained = self._mark_and_explain(judge, exercise)
+                verdicts = self._with_lines(explained, effort)
+            names = [n for marking, _ in explained for n in (marking.task.name, *marking.calls)]
+            identity = graded, judge.program(names).identity
+            last = self._last_checked[exercise] = _Checked(
+                identity, names, judge, explained, effort, verdicts
+            )
+        elif effort > last.effort:
+            with closing(last.judge):
+                last.effort, last.verdicts = effort, self._with_lines(last.explained, effort)
+        return last.verdicts
+
+
+@dataclass
+class _Checked:
+    """One exercise, as `check` last saw it."""
+
+    identity: object
+    names: list[str]
+    judge: "Judge"
+    explained: list[tuple["Marking", Verdict]]
+    effort: float
+    verdicts: list[Verdict]
 
 
 def _joined(mark: Verdict, words: Verdict) -> Verdict:

@@ -57,9 +57,17 @@ def _graded(root: Path) -> dict[str, Any]:
     seed, exercises = int((source / "seed.txt").read_text()), (source / "exercises.txt").read_text()
     submission = read_work(root / "submission")
     with Grader(course, "other-user", [source]) as grader:
-        result = grader.grade(submission, seed, exercises.split())
-    summary = _summary(result)
-    if course.limits != as_written.limits and any(map(_ran_out_of_memory, result.tasks)):
+        result = shown = grader.grade(submission, seed, exercises.split()).without_edits()
+        if grader.key.syllabus.has_hidden_checks(exercises.split()):
+            shown = grader.check(submission, exercises.split()).without_edits()
+    summary = _summary(shown)
+    if shown is result:
+        tests = [_marked(task, course, "visible") for task in result.tasks]
+    else:  # Gradescope shows no total while a test is hidden
+        tests = [_test(task, course) for task in shown.tasks]
+        tests += [_marked(task, course, "after_published") for task in result.tasks]
+        summary += "\nThat is on the public checks. Marks appear when grades are published."
+    if course.limits != as_written.limits and any(map(_ran_out_of_memory, shown.tasks)):
         summary += (
             f"\nThis container leaves your code {course.limits.memory_mb:g} MB of memory, not the "
             f"course's {as_written.limits.memory_mb:g} MB. Your instructor can give it more in "
@@ -70,7 +78,7 @@ def _graded(root: Path) -> dict[str, Any]:
         "output": summary,
         "output_format": "text",
         "stdout_visibility": "hidden",
-        "tests": [_test(task, course) for task in result.tasks],
+        "tests": tests,
     }
 
 
@@ -102,13 +110,16 @@ def _summary(result: Result) -> str:
 def _test(task: Verdict, course: Course) -> dict[str, Any]:
     return {
         "name": f"{task.exercise}: {task.name}",
-        "score": task.score,
-        "max_score": task.max_score,
         "status": "passed" if task.status == "passed" else "failed",
         "output": details_text(task, course),
         "output_format": "text",
         "visibility": "visible",
     }
+
+
+def _marked(task: Verdict, course: Course, visibility: str) -> dict[str, Any]:
+    points = {"score": task.score, "max_score": task.max_score}
+    return {**_test(task, course), **points, "visibility": visibility}
 
 
 if __name__ == "__main__":

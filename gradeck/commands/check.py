@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from gradeck import terminal
+from gradeck.assignments import add_assignment_option, chosen_exercises
 from gradeck.courses import add_course_option, add_exercise_option, find_course
 from gradeck.errors import UserError
 from gradeck.student.checking import Checker, default_path
@@ -24,6 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="a script, notebook, folder or zip (default: the workspace, or this folder)",
     )
     add_exercise_option(parser)
+    add_assignment_option(parser)
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
     parser.add_argument("--watch", action="store_true", help="check again on every save")
     add_course_option(parser)
@@ -33,7 +35,9 @@ def run(args: argparse.Namespace) -> int:
     path = args.path or default_path()
     if not path.exists():
         raise UserError(f"{path} does not exist.")
-    with Checker(path, find_course(args.course, path), args.exercises).running() as checker:
+    course = find_course(args.course, path)
+    exercises = chosen_exercises(course, args.assignment, args.exercises)
+    with Checker(path, course, exercises).running() as checker:
         if args.watch:
             _watch(checker, args.json)
         return _check(checker, args.json)

@@ -30,12 +30,26 @@ if TYPE_CHECKING:
 _MAX_REPLY_BYTES = 32 * 2**20
 
 
+def shows_edits(course: Course) -> bool:
+    return course.settings.get("show_edits") is True
+
+
 class LocalJudge:
     def __init__(self, grader: "Grader") -> None:
         self._grader = grader
 
-    def check(self, submission: Submission, exercises: Sequence[str] | None) -> Result:
-        return self._grader.check(submission, exercises)
+    def check(
+        self,
+        submission: Submission,
+        exercises: Sequence[str] | None,
+        effort: float = 1,
+        show_edit: bool = False,
+    ) -> Result:
+        """As `Grader.check`. The edits stay out, unless the student asks and the course allows."""
+        if show_edit and not shows_edits(self._grader.key.syllabus.course):
+            raise GraderError("This course shows where a slip is, but not the edit that cures it.")
+        result = self._grader.check(submission, exercises, effort)
+        return result if show_edit else result.without_edits()
 
     def task_names(self, exercise: str) -> list[str]:
         return [task.name for task in self._grader.key.syllabus.tasks(exercise)]
@@ -49,9 +63,15 @@ class ConfinedJudge:
         self._requests, self._replies, self._course = process.stdin, process.stdout, course
         self._ask(course)
 
-    def check(self, submission: Submission, exercises: Sequence[str] | None) -> Result:
+    def check(
+        self,
+        submission: Submission,
+        exercises: Sequence[str] | None,
+        effort: float = 1,
+        show_edit: bool = False,
+    ) -> Result:
         wanted = self._course.select(exercises)
-        reply = self._ask(("check", submission, wanted))
+        reply = self._ask(("check", submission, wanted, effort, show_edit))
         with suppress(KeyError, TypeError):
             result = Result.from_json(reply)
             if all(task.exercise in wanted for task in result.tasks):
@@ -76,11 +96,8 @@ class ConfinedJudge:
         return GraderError(f"The checks in {self._course.root} crashed. Get a fresh handout.")
 
 
-Judge = LocalJudge | ConfinedJudge
-
-
 @contextmanager
-def open_judge(course: Course) -> Iterator[Judge]:
+def open_judge(course: Course) -> Iterator[LocalJudge | ConfinedJudge]:
     # Other systems have no sandbox: there the work that is checked runs unconfined as well.
     if sys.platform == "linux" and is_from_handout(course):
         process = start_python(__name__, (), subprocess.PIPE, subprocess.PIPE, subprocess.DEVNULL)

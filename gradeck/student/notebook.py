@@ -10,7 +10,7 @@ from gradeck.courses import find_course
 from gradeck.errors import UserError
 from gradeck.student.checking import remember
 from gradeck.student.judges import open_judge
-from gradeck.student.report import MARKS, details_text, plain_text, report_lines
+from gradeck.student.report import SYMBOLS, details_text, plain_text, report_lines
 from grader.course.folder import Course
 from grader.results import Result, Verdict
 from grader.submission.files import Submission, beside, read_work
@@ -34,13 +34,14 @@ class Advice:
         return f"<table><tbody>{rows}</tbody></table><p>{total}. {_ADVICE}</p>"
 
     def _row(self, task: Verdict) -> str:
-        mark, colour = MARKS[task.status]
+        symbol, colour = SYMBOLS[task.status]
         said = escape(task.message)
         if task.status not in ("passed", "todo"):
             more = escape(details_text(task, self.course))
-            said = f"<details><summary>{said}</summary><pre>{more}</pre></details>"
+            opened = " open" * bool(task.slips)
+            said = f"<details{opened}><summary>{said}</summary><pre>{more}</pre></details>"
         cells = (
-            f'<b style="color:{_COLOURS[colour]}" title="{task.status}">{mark}</b>',
+            f'<b style="color:{_COLOURS[colour]}" title="{task.status}">{symbol}</b>',
             f"<code>{escape(task.name)}</code>",
             f"{task.score:g}&nbsp;/&nbsp;{task.max_score:g}",
             said,
@@ -49,10 +50,11 @@ class Advice:
         return f"<tr>{''.join(map(cell.format, cells))}</tr>"
 
 
-def check(*exercises: str, course: str | Path | None = None) -> Advice:
+def check(*exercises: str, course: str | Path | None = None, show_edit: bool = False) -> Advice:
     """Grades the cells run so far, as they would be graded if handed in. In a script, that script.
 
-    With no `exercises`, those that have been started are shown.
+    With no `exercises`, those that have been started are shown. `show_edit` adds the edit that
+    cures each slip, if the course allows that.
     """
     exercises = tuple(getattr(name, "__name__", str(name)) for name in exercises)
     chosen = find_course(None if course is None else Path(course), Path.cwd())
@@ -64,7 +66,7 @@ def check(*exercises: str, course: str | Path | None = None) -> Advice:
     else:
         raise UserError("gradeck.check() needs IPython, Jupyter or a script, to read your code.")
     with open_judge(chosen) as grader:
-        result = grader.check(submission, exercises)
+        result = grader.check(submission, exercises, show_edit=show_edit)
     remember(Path.cwd(), chosen, result)
     started = {task.exercise for task in result.tasks if task.file} or {result.tasks[0].exercise}
     shown = [task for task in result.tasks if exercises or task.exercise in started]

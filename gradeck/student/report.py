@@ -1,5 +1,6 @@
 """A result for the terminal: progress through the course, the first thing to fix, what is next."""
 
+import re
 import shutil
 import textwrap
 from collections.abc import Iterable, Iterator
@@ -10,7 +11,7 @@ from grader.course.folder import Course
 from grader.results import Result, Status, Verdict
 
 Line = tuple[Span, ...]
-MARKS: dict[Status, tuple[str, Style]] = {
+SYMBOLS: dict[Status, tuple[str, Style]] = {
     "passed": ("✓", "green"),
     "failed": ("✗", "red"),
     "error": ("✗", "red"),
@@ -39,7 +40,9 @@ def report_lines(result: Result, course: Course) -> list[Line]:
     ]
     if first := first_to_fix(result):
         lines += [(("Fix first: ", "bold"), first.name, (f"  in {first.file}", "dim"))]
-        lines += [("  ", *line) if line else () for line in details(first, course, width - 2)]
+        lines += [
+            ("  ", *line) if line else () for line in details(first, course, width - 2, False)
+        ]
         lines += [()]
     return [*lines, _next_step(result, course, first)]
 
@@ -51,9 +54,12 @@ def first_to_fix(result: Result) -> Verdict | None:
     return next((task for task in failing if task.helper not in names), next(iter(failing), None))
 
 
-def details(task: Verdict, course: Course, width: int) -> Iterator[Line]:
+def details(task: Verdict, course: Course, width: int, names_file: bool = True) -> Iterator[Line]:
+    """Without `names_file`, a line of the task's own file is given by its number alone."""
     yield from ((line,) for line in textwrap.wrap(task.message, width))
-    if task.location:
+    if task.slips:
+        yield from _slips(task, width, names_file)
+    elif task.location:
         yield (f"{task.location}: ", "cyan"), task.location.text
     if example := task.example:
         yield ()
@@ -65,6 +71,24 @@ def details(task: Verdict, course: Course, width: int) -> Iterator[Line]:
         yield ()
         yield from _block("Hint", textwrap.fill(task.hint, width - 10))
         yield from _block("Card", textwrap.fill(lesson_pointer(task, course), width - 10))
+
+
+def _slips(task: Verdict, width: int, names_file: bool) -> Iterator[Line]:
+    named = None if names_file else task.file
+    for slip in task.slips:
+        place = slip.location
+        if (source := place.file + f", cell {place.cell}" * bool(place.cell)) != named:
+            yield ((named := source, "cyan"),)
+        gutter = f"{place.line:<5} "
+        yield (gutter, "cyan"), place.text
+        carets: Span = (" " * len(gutter) + place.carets, "red")
+        if len(carets[0]) + 2 + len(slip.sentence) <= width:
+            yield carets, "  " * bool(place.span) + slip.sentence
+        else:
+            yield from ((carets,), (" " * len(gutter) + slip.sentence,))
+        if slip.edit is not None:
+            for number, line in enumerate((slip.edit or "(delete it)").splitlines()):
+                yield (f"{'' if number else 'Edit':{len(gutter)}}", "bold"), (line, "green")
 
 
 def lesson_pointer(task: Verdict, course: Course) -> str:
@@ -97,22 +121,23 @@ def _progress(result: Result, width: int) -> Iterator[Line]:
     for group in groups:
         statuses = {task.status for task in group.tasks}
         unfinished: Status = "failed" if statuses - {"passed", "todo"} else "todo"
-        mark = MARKS["passed" if group.passed else unfinished]
+        symbol = SYMBOLS["passed" if group.passed else unfinished]
         name = f" {group.tasks[0].exercise:{column}}{_points(group.score, group.max_score)}"
         files = ", ".join(dict.fromkeys(task.file for task in group.tasks if task.file))
         elsewhere = f"  {files}" if files not in ("", f"{group.tasks[0].exercise}.py") else ""
-        yield "  ", mark, (name, "dim") if statuses == {"todo"} else name, (elsewhere, "dim")
+        yield "  ", symbol, (name, "dim") if statuses == {"todo"} else name, (elsewhere, "dim")
         is_plain = statuses in ({"passed"}, {"todo"}) and not any(t.helper for t in group.tasks)
         for task in group.tasks if len(groups) == 1 or not is_plain else ():
             row = f" {task.name:{column - 2}}{_points(task.score, task.max_score)}  "
             room = max(width - len(row) - 5, 30)
-            note = f"Credited: only your {task.helper} is wrong." if _is_credited(task) else ""
-            note = textwrap.shorten(note or task.message, room, placeholder=" …")
-            yield "    ", MARKS[task.status], row, (note, "dim")
+            note = textwrap.shorten(_summary(task), room, placeholder=" …")
+            yield "    ", SYMBOLS[task.status], row, (note, "dim")
 
 
-def _is_credited(task: Verdict) -> bool:
-    return task.status == "passed" and bool(task.helper)
+def _summary(task: Verdict) -> str:
+    """For a credited task, the end of its message would not fit on the row."""
+    helpers = re.search(r"your .* wrong", task.message) if task.status == "passed" else None
+    return f"Credited: only {helpers[0]}." if helpers else task.message
 
 
 def _points(score: float, max_score: float) -> str:

@@ -13,15 +13,17 @@ from gradeck import terminal
 from gradeck.courses import STATE_FOLDER
 from gradeck.errors import UserError
 from grader.course.folder import Course
-from grader.results import Result, Verdict
+from grader.results import Example, Result, Verdict
 
 JOURNAL = Path(STATE_FOLDER, "journal.json")
-FORMAT = 1
+FORMAT = 2
+"""Format 1 lacks the fields of a slip."""
+_HISTORY = ("first_made_at", "made_at", "times", "fixed")
 
 
 @dataclass(frozen=True)
 class PastMistake:
-    """A named mistake in one function, with the case that first showed it."""
+    """A named mistake or a slip in one function, with the case that first showed it."""
 
     exercise: str
     function: str
@@ -36,6 +38,15 @@ class PastMistake:
     made_at: float
     times: int = 1
     fixed: bool = False
+    slip: str = ""
+    """Its kind, if the wrong line was found."""
+    code: str = ""
+    """The student's own wrong lines."""
+    marked_code: str = ""
+    """The same, each underlined."""
+    sentences: str = ""
+    edit: str = ""
+    """Kept only once the student has asked to see it."""
 
 
 @dataclass
@@ -74,6 +85,14 @@ def _updated(journal: Journal, result: Result, now: float) -> Journal:
     for made in filter(None, (_mistake(task, now) for task in result.tasks)):
         key = (made.exercise, made.function, made.name)
         known = mistakes.setdefault(key, made)
+        if known.slip not in ("", made.slip) and made.slip and not made.lesson_card:
+            made = replace(made, name=f"{made.name} {made.slip}")  # one symptom, another cause
+            key = (made.exercise, made.function, made.name)
+            known = mistakes.setdefault(key, made)
+        if made.slip and (not known.slip or (made.edit and made.code == known.code)):
+            # The line must stay with the case and the words that it was found with.
+            history = {name: getattr(known, name) for name in _HISTORY}
+            known = mistakes[key] = replace(made, **history)
         if known.fixed:  # it counts again only when it is made after a fix
             mistakes[key] = replace(known, made_at=now, times=known.times + 1, fixed=False)
     # Those that still have a failing task, and those solved before, get no date now.
@@ -84,21 +103,31 @@ def _updated(journal: Journal, result: Result, now: float) -> Journal:
 
 
 def _mistake(task: Verdict, now: float) -> PastMistake | None:
-    """Only a recognised cause makes a card: half-written code has no lesson in it."""
-    if task.status == "passed" or task.helper or not task.mistake or not task.example:
+    """Only a recognised cause makes a card: a typo or half-written code has no lesson in it."""
+    slips = [slip for slip in task.slips if slip.kind != "undefined-name"]
+    if task.status == "passed" or not (
+        slips or (task.mistake and task.example and not task.helper)
+    ):
         return None
+    kind, example = " ".join(slip.kind for slip in slips), task.example or Example("", "", "")
+    marked = (f"{s.location.text}\n{s.location.carets}" for s in slips)
     return PastMistake(
         exercise=task.exercise,
         function=task.name,
-        name=task.mistake,
+        name=task.mistake or kind,
         message=task.message,
         hint=task.hint,
         lesson_card=task.card,
-        inputs=task.example.inputs,
-        expected=task.example.expected,
-        actual=task.example.actual,
+        inputs=example.inputs,
+        expected=example.expected,
+        actual=example.actual,
         first_made_at=now,
         made_at=now,
+        slip=kind,
+        code="\n".join(dict.fromkeys(slip.location.text for slip in slips)),
+        marked_code="\n".join(marked),
+        sentences=" ".join(dict.fromkeys(slip.sentence for slip in slips)),
+        edit="\n".join(dict.fromkeys(slip.edit for slip in slips if slip.edit)),
     )
 
 

@@ -84,11 +84,16 @@ def _own_card(course: Course, mistake: PastMistake) -> Card:
 
     question = [
         f"What went wrong here, in your `{mistake.function}`?",
+        _code_block("Your code", mistake.code),
         _code_block("Your output", mistake.actual),
         _code_block("Expected", mistake.expected),
         _code_block("Input", mistake.inputs),
     ]
-    answer = [_prose(mistake.message), _prose(mistake.hint)]
+    answer = [
+        _code_block("The slip", mistake.marked_code),
+        *map(_prose, (mistake.sentences, mistake.message, mistake.hint)),
+        _code_block("Put right", mistake.edit),
+    ]
     key = f"mistake {course.id} {mistake.exercise} {mistake.function} {mistake.name}"
     return Card(
         guid=published_guid("", key),

@@ -3,22 +3,24 @@
 import inspect
 import re
 import textwrap
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from grader.authoring import CACHE
 from grader.course.code import PREFIX
 from grader.course.syllabus import Syllabus
+from grader.marking.runners import Runner
 from grader.marking.runs import Run
 from grader.results import Example
-from grader.values import show_arguments, show_measures, show_result
+from grader.values import listing, show_arguments, show_measures, show_result
 
 _YIELD = re.compile(r"""(?m)^(\s*)yield \(?["']([^"']+)["'], """)
 
 
-def example_of(syllabus: Syllabus, ordered: list[Run]) -> Example | None:
-    run = next((r for r in ordered if not r.passed or r.changed - {*r.trial.task.may_change}), None)
-    if not (run and run.calls):
+def example_of(syllabus: Syllabus, run: Run) -> Example | None:
+    if not run.calls:
         return None
     trial, (call, outcome) = run.trial, run.calls[-1]
     given = {**call.cache_from.arguments, **call.arguments} if call.cache_from else call.arguments
@@ -43,6 +45,25 @@ def example_of(syllabus: Syllabus, ordered: list[Run]) -> Example | None:
     if call.scenario and last_line:
         inputs = "\n\n".join(filter(None, [inputs, _steps(syllabus, call.scenario, last_line[0])]))
     return Example(inputs, expected, run.fault.text if run.fault else actual, outcome.printed)
+
+
+def changed_example(run: Run, runner: Runner) -> Example:
+    """For a right result: the arguments that the call wrote to, before and after it."""
+    names = sorted(run.changed.difference(run.trial.task.may_change))
+    call, outcome = next(pair for pair in run.calls if names[0] in pair[1].changed)
+    task, positional = call.function, call.positional
+
+    def afterwards(**given: Any) -> Iterator[tuple[str, Any]]:
+        function, named = given.pop(task), list(given.items())
+        function(*(value for _, value in named[:positional]), **dict(named[positional:]))
+        yield from ((name, given[name]) for name in names if name in given)
+
+    (seen,) = runner.run([replace(call, scenario=afterwards, definitions=(task,))])
+    before = {f"{n} after the call": call.arguments[n] for n in names if n in call.arguments}
+    actual = f"{listing(names)} changed"
+    if isinstance(seen.value, dict):
+        actual = show_arguments({f"{n} after the call": value for n, value in seen.value.items()})
+    return Example(show_arguments(call.arguments), show_arguments(before), actual, outcome.printed)
 
 
 def first_wrong_step(run: Run) -> str | None:

@@ -5,12 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from grader.authoring import Task
+from grader.course.syllabus import Syllabus
 from grader.diagnosis import form, loading, probes
-from grader.diagnosis.example import example_of, up_to_first_wrong_step
+from grader.diagnosis.example import changed_example, example_of, up_to_first_wrong_step
 from grader.diagnosis.faults import describe_fault
 from grader.diagnosis.findings import Evidence, Finding, Sample
 from grader.diagnosis.forward import cross_check
-from grader.diagnosis.known import Match, closest
+from grader.diagnosis.known import Match, behaviour, closest
 from grader.diagnosis.rules import EXACT_RULES, PLACE_RULES, VALUE_RULES, first_finding
 from grader.marking.judge import Marking
 from grader.marking.key import Key
@@ -50,7 +51,8 @@ def explain(key: Key, marking: Marking) -> Verdict:
     if marking.helpers:
         more.append(f"It calls your {_are_wrong(marking, ', which')} too: fix that first.")
         verdict = replace(verdict, helper=marking.helpers[0].name)
-    return replace(_told(verdict, finding, *loading.surprises(marking), *more), example=example)
+    verdict = _told(verdict, finding, *loading.surprises(marking), *more)
+    return replace(verdict, example=example, behaviour=None if fatal else behaviour(marking.runs))
 
 
 def public_cases_only(mark: Verdict) -> Verdict:
@@ -102,7 +104,12 @@ def _cause(key: Key, marking: Marking) -> tuple[Finding, list[str], Example | No
     apart = known.apart if known else frozenset()
     ordered = most_telling_first([a for a in runs if a.trial.check.name not in apart])
     failed = [run for run in ordered if not run.passed]
-    if failed and failed[0].trial.call and not failed[0].fault and _has_one_answer(key, task):
+    if (
+        failed
+        and failed[0].trial.call
+        and not failed[0].fault
+        and has_one_answer(key.syllabus, task)
+    ):
         return _without_the_answer(task, failed[0], known)
     is_scenario = bool(failed and failed[0].trial.call and failed[0].trial.check.scenario)
     alike = [run for run in ordered if not run.trial.check.scenario]
@@ -129,11 +136,14 @@ def _cause(key: Key, marking: Marking) -> tuple[Finding, list[str], Example | No
     more = [crossed.sentence] if crossed else []
     if others := sorted({a.trial.check.name for a in runs if not a.passed} & apart):
         more.append(f"Then look at {listing(list(map(repr, others)))}, where it fails differently.")
-    return finding, more, example_of(key.syllabus, ordered)
+    if failed:
+        return finding, more, example_of(key.syllabus, failed[0])
+    changing = (run for run in most_telling_first(runs) if run.changed - {*task.may_change})
+    return finding, more, changed_example(next(changing), runner)
 
 
-def _has_one_answer(key: Key, task: Task) -> bool:
-    signature = key.signature(task.name)
+def has_one_answer(syllabus: Syllabus, task: Task) -> bool:
+    signature = syllabus.signature(task.name)
     return signature.kind != "class" and not signature.parameters
 
 

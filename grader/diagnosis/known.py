@@ -1,13 +1,18 @@
-"""Finds the known mistake that a submission behaves like."""
+"""Finds the known mistake that a submission behaves like, and which submissions behave alike."""
 
+import hashlib
 import re
 from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import islice
+from typing import Any
+
+import numpy as np
 
 from grader.marking.compare import is_finite, same_values
 from grader.marking.key import MistakeRuns
 from grader.marking.runs import Run, holds
+from grader.values import as_array, children
 
 _ARITHMETIC_ERRORS = (
     "OverflowError",
@@ -71,6 +76,29 @@ def _match_beside_another(runs: list[Run], mistakes: list[MistakeRuns]) -> Match
             if 2 * len(apart) <= len(checks):
                 found.append(Match(candidate, frozenset(apart)))
     return min(found, key=lambda match: len(match.apart), default=None)
+
+
+def behaviour(runs: list[Run]) -> str:
+    """A hash of what goes wrong on each case, which round-off and spelling do not change."""
+
+    def gist(run: Run) -> object:
+        if run.fault:
+            return re.sub(r"'.*?'|\d+", "", run.fault.text)
+        if run.passed:
+            return sorted(run.changed)
+        return _rounded(run.value if run.trial.call else {m.name: m.value for m in run.missed})
+
+    return hashlib.sha256(repr(list(map(gist, runs))).encode()).hexdigest()[:16]
+
+
+def _rounded(value: Any) -> object:
+    if (parts := children(value)) is not None:
+        return sorted((repr(key), _rounded(part)) for key, part in parts)
+    if (array := as_array(value)) is None:
+        return repr(value)
+    # Plain decimals often lie halfway between two roundings, which the odd factor prevents.
+    numbers = np.where(abs(array) < 1e-9, 0, array / np.e).ravel()
+    return array.shape, [f"{number:.3g}" for number in numbers[:200].tolist()]
 
 
 def likeness(student: Run, known: Run) -> Likeness:

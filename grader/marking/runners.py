@@ -13,6 +13,7 @@ from grader.limits import Limits
 from grader.sandbox.launcher import Spawner
 from grader.sandbox.remote import RemoteWorker
 from grader.sandbox.worker.calling import Lookup, make_call
+from grader.sandbox.worker.editing import EditedCall, Trace
 from grader.sandbox.worker.messages import Call, Fault, Load, Loaded, Outcome
 from grader.submission.program import Program
 
@@ -74,14 +75,15 @@ class WorkerRunner:
     def stubs(self) -> tuple[str, ...]:
         return self.references.program.tasks if self.references else ()
 
-    def begin(self) -> None:
-        """Starts one task's allowance of time."""
+    def begin(self, share: float = 1) -> None:
+        """Starts one task's allowance of time, or a share of it."""
         if self._worker and self._worker.fatal:
             self.close()
         if self.references:
             self.references.begin()
         self._worker = self._worker or self._start()
-        self._worker.begin(self.limits.cpu_seconds * (_TIME_WITH_STUBS if self.references else 1))
+        share *= _TIME_WITH_STUBS if self.references else 1
+        self._worker.begin(self.limits.cpu_seconds * share)
 
     def take_worker_of(self, other: "WorkerRunner") -> None:
         """Loading again in a running worker takes a fifth of the time that a new one does."""
@@ -91,6 +93,10 @@ class WorkerRunner:
     def run(self, calls: Sequence[Call]) -> list[Outcome]:
         assert self._worker, "begin() comes first"
         return self._worker.run(calls)
+
+    def run_edited(self, calls: Sequence[EditedCall]) -> list[tuple[Outcome, Trace, int]]:
+        assert self._worker, "begin() comes first"
+        return self._worker.run_edited(calls)
 
     def including(self, tasks: Collection[str]) -> AbstractContextManager["WorkerRunner"]:
         """A runner that has these tasks too: this one, if it does."""

@@ -7,13 +7,14 @@ import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, cast, get_args
+from typing import Any, TypeVar, cast, get_args
 
 from grader.errors import GraderError
 from grader.limits import Limits
 from grader.sandbox.launcher import Spawner
 from grader.sandbox.scratch import Scratch
 from grader.sandbox.watchdog import Watchdog, out_of_cpu
+from grader.sandbox.worker.editing import EditedCall, Kind, Trace
 from grader.sandbox.worker.messages import (
     ANSWER,
     AT,
@@ -32,6 +33,7 @@ from grader.sandbox.worker.messages import (
 )
 from grader.sandbox.worker.plain import decode, encode
 
+_Reply = TypeVar("_Reply")
 _FRAME = re.compile(r'File "(.*)", line (\d+) in ')
 
 
@@ -81,18 +83,25 @@ class RemoteWorker:
             self._allow(cpu_seconds, Begin(cpu_seconds))
 
     def run(self, calls: Sequence[Call]) -> list[Outcome]:
-        outcomes: list[Outcome] = []
-        packed = [call.packed for call in calls]
+        outcomes = self._replies([call.packed for call in calls], read_outcome)
+        return outcomes + [Outcome(fault=self.fatal)] * (len(calls) - len(outcomes))
+
+    def run_edited(self, calls: Sequence[EditedCall]) -> list[tuple[Outcome, Trace, int]]:
+        """Each outcome with its trace and its size in bytes, until the worker ends."""
+        return self._replies(calls, _traced_outcome)
+
+    def _replies(self, calls: Sequence[object], read: Callable[[bytes], _Reply]) -> list[_Reply]:
+        replies: list[_Reply] = []
         if not self.fatal:
             with self._talking():
-                self._send(packed)
+                self._send(calls)
                 room = 2 * self._result_bytes
                 for _ in calls:
                     reply = self._answer(min(self._result_bytes, room))
                     room -= len(reply)
-                    outcomes.append(read_outcome(reply))
-            outcomes = [] if self._overflowed() else outcomes
-        return outcomes + [Outcome(fault=self.fatal)] * (len(calls) - len(outcomes))
+                    replies.append(read(reply))
+            replies = [] if self._overflowed() else replies
+        return replies
 
     def answer_stub(self, message: bytes) -> bytes:
         """Passes a stub's message to this worker, which holds the references."""
@@ -185,6 +194,20 @@ def read_outcome(reply: bytes) -> Outcome:
                 value, fault, names, _text(printed), (*(n for n in lines if type(n) is int),)
             )
     raise ValueError("not an outcome")
+
+
+def _traced_outcome(reply: bytes) -> tuple[Outcome, Trace, int]:
+    trace, _, outcome = reply.partition(b"\n")
+    match decode(trace):
+        case int(steps) if steps >= 0:
+            return read_outcome(outcome), Trace(steps), len(reply)
+        case (int(steps), list(lines), dict(kinds), dict(shapes)) if steps >= 0:
+            known = {str(name): kind for name, kind in kinds.items() if kind in get_args(Kind)}
+            seen = Trace(
+                steps, set(map(_place, lines)), known, {n: str(s) for n, s in shapes.items()}
+            )
+            return read_outcome(outcome), seen, len(reply)
+    raise ValueError("not a trace")
 
 
 def _loaded(reply: bytes) -> Loaded:

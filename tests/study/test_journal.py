@@ -58,7 +58,7 @@ def test_courses_are_kept_apart(check):
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [("<<<<<<<", "damaged"), ("[]", "damaged"), ('{"format": 2}', "newer gradeck")],
+    [("<<<<<<<", "damaged"), ("[]", "damaged"), ('{"format": 3}', "newer gradeck")],
 )
 def test_an_unreadable_journal_is_kept_and_only_warns_a_check(
     check, tmp_path, capsys, content, message

@@ -3,13 +3,12 @@
 import json
 import shutil
 import time
-from dataclasses import asdict
 from pathlib import Path
 
 from fsrs import State
 
 from gradeck.study.database import database_path, open_database
-from gradeck.study.journal import JOURNAL
+from gradeck.study.journal import JOURNAL, Journal, PastMistake
 
 RELEASED = Path(__file__).with_name("released")
 WRITTEN_AT = 1799078063
@@ -23,7 +22,9 @@ def test_reviews_suspensions_mistakes_and_solved_exercises_are_all_there(
     shutil.copy(RELEASED / "journal.json", workspace.folder / JOURNAL)
     vault = shutil.copytree(RELEASED / "vault", tmp_path / "vault")
     [stored] = json.loads((RELEASED / "journal.json").read_bytes())["courses"].values()
-    assert asdict(workspace.journal()) == stored
+    assert workspace.journal() == Journal(
+        [PastMistake(**m) for m in stored["mistakes"]], stored["solved"]
+    )
     with open_database() as database:
         france = database.latest("488e8eb3f8e794df 0", WRITTEN_AT)
     assert france.schedule[1:] == (State.Review, None, 8.2956, 1.0, 1799856000.0)

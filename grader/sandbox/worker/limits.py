@@ -45,6 +45,25 @@ def exempt_memory_in_use() -> None:
         _held.update(all=int(pages[0]) * mmap.PAGESIZE, data=int(pages[5]) * mmap.PAGESIZE)
 
 
+def limit_further_memory(size: int) -> None:
+    """Allows `size` bytes more than are in use now, unless the limit is lower already."""
+    if sys.platform == "linux":
+        import resource
+
+        def fits(limit: int) -> bool:
+            resource.setrlimit(resource.RLIMIT_DATA, (limit, hard))
+            try:
+                mmap.mmap(-1, size, mmap.MAP_PRIVATE).close()
+            except OSError:
+                return False
+            return True
+
+        # A confined worker cannot read its own size, so the limit rises until there is room.
+        hard = resource.getrlimit(resource.RLIMIT_DATA)[1]
+        if not any(map(fits, range(_held["data"] + size, hard, size // 4))):
+            fits(hard)
+
+
 def refused(error: BaseException) -> str | None:
     """What the code tried to do, if `error` is the sandbox's refusal and no mistake in the code."""
     seen: list[BaseException] = []

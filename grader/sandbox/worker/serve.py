@@ -13,7 +13,7 @@ import sys
 import traceback
 import warnings
 from collections.abc import Callable, Mapping
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import astuple, replace
 from pathlib import Path
 from typing import IO, Any
@@ -22,6 +22,7 @@ import numpy as np
 import numpy.random
 
 from grader.sandbox.worker.calling import make_call, scenario_line, seed_globals
+from grader.sandbox.worker.editing import EditedCall, Editor, Trace
 from grader.sandbox.worker.limits import refused
 from grader.sandbox.worker.loader import Loader
 from grader.sandbox.worker.messages import (
@@ -80,8 +81,8 @@ def serve(confine: Callable[[Setup], None]) -> None:
             except _Abandoned as abandoned:
                 waiting += abandoned.args
         else:
-            for packed in request:
-                worker.call(packed)
+            for call in request:
+                (worker.call if isinstance(call, bytes) else worker.call_edited)(call)
 
 
 def warm_up() -> None:
@@ -150,6 +151,7 @@ class _Worker:
             self.loader.unload()
         _lay_out(request.code.files)
         self._request, self._is_loading = request, True
+        self._editor = Editor(request.code.statements)
         self.loader = Loader(request, self._announce, self._stubs.stub)
         self._clear_output()
         seed_globals()
@@ -162,9 +164,24 @@ class _Worker:
         send(self._replies, ANSWER + encode(answer))
 
     def call(self, packed: bytes) -> None:
+        send(self._replies, ANSWER + self._outcome(packed, nullcontext()))
+
+    def call_edited(self, call: EditedCall) -> None:
+        """Answers with the trace on one line, and then the outcome."""
+        trace = Trace()
+        outcome = self._outcome(call.packed, self._editor.editing(call, trace))
+        seen = (
+            (trace.steps, [*trace.lines], trace.kinds, trace.shapes)
+            if call.is_watched
+            else trace.steps
+        )
+        send(self._replies, ANSWER + encode(seen) + outcome)
+
+    def _outcome(self, packed: bytes, around: AbstractContextManager[None]) -> bytes:
         self._clear_output()
         try:
-            outcome = make_call(packed, lambda name, _: self.loader.definition(name))
+            with around:
+                outcome = make_call(packed, lambda name, _: self.loader.definition(name))
         except BaseException as error:
             outcome = Outcome(
                 fault=self._fault(self.loader.cause(error)), lines=scenario_line(error)
@@ -174,7 +191,7 @@ class _Worker:
         if len(message) >= self._result_bytes:
             text = f"OverflowError: the result is larger than {self._result_bytes >> 20} MB"
             message = _encoded(Outcome(fault=Fault("exception", text)))
-        send(self._replies, ANSWER + message)
+        return message
 
     def answer_stub(self, message: bytes) -> None:
         """In the worker that holds the references."""
