@@ -157,6 +157,19 @@ def test_search_finds_paths_and_questions_without_a_card_and_starts_at_the_top(p
 
 
 @pytest.mark.browser
+def test_later_cards_come_by_scrolling_or_searching(preview):
+    many = "".join(f"Number {n}? #card\nYes\n\n" for n in range(510))
+    page = preview({"a.md": f"{many}Last? #card\n$x$ ![](p.gif)", "p.gif": PIXEL})
+    assert page.locator("article").count() == 500
+    page.fill("#search", "last")
+    page.wait_for_selector("article svg")
+    assert page.evaluate("document.images[0].decode().then(() => document.images[0].width)") == 1
+    page.fill("#search", "")
+    page.evaluate("scrollTo(0, 1e6)")
+    page.wait_for_selector("article >> nth=510", state="attached")
+
+
+@pytest.mark.browser
 def test_large_pictures_are_linked_and_still_show(preview, tmp_path):
     page = preview({"a.md": "Q? #card\n![](p%231.gif)", "p#1.gif": PIXEL + bytes(MEDIA_BYTES)})
     assert (tmp_path / "notes.html").stat().st_size < 100_000

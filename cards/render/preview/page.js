@@ -4,7 +4,11 @@
 const [search, deck, night, found, reports] = ["search", "deck", "night", "found", "reports"].map(
   (id) => document.getElementById(id),
 );
-const cards = [...document.querySelectorAll("article")];
+const main = document.querySelector("main");
+const later = document.getElementById("later")?.content.children ?? [];
+const cards = [...main.querySelectorAll(":scope > article"), ...later];
+const AT_ONCE = 500;
+let fitting = cards;
 const folded = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
 const texts = new Map();
 
@@ -28,13 +32,30 @@ function filterReports() {
   return shown;
 }
 
+// There may be too many formulas to draw at once, so a card is finished as it comes near.
+const nearing = new IntersectionObserver(
+  (entries) => {
+    for (const { target } of entries.filter((entry) => entry.isIntersecting)) {
+      nearing.unobserve(target);
+      finish(target.querySelector(".face"));
+    }
+  },
+  { rootMargin: "100% 0px" },
+);
+
+function showMore() {
+  for (const card of fitting.slice(main.children.length, main.children.length + AT_ONCE)) {
+    main.append(card);
+    nearing.observe(card);
+  }
+}
+
 function filter() {
   const wanted = words();
-  for (const card of cards) {
-    const hidden = !((!deck?.value || card.dataset.deck === deck.value) && holds(card, wanted));
-    if (card.hidden !== hidden) card.hidden = hidden;
-  }
-  const shown = cards.filter((card) => !card.hidden).length;
+  fitting = cards.filter((card) => (!deck?.value || card.dataset.deck === deck.value) && holds(card, wanted));
+  main.replaceChildren();
+  showMore();
+  const shown = fitting.length;
   found.value = shown < cards.length ? `${shown.toLocaleString("en")} found` : "";
   reports.open = filterReports() <= 8 || !shown;
 }
@@ -46,7 +67,12 @@ for (const control of [search, deck].filter(Boolean)) {
   };
 }
 // After Back, the browser may have put other values in the controls.
-addEventListener("pageshow", () => setTimeout(filter));
+addEventListener("pageshow", () => setTimeout(() => (search.value || deck?.value || fitting !== cards) && filter()));
+document.getElementById("later")?.remove();
+for (const card of main.children) nearing.observe(card);
+new IntersectionObserver(([end]) => end.isIntersecting && showMore(), { rootMargin: "300% 0px" }).observe(
+  document.getElementById("end"),
+);
 filterReports();
 
 night.checked = matchMedia("(prefers-color-scheme: dark)").matches;
@@ -55,30 +81,15 @@ night.onchange();
 
 // Each media file is in the page once, where it is first used.
 const media = new Map();
-for (const element of document.querySelectorAll('[src^="data:"]')) {
+for (const element of cards.flatMap((card) => [...card.querySelectorAll('[src^="data:"]')])) {
   const name = element.src.slice(0, 200).match(/;name=([^;,]+)/)?.[1];
   if (media.has(name)) element.src = media.get(name);
   else if (name) media.set(name, element.src);
 }
 
-// A large vault has too many formulas to draw at once, so a card is finished as it comes near.
-const nearing = new IntersectionObserver(
-  (entries) => {
-    for (const { target, isIntersecting } of entries) {
-      if (!isIntersecting) continue;
-      nearing.unobserve(target);
-      finish(target.querySelector(".face"));
-    }
-  },
-  { rootMargin: "100% 0px" },
-);
-const unfinished = cards.filter((card) => card.querySelector(".face :is(.formula, a, font, [style])"));
-for (const card of unfinished) nearing.observe(card);
-addEventListener("beforeprint", () => unfinished.forEach((card) => finish(card.querySelector(".face"))));
-
-// Meanwhile all formulas are read, to list those that Anki will not draw.
+// Meanwhile, all formulas are read, to list those that Anki will not draw.
 let pausedAt = performance.now();
-for (const card of unfinished) {
+for (const card of cards) {
   for (const problem of await formulaProblems(card)) {
     if ([...card.querySelectorAll(".problem")].some((known) => known.textContent.endsWith(problem))) continue;
     const [line, item] = [document.createElement("div"), document.createElement("li")];
