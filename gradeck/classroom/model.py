@@ -71,6 +71,8 @@ class GradedStudent:
     received: datetime | None = None
     deadline: datetime | None = None
     """Their own, if they have an extension."""
+    seconds_late: int = 0
+    """At least this much, where the platform says how late and not when."""
     missing: bool = False
     """Whether they handed in nothing."""
     excused: bool = False

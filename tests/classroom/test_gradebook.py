@@ -175,6 +175,24 @@ def test_the_points_possible_are_found_without_their_title(fill):
     assert grades(fill(sheet, student("al", "1", "Canvas"))) == ["7.5"]
 
 
+@pytest.mark.parametrize(
+    ("status", "seconds"),
+    [
+        ("Submitted for grading - 1 hour 5 mins late", 3901),
+        ("Submitted for grading - 1 day late - Extension granted until: 5 May 2027", 86401),
+        ("Zur Bewertung abgegeben - 2 Tage 3 Stunden zu spät", 183601),
+        ("Zur Bewertung abgegeben - 9 Sekunden später", 10),
+        ("No submission - Assignment is overdue by: 3 days", 0),
+    ],
+)
+def test_moodles_status_says_how_late(tmp_path, status, seconds):
+    (tmp_path / "s.csv").write_text(MOODLE.replace("Submitted", status).format("", ""), "utf-8")
+    (row,) = read_gradebook(tmp_path / "s.csv").with_lateness(
+        [student("Jane Doe", "123", "Moodle")]
+    )
+    assert (row.late, row.seconds_late) == (bool(seconds), seconds)
+
+
 def test_moodles_anonymous_marking(fill):
     sheet = "Identifier,Status,Grade,Maximum Grade\nParticipant 1,In,,8\nParticipant 2,In,,8\n"
     assert grades(fill(sheet, student("Participant", "2", "Moodle")), 2) == ["", "6"]

@@ -74,8 +74,8 @@ class Gradebook(ABC):
         grade = self.sheet.cell(row, self.column)
         return re.sub(r"^(-?\d+),(?!\d{3}$)(\d+)$", r"\1.\2", grade)
 
-    def is_late(self, row: int) -> bool:
-        return False
+    def seconds_late(self, row: int) -> int:
+        return 0
 
     @property
     def title(self) -> str:
@@ -123,9 +123,10 @@ class Gradebook(ABC):
         return Filled(content, len(graded), replaced, kept, unmatched, untouched, held, names)
 
     def with_lateness(self, students: Sequence[GradedStudent]) -> list[GradedStudent]:
+        delays = (min(map(self.seconds_late, rows), default=0) for rows in self._matches(students))
         return [
-            replace(student, late=True) if rows and all(map(self.is_late, rows)) else student
-            for student, rows in zip(students, self._matches(students), strict=True)
+            replace(student, late=True, seconds_late=delay) if delay else student
+            for student, delay in zip(students, delays, strict=True)
         ]
 
     def _matches(self, students: Sequence[GradedStudent]) -> list[set[int]]:

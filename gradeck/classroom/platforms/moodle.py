@@ -24,7 +24,10 @@ NAME = "Moodle"
 # The default group has no id.
 _ENTRY = re.compile(r"(.+?)(?:_(\d+))?_+assignsubmission_[a-z]+(?:_(.*)|(\.zip))?")
 _PARTICIPANT = re.compile(r"[^\d,@]*[^\d,@.'-](\d+)")
-_LATE_STATUS = re.compile(r"\d.* (late|spät|später|verspätet)\b")
+_LATE_STATUS = re.compile(r"((?:\d+ [^\W\d]+\.? ){1,2})(?:late|zu spät|später|verspätet)\b")
+_SECONDS = {"mi": 60, "ho": 3600, "st": 3600, "da": 86400, "ta": 86400}
+_SECONDS |= dict.fromkeys(("ye", "ja"), 365 * 86400)
+"""By the first letters of a unit, in English and in German."""
 _GROUP_HEADINGS = ("group", "groupe", "gruppe", "gruppo", "grupo", "groep")
 _COMMENT_HEADING = re.compile(r"feedback|[ck]omm?ent|retroalimenta")
 # A later run knows its own comment by these words, and leaves all else in the cell alone.
@@ -37,7 +40,7 @@ def label(entry: str) -> Label | None:
     if not match:
         return None
     name, own_id, file, zipped = match.groups("")
-    upload = _upload_name(name, own_id, is_old=match[3] is not None) if own_id else ""
+    upload = _upload_name(name, own_id, is_old=match[3] is not None)
     file = file or (zipped and "files.zip")
     return Label(NAME, f"{name}_{own_id}", name, own_id, file, upload_name=upload)
 
@@ -50,6 +53,11 @@ def are_groups(labels: Sequence[Label]) -> bool:
         for found in labels
         if found.platform == NAME
     )
+
+
+def group_upload_name(found: Label) -> str:
+    """Without the id, so that Moodle gives the page to nobody until a worksheet names members."""
+    return found.upload_name.replace(f"_{found.id}_", "_", 1)
 
 
 def _upload_name(name: str, participant: str, is_old: bool) -> str:
@@ -84,10 +92,13 @@ class Worksheet(Gradebook):
             return [by_id[student.id] for student in students]
         return [group or person for group, person in zip(members, named, strict=True)]
 
-    def is_late(self, row: int) -> bool:
-        """The download does not say who was late."""
+    def seconds_late(self, row: int) -> int:
+        """The download does not say who was late. The status rounds down, so `1 day` is more."""
         status = "" if self.status is None else self.sheet.cell(row, self.status)
-        return bool(_LATE_STATUS.search(status))
+        if not (late := _LATE_STATUS.search(status)):
+            return 0
+        parts = re.findall(r"(\d+) (\w\w?)", late[1].casefold())
+        return 1 + sum(int(amount) * _SECONDS.get(unit, 1) for amount, unit in parts)
 
     def upload_names(self, student: GradedStudent, rows: set[int]) -> list[str]:
         """One for each member of a group."""

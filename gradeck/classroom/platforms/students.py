@@ -115,7 +115,8 @@ def gather(entries: Sequence[Labelled]) -> list[Student]:
         label = own[0][0]
         is_shared = not platform and plain_names[label.name] > 1  # `kim.py` and `kim.ipynb`
         newest, _ = max(own, key=lambda entry: (entry[0].time or datetime.min, entry[0].serial))
-        upload = "" if are_groups and platform == moodle.NAME else newest.upload_name
+        is_group = are_groups and platform == moodle.NAME
+        upload = moodle.group_upload_name(newest) if is_group else newest.upload_name
         name = owner if is_shared else label.name
         students.append(Student(name, label.id, platform, own, upload))
     return sorted(students, key=lambda student: (words(student.name), student.name, student.id))

@@ -32,7 +32,7 @@ def refuse_foreign_folder(folder: Path) -> None:
     """Before any grading, so that a wrong -o costs no wait and leaves nothing behind."""
     if folder.exists() and not folder.is_dir():
         raise UserError(f"{folder} is a file. Give -o a folder.")
-    _refuse_existing(folder, [CLASS_PAGE, GRADES, RESULTS, FEEDBACK, GRADEBOOK])
+    _refuse_existing(folder, [CLASS_PAGE, GRADES, RESULTS, FEEDBACK, FEEDBACK_ZIP, GRADEBOOK])
 
 
 def write_reports(

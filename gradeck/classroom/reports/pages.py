@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from functools import cache, cached_property
+from math import ceil
 from pathlib import Path
 from statistics import fmean, median
 
@@ -160,7 +161,7 @@ def _environment() -> Environment:
         coded=_coded,
         typeset=_typeset,
         moment=_moment,
-        since=_since,
+        duration=_duration,
         marked_line=marked_line,
         places=places,
     )
@@ -200,9 +201,9 @@ def _moment(time: datetime) -> str:
     return f"{time:%a %Y-%m-%d %H:%M %Z}".strip()
 
 
-def _since(end: datetime, start: datetime) -> str:
+def _duration(seconds: float) -> str:
     """Rounded up to a minute, in the two largest units."""
-    hours, minutes = divmod(int(-((start.timestamp() - end.timestamp()) // 60)), 60)
+    hours, minutes = divmod(max(ceil(seconds / 60), 1), 60)
     parts = zip((*divmod(hours, 24), minutes), ("day", "hour", "minute"), strict=True)
     return " and ".join([count(number, unit) for number, unit in parts if number][:2])
 
