@@ -18,7 +18,7 @@ from cards.text import digest, nfc
 _SENT = re.compile(r"<!--sent ([0-9a-f]+) (.*?)-->")
 _UNKNOWN = "0"
 _SIDES = ("Text", "Front", "Back", "Reverse")
-_MARKUP = re.compile(r"<[^<>]*>|\[sound:[^\[\]]*\]")
+MARKUP = re.compile(r"<[^<>]*>|\[sound:[^\[\]]*\]")
 
 
 class Note(NamedTuple):
@@ -85,7 +85,7 @@ def update_for(card: Card, note: Note, packaged_at: int, overwrite: bool) -> Upd
 
 def bare_text(html: str) -> str:
     """What is left of a field without markup and spaces, in which two renderers differ."""
-    return "".join(nfc(unescape(_MARKUP.sub("", html))).split())
+    return "".join(nfc(unescape(MARKUP.sub("", html))).split())
 
 
 def _as_sent(card: Card, note: Note, packaged_at: int) -> tuple[str, Iterable[str]]:

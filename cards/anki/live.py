@@ -13,14 +13,15 @@ from urllib.parse import urlsplit
 
 from cards.anki.fields import Note
 from cards.anki.notetypes import BASIC, CLOZE
+from cards.anki.origins import detach
 from cards.anki.scheduling import SUSPENDED, Calendar, CardRow, LogRow, read_schedule
 from cards.errors import CardsError
 from cards.model import Card, Media, Progress, Schedule
 
 ADDRESS = "http://127.0.0.1:8765"
 KEY_VARIABLE = "GRADECK_ANKI_KEY"
-OWN_NOTES = f"(mid:{BASIC.id} or mid:{CLOZE.id} or note:{BASIC.name}*)"
-"""A search. It also finds a note type that was renamed, or that Anki copied on a conflict."""
+OWN_NOTES = f"(mid:{BASIC.id} or mid:{CLOZE.id} or (Trail:* Source:* Id:_*))"
+"""A search. By their fields, it also finds the notes of a copy of gradeck's note types."""
 
 _INSTALL = (
     "In Anki, choose Tools, Add-ons, Get Add-ons, and enter 2055492159 to install AnkiConnect. "
@@ -56,9 +57,9 @@ class Anki:
         except (ValueError, HTTPException):
             raise CardsError(f"{address} is not an address such as {ADDRESS}.") from None
         self._address, self._key = address, key
-        self.profile: str = self.call("getActiveProfile")
-        known, types, notes = self.do(
+        profile, known, types, notes = self.do(
             [
+                ("getActiveProfile", {}),
                 ("apiReflect", {"scopes": ["actions"], "actions": [_NEWEST_ACTION]}),
                 ("modelNamesAndIds", {}),
                 ("findNotes", {"query": OWN_NOTES}),
@@ -66,6 +67,7 @@ class Anki:
         )
         if not known["actions"]:
             raise _too_old()
+        self.profile: str = profile
         self.own_notes: set[int] = set(notes)
         self.knows_gradeck = bool(notes) or BASIC.name in types or BASIC.id in types.values()
 
@@ -149,6 +151,8 @@ class Anki:
         """As a package, since nothing else gives a note its guid."""
         from cards.anki.package import write_package
 
+        # AnkiConnect always merges note types, so it must never meet a borrowed guid.
+        detach(cards)
         # An Anki in a sandbox, such as Flatpak's, can read only its own folders.
         profile = Path(self.call("getMediaDirPath")).parent
         if not profile.is_absolute() or not profile.is_dir():

@@ -15,6 +15,7 @@ from typing import NamedTuple
 from platformdirs import user_data_path
 
 from cards.files import replacing
+from cards.model import Card
 from cards.text import digest
 
 OWN_ID = re.compile(r"[0-9a-f]{16}")
@@ -56,20 +57,33 @@ def origin_of(block_id: str, is_cloze: bool) -> Origin | None:
     return Origin(int(found[1] or 0), found[2] or "", templates, anki_guid)
 
 
-def detached() -> set[str]:
-    """The imported cards that `sync` has put into Anki under their own ids.
+def borrowed_guids(cards: Iterable[Card]) -> dict[str, str]:
+    """The Anki guid under which a package holds each imported card, by the card's own.
 
-    A package gives any other the guid of its original, so that Anki does not add it a second time.
+    A collection that has the original then skips the card. Once `sync` has added a card under
+    its own guid, packages use that too.
     """
+    borrowed = {
+        card.guid: origin.anki_guid
+        for card in cards
+        if card.block_id and (origin := origin_of(card.block_id, card.kind == "cloze"))
+        if origin.anki_guid and origin.guid == card.guid
+    }
+    detached = _detached() if borrowed else ()
+    return {guid: theirs for guid, theirs in borrowed.items() if guid not in detached}
+
+
+def detach(cards: Iterable[Card]) -> None:
+    """From now on, these cards borrow no guid."""
+    if guids := set(borrowed_guids(cards)):
+        with replacing(_detached_path(), durable=True) as file:
+            file.write("\n".join(sorted(_detached() | guids)).encode())
+
+
+def _detached() -> set[str]:
     with suppress(FileNotFoundError):
         return set(_detached_path().read_text("ascii", "replace").split())
     return set()
-
-
-def detach(guids: Iterable[str]) -> None:
-    if fresh := set(guids):
-        with replacing(_detached_path(), durable=True) as file:
-            file.write("\n".join(sorted(detached() | fresh)).encode())
 
 
 def _detached_path() -> Path:

@@ -16,7 +16,7 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from cards.anki.fields import fields_of
 from cards.anki.notetypes import BASIC, CLOZE, CSS, DESIGNED, ordinals
-from cards.anki.origins import detached, origin_of
+from cards.anki.origins import borrowed_guids
 from cards.anki.scheduling import NEW, Calendar
 from cards.model import Card, Progress
 from cards.text import digest
@@ -25,6 +25,9 @@ from cards.vault.cache import Cache
 _COLLECTION = "collection.anki2"
 _SIGNATURE = b"Written by gradeck"
 _LARGEST_COLLECTION = 10**9
+_IMPORTED = 2
+"""Added to a note type's id for the notes with a borrowed guid. If the user has Anki merge their
+type with the original's, all notes of both are rewritten, so no others may share it."""
 _GENANKI_SAVED = 1425279151694
 """When every collection that genanki makes claims to have been saved."""
 
@@ -97,15 +100,19 @@ def _collection(notes: Sequence[Card], progress: Progress, positions: Sequence[i
     with closing(sqlite3.connect(":memory:")) as database:
         database.deserialize(_blank_collection())
         database.execute("PRAGMA journal_mode = OFF")
-        row = database.execute("SELECT conf, decks FROM col").fetchone()
-        settings, known = map(json.loads, row)
+        row = database.execute("SELECT conf, decks, models FROM col").fetchone()
+        settings, known, types = map(json.loads, row)
+        borrowed = borrowed_guids(notes)
+        for kind in (BASIC, CLOZE) if borrowed else ():
+            twin = {"id": kind.id + _IMPORTED, "name": f"{kind.name} (imported)"}
+            types[str(twin["id"])] = types[str(kind.id)] | twin
         for name, deck_id in decks.items():
             known.setdefault(str(deck_id), known["1"] | {"id": deck_id, "name": name})
         database.execute(
-            "UPDATE col SET crt = ?, conf = ?, decks = ?",
-            (calendar.start, json.dumps(settings | calendar.settings), json.dumps(known)),
+            "UPDATE col SET crt = ?, conf = ?, decks = ?, models = ?",
+            (calendar.start, *map(json.dumps, (settings | calendar.settings, known, types))),
         )
-        _insert(database, notes, decks, progress, positions, calendar)
+        _insert(database, notes, borrowed, decks, progress, positions, calendar)
         database.commit()
         return database.serialize()
 
@@ -118,6 +125,7 @@ def _deck_id(name: str) -> int:
 def _insert(
     database: sqlite3.Connection,
     notes: Sequence[Card],
+    borrowed: dict[str, str],
     decks: dict[str, int],
     progress: Progress,
     positions: Sequence[int],
@@ -127,7 +135,7 @@ def _insert(
     first = max(1, int(time.time() * 1000) - len(cards))  # to Anki, an id is a time of creation
     database.executemany(
         "INSERT INTO notes VALUES (?, ?, ?, ?, -1, ?, ?, '', 0, 0, '')",
-        _note_rows(notes, first),
+        _note_rows(notes, borrowed, first),
     )
     rows = []
     reviews: list[tuple[int, ...]] = []
@@ -145,12 +153,10 @@ def _insert(
     database.executemany("INSERT INTO revlog VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", reviews)
 
 
-def _note_rows(notes: Sequence[Card], first: int) -> Iterator[tuple[int | str, ...]]:
-    own = detached()
+def _note_rows(
+    notes: Sequence[Card], borrowed: dict[str, str], first: int
+) -> Iterator[tuple[int | str, ...]]:
     for note_id, note in enumerate(notes, first):
-        guid, kind = note.guid, CLOZE if note.kind == "cloze" else BASIC
-        origin = origin_of(note.block_id, kind.is_cloze) if note.block_id else None
-        if origin and origin.anki_guid and origin.guid == guid and guid not in own:
-            guid = origin.anki_guid
-        fields = "\x1f".join(fields_of(note).values())
-        yield note_id, guid, kind.id, note.mod, " ".join(note.tags), fields
+        kind = (CLOZE if note.kind == "cloze" else BASIC).id + _IMPORTED * (note.guid in borrowed)
+        guid, fields = borrowed.get(note.guid, note.guid), "\x1f".join(fields_of(note).values())
+        yield note_id, guid, kind, note.mod, " ".join(note.tags), fields

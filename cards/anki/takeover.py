@@ -6,13 +6,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from html import unescape
 from typing import NamedTuple
 
-from cards.anki.fields import Note, bare_text
+from cards.anki.fields import MARKUP, Note, bare_text
 from cards.anki.live import OWN_NOTES, Action, Anki, AnkiCard
 from cards.anki.notetypes import ordinals
 from cards.anki.origins import origin_of
 from cards.model import Card
 
 REPLACED = "gradeck::replaced"
+REFUSED = -1
+"""In the place of an original's id, when the user wants the card beside it."""
 
 _GAP = re.compile(r"\{\{c(\d+)::(.*?)(?:::.*?)?\}\}", re.S)
 _TAG = re.compile(r"(?<![^\s>])#[^\s<]+")
@@ -26,6 +28,12 @@ class Takeover(NamedTuple):
     note: Note
     originals: dict[int, AnkiCard]
     """By the ordinal that takes the place of each."""
+
+    @property
+    def is_converted(self) -> bool:
+        """Whether it is gradeck's own note, whose type the user has changed."""
+        sides = list(self.note.fields.values())[:2]
+        return not _named_note(self.card) and sides == [self.card.front, self.card.back]
 
     def retiring(self, successor: int) -> list[Action]:
         """The successor's note gets the original's tags, such as `leech` and `marked`."""
@@ -43,6 +51,7 @@ def find_takeovers(anki: Anki, cards: Sequence[tuple[Card, int | None]]) -> list
 
     A card may also name its original. Only one that was never sought is looked for by its text.
     """
+    cards = [(card, before) for card, before in cards if before != REFUSED]
     named = {card.guid: key for card, before in cards if (key := before or _named_note(card))}
     notes = anki.notes(set(named.values()))
     pairs = {guid: notes[key] for guid, key in named.items() if key in notes}
@@ -76,8 +85,8 @@ def _by_text(anki: Anki, cards: Sequence[Card], claimed: set[int]) -> dict[str, 
     if not cards:
         return {}
     search = f"-{OWN_NOTES} -tag:{REPLACED}"
-    if len(cards) <= _SEARCHED_BY_WORD and all(searches := list(map(_search_for, cards))):
-        search += f" ({' or '.join(searches)})"
+    if len(cards) <= _SEARCHED_BY_WORD:
+        search += f" ({' or '.join(filter(None, map(_search_for, cards))) or 'nid:0'})"
     notes = anki.notes(set(anki.call("findNotes", query=search)) - claimed)
     by_key = defaultdict(set)
     for note in notes.values():
@@ -92,9 +101,10 @@ def _by_text(anki: Anki, cards: Sequence[Card], claimed: set[int]) -> dict[str, 
 
 
 def _search_for(card: Card) -> str:
-    """The front's longest words. Markup inside a word would hide it, so there are several."""
-    text = _TAG.sub(" ", _GAP.sub(r" \2 ", unescape(re.sub("<[^<>]*>", " ", card.front))))
-    words = sorted(_WORD.findall(text), key=len)[-3:]
+    """The card's longest words."""
+    sides = card.front if card.kind == "cloze" else f"{card.front} {card.back}"
+    text = _TAG.sub(" ", _GAP.sub(r" \2 ", unescape(MARKUP.sub(" ", sides))))
+    words = sorted(_WORD.findall(text), key=len)[-2:]
     search = " ".join(f'"{word}"' for word in words)
     by_id = f' or "{card.foreign_id}"' if re.fullmatch(r"[\w-]+", card.foreign_id) else ""
     return f"({search}){by_id}" if words else ""

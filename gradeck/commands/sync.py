@@ -36,7 +36,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--dry-run", action="store_true", help="list what would change, and change nothing"
     )
     parser.add_argument(
-        "--take-over", action="store_true", help="replace other tools' cards without asking"
+        "--take-over",
+        action=argparse.BooleanOptionalAction,
+        help="replace the cards that Anki has from elsewhere, or add beside them (default: ask)",
     )
     parser.add_argument(
         "--refresh", action="store_true", help="undo the edits, moves and deletions made in Anki"
@@ -74,11 +76,13 @@ def _sync(args: argparse.Namespace, may_ask: bool = True) -> None:
     with open_memory(anki.profile) as memory, open_database() as database:
         with terminal.progress("Reading Anki"):
             plan = make_plan(anki, memory, build, removed, args.refresh)
+        if args.take_over is False:
+            plan.refuse_takeovers()
         if plan.takeovers:
             _show_takeovers(plan.takeovers, everything=args.dry_run)
             if not (args.dry_run or args.take_over or (may_ask and _is_confirmed())):
-                terminal.say("They are left as they are. To take them over, add --take-over.")
-                plan.leave_takeovers()
+                terminal.say("They wait for --take-over, or for --no-take-over to keep both.")
+                plan.postpone_takeovers()
         with terminal.progress("Syncing"):
             step = steps.rehearse if args.dry_run else steps.carry_out
             exchanged = step(plan, anki, memory, database, build)

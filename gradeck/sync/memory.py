@@ -41,7 +41,7 @@ class SeenNote(NamedTuple):
     parked: str = ""
     """The ids of the cards that sync has suspended, and will bring back."""
     original: int | None = None
-    """The note whose takeover is not finished, 0 if there is none, or None if none was sought."""
+    """The note that waits to be taken over, 0 or `REFUSED`. None if none was sought."""
 
     def parked_cards(self) -> set[int]:
         return set(map(int, self.parked.split()))

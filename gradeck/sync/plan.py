@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from cards.anki.fields import Note, update_for
 from cards.anki.live import Action, Anki, AnkiCard
-from cards.anki.takeover import Takeover, find_takeovers
+from cards.anki.takeover import REFUSED, Takeover, find_takeovers
 from cards.build import Build
 from cards.identity.ledger import Entry
 from cards.model import Card, Media
@@ -28,7 +28,7 @@ class Plan:
     takeovers: list[Takeover] = field(default_factory=list)
     conflicts: list[Card] = field(default_factory=list)
     deleted: list[Card] = field(default_factory=list)
-    """In Anki, by the user."""
+    """By the user in Anki, or given another note type there."""
 
     media: set[Media] = field(default_factory=set)
     actions: list[list[Action]] = field(default_factory=list)
@@ -37,7 +37,12 @@ class Plan:
     after: dict[str, SeenNote] = field(default_factory=dict)
     """What to remember of each note that was looked at: before Anki is changed, and afterwards."""
 
-    def leave_takeovers(self) -> None:
+    def refuse_takeovers(self) -> None:
+        for card, _, _ in self.takeovers:
+            self.after[card.guid] = self.after[card.guid]._replace(original=REFUSED)
+        self.takeovers = []
+
+    def postpone_takeovers(self) -> None:
         """Their cards stay out of Anki, and the next sync offers them again."""
         waiting = {takeover.card.guid for takeover in self.takeovers}
         for guid in waiting:
@@ -57,19 +62,22 @@ def make_plan(
         memory.cards.clear()
     read = index_notes(anki, memory)
     plan, stale = Plan(), []
+    # Adding a note that Anki has under another type would make it merge the two types.
+    missing = {seen.note for seen in memory.notes.values()} - anki.own_notes - {0}
+    converted = anki.notes(missing) if refresh else {}
     for card in build.notes:
         seen = memory.notes.get(card.guid) or SeenNote()
         if seen.note in anki.own_notes:
             is_stale = refresh or seen.digest != _digest(card)
             if is_stale and not build.history.is_borrowed(card.guid):
                 stale.append(card)
-        elif seen.note and not refresh:
+        elif seen.note and (not refresh or seen.note in converted):
             plan.deleted.append(card)
         else:
             plan.new.append(card)
             adding = SeenNote(file=_file(card), deck=card.deck, original=seen.original)
             plan.during[card.guid] = adding
-            plan.after[card.guid] = adding._replace(digest=_digest(card), original=0)
+            plan.after[card.guid] = adding._replace(digest=_digest(card), original=_settled(seen))
     removed = [entry for entry in removed if not build.history.is_borrowed(entry.guid)]
     leaving = [entry for entry in removed if _is_leaving(anki, entry, memory.notes.get(entry.guid))]
 
@@ -90,9 +98,18 @@ def make_plan(
         _remove(plan, entry, seen, notes[seen.note], cards)
 
     sought = [(card, plan.during[card.guid].original) for card in (*plan.new, *stale)]
-    plan.takeovers = find_takeovers(anki, sought)
-    for card, note, _ in plan.takeovers:
-        plan.during[card.guid] = plan.during[card.guid]._replace(original=note.id)
+    for takeover in find_takeovers(anki, sought):
+        card, note, _ = takeover
+        seen = plan.during[card.guid]
+        may_be_ours = not (seen.note or seen.original) and build.history.packaged_at(card.guid)
+        if may_be_ours and takeover.is_converted:
+            plan.deleted.append(card)
+            plan.during[card.guid] = SeenNote(note.id, original=0)
+            del plan.after[card.guid]
+        else:
+            plan.takeovers.append(takeover)
+            plan.during[card.guid] = seen._replace(original=note.id)
+    plan.new = [card for card in plan.new if card.guid in plan.after]
     return plan
 
 
@@ -156,7 +173,7 @@ class _Change:
         plan.during[card.guid] = seen._replace(digest=0, deck=deck, parked=_joined(parked))
         digest = 0 if update.is_conflict else _digest(card)
         plan.after[card.guid] = SeenNote(
-            note.id, digest, _file(card), card.deck, False, _joined(parked & empty), 0
+            note.id, digest, _file(card), card.deck, False, _joined(parked & empty), _settled(seen)
         )
 
 
@@ -190,6 +207,10 @@ def _digest(card: Card) -> int:
         )
         + 1
     )
+
+
+def _settled(seen: SeenNote) -> int:
+    return REFUSED if seen.original == REFUSED else 0
 
 
 def _file(card: Card) -> str:

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 
 from cards.anki.live import OWN_NOTES, Anki, AnkiCard
 from cards.anki.notetypes import ordinals
-from cards.anki.origins import detach, origin_of
 from cards.build import Build
 from cards.errors import CardsError
 from cards.model import Card
@@ -69,7 +68,6 @@ def _inherit(plan: Plan, anki: Anki, database: Database) -> int:
 def _add(
     cards: Sequence[Card], anki: Anki, memory: Memory, database: Database, build: Build
 ) -> None:
-    detach(card.guid for card in cards if origin_of(card.block_id, card.kind == "cloze"))
     places = {card.guid: place for place, card in enumerate(build.notes, 1)}
     anki.add(cards, progress_in(database, cards), [places[card.guid] for card in cards])
     anki.own_notes = set(anki.call("findNotes", query=OWN_NOTES))
@@ -85,13 +83,15 @@ def _add(
 def _to_exchange(
     plan: Plan, anki: Anki, memory: Memory, database: Database, build: Build
 ) -> dict[str, AnkiCard]:
-    """The cards of the notes that were looked at, and any others that either side has touched."""
-    keys = (card_key(card.guid, n) for card in build.notes for n in ordinals(card))
-    changed = reviews.changed_cards(anki, database, memory, keys)
+    """The cards that either side has touched, and those that have never been compared."""
+    keys = [card_key(card.guid, ordinal) for card in build.notes for ordinal in ordinals(card)]
     guids = {seen.note: guid for guid in plan.after if (seen := memory.notes.get(guid))}
     notes = anki.notes(guids.keys() & anki.own_notes).values()
-    cards = anki.cards({*changed.values(), *(key for note in notes for key in note.cards)})
+    compared = {seen.card: key for key, seen in memory.cards.items()}
+    in_notes = {card: guids[note.id] for note in notes for card in note.cards}
+    keys += [compared[card] for card in in_notes.keys() & compared.keys()]
+    changed = reviews.changed_cards(anki, database, memory, keys)
+    fresh = {card: guid for card, guid in in_notes.items() if card not in compared}
+    cards = anki.cards({*changed.values(), *fresh})
     found = {key: cards[card] for key, card in changed.items() if card in cards}
-    for note in notes:
-        found |= {card_key(guids[note.id], cards[key].ordinal): cards[key] for key in note.cards}
-    return found
+    return found | {card_key(fresh[c], cards[c].ordinal): cards[c] for c in fresh if c in cards}

@@ -17,9 +17,11 @@ class Anki(vaults.Anki):
         self.add_note(note, self.decks.id(deck))
         return note
 
-    def offer(self, package):
+    def offer(self, package, **options):
         """As `take`, but Anki may skip notes."""
-        return self.import_anki_package(ImportAnkiPackageRequest(package_path=str(package))).log
+        return self.import_anki_package(
+            ImportAnkiPackageRequest(package_path=str(package), options=options)
+        ).log
 
     def answer(self, card, *ratings):
         for rating in ratings:

@@ -222,3 +222,37 @@ def test_a_card_that_a_package_doubled_is_active_once_with_all_its_reviews(notes
     sync("--take-over")
     [card] = anki.active()
     assert (card.id, card.due, anki.ratings(card)) == (double.id, original.due, [1, 4])
+
+
+def test_a_refused_takeover_keeps_both_and_is_not_offered_again(notes, anki, sync):
+    original = anki.add("Italy", "Rome")
+    block = f"START\nBasic\nItaly\nBack: Rome\n<!--ID: {original.id}-->\nEND\n"
+    notes.write(block)
+    assert sync("--no-take-over") == "Synced: 1 new.\n"
+    for answer in ("Rome!", "Rome!!"):
+        notes.write(block.replace("Rome", answer))
+        assert sync() == "Synced: 1 changed.\n"
+    assert len(anki.active()) == 2
+
+
+def test_merging_an_imported_decks_note_types_leaves_other_cards_alone(
+    notes, anki, run, old_deck, tmp_path, sync
+):
+    run("import", export(anki, tmp_path / "old.apkg"), "-o", tmp_path / "old")
+    notes.write(FRANCE)
+    sync()
+    before = anki.card("France").note().items()
+    assert "Merge note types" in run("deck", tmp_path / "old", "-o", notes.package)
+    anki.offer(notes.package, merge_notetypes=True)
+    assert anki.card("France").note().items() == before
+
+
+def test_imported_cards_from_a_package_are_continued_by_sync(notes, anki, run, sync, tmp_path):
+    source = Anki(str(tmp_path / "source.anki2"))
+    source.add("Italy", "Rome")
+    run("import", export(source, tmp_path / "old.apkg"), "-o", notes.root)
+    source.close()
+    anki.take(notes.build() and notes.package)
+    notes.write({"Old.md": (notes.root / "Old.md").read_text().replace("Rome", "Roma")})
+    assert sync() == "Synced: 1 changed.\n"
+    assert not anki.take(notes.build() and notes.package).new

@@ -118,6 +118,22 @@ def test_a_card_deleted_in_anki_stays_away(notes, anki, sync, synced):
     assert "1 new" in sync("--refresh")
 
 
+@pytest.mark.parametrize("came_by", ["package", "sync"])
+def test_a_card_that_was_given_another_note_type_is_left_alone(notes, anki, sync, came_by):
+    notes.write(FRANCE)
+    sync() if came_by == "sync" else anki.take(notes.build() and notes.package)
+    types = {"old_notetype_id": anki.card("France").note().mid}
+    change = anki.models.change_notetype_info(
+        **types, new_notetype_id=anki.models.id_for_name("Basic")
+    )
+    change.input.note_ids.extend(anki.find_notes(""))
+    anki.models.change_notetype_of_notes(change.input)
+    before = anki.everything()
+    for options in (["--take-over"], ["--refresh"], []):
+        assert "Left out: 1 card" in sync(*options)
+    assert anki.everything() == before
+
+
 def test_another_collection_gets_every_card(notes, run, synced, tmp_path):
     other = Anki(str(tmp_path / "other.anki2"))
     with Server(other) as server:

@@ -15,7 +15,7 @@ from cards.anki.origins import GUID_BYTES, OWN_ID, Origin
 from cards.errors import CardsError
 from cards.model import Kind
 
-_OWN_TYPES = {(kind.name, kind.fields) for kind in (notetypes.BASIC, notetypes.CLOZE)}
+_OWN_FIELDS = (notetypes.BASIC.fields, notetypes.CLOZE.fields)
 _MEDIA_LINK = re.compile(r"!\[[^\[\]]*\]\(media/[^()]*\)")
 
 
@@ -53,7 +53,7 @@ class Converter:
         fields = dict(zip(kind.fields, note.values, strict=False))
         trail: tuple[str, ...] = ()
         own_id, unshown = "", {}
-        if (kind.name.rstrip("+"), kind.fields) in _OWN_TYPES:
+        if kind.fields in _OWN_FIELDS:
             own_id = fields.get("Id", "")
             if fields.get("Reverse"):  # it must stay one card, so its two sides must be mirrors
                 unshown, fields["Extra"] = {"Extra": fields["Extra"]}, ""
