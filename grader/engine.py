@@ -186,7 +186,7 @@ class Grader:
             return [verdict for _, verdict in explained]
         from grader.diagnosis.line.search import with_line
 
-        return [with_line(self.key.syllabus, *pair, effort) for pair in explained]
+        return [with_line(self.key, *pair, effort) for pair in explained]
 
     def _cached_verdicts(
         self, judge: "Judge", exercise: str, graded: tuple[str, ...], effort: float

@@ -38,14 +38,16 @@ class Checker:
     def task_names(self, exercise: str) -> list[str]:
         return self._judge.task_names(exercise)
 
-    def check(self) -> Checked:
+    def check(self, effort: float = 1, show_edit: bool = False) -> Checked:
+        """With no `effort` the wrong line is not looked for, and nothing is remembered yet."""
         submission = _read(self.path)
-        result = self._judge.check(submission, self.exercises)
+        result = self._judge.check(submission, self.exercises, effort, show_edit)
         if submission.only and not any(task.file for task in result.tasks):
             for reason in result.skipped:
                 if reason.startswith(submission.only):
                     raise UserError(reason.replace(" was skipped:", " cannot be checked:", 1))
-        remember(self.path, self.course, result)
+        if effort:
+            remember(self.path, self.course, result)
         return Checked(self.course, submission, result)
 
 

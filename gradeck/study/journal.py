@@ -82,7 +82,7 @@ def _updated(journal: Journal, result: Result, now: float) -> Journal:
         else m
         for m in journal.mistakes
     }
-    for made in filter(None, (_mistake(task, now) for task in result.tasks)):
+    for made in (_mistake(task, now) for task in result.tasks if makes_a_card(task)):
         key = (made.exercise, made.function, made.name)
         known = mistakes.setdefault(key, made)
         if known.slip not in ("", made.slip) and made.slip and not made.lesson_card:
@@ -102,13 +102,15 @@ def _updated(journal: Journal, result: Result, now: float) -> Journal:
     return Journal(list(mistakes.values()), {**journal.solved, **solved})
 
 
-def _mistake(task: Verdict, now: float) -> PastMistake | None:
-    """Only a recognised cause makes a card: a typo or half-written code has no lesson in it."""
-    slips = [slip for slip in task.slips if slip.kind != "undefined-name"]
-    if task.status == "passed" or not (
-        slips or (task.mistake and task.example and not task.helper)
-    ):
-        return None
+def makes_a_card(task: Verdict) -> bool:
+    """Only a recognised cause does: a typo or half-written code has no lesson in it."""
+    has_slip = any(slip.kind != "undefined-name" for slip in task.slips)
+    is_named = bool(task.mistake and task.example and not task.helper)
+    return task.status != "passed" and (has_slip or is_named)
+
+
+def _mistake(task: Verdict, now: float) -> PastMistake:
+    slips = task.slips
     kind, example = " ".join(slip.kind for slip in slips), task.example or Example("", "", "")
     marked = (f"{s.location.text}\n{s.location.carets}" for s in slips)
     return PastMistake(

@@ -33,6 +33,8 @@ from grader.sandbox.worker.messages import (
 )
 from grader.sandbox.worker.plain import decode, encode
 
+_JSON_WEIGHT = 40
+"""A byte of JSON takes about as long to read as this many of an array."""
 _Reply = TypeVar("_Reply")
 _FRAME = re.compile(r'File "(.*)", line (\d+) in ')
 
@@ -87,7 +89,7 @@ class RemoteWorker:
         return outcomes + [Outcome(fault=self.fatal)] * (len(calls) - len(outcomes))
 
     def run_edited(self, calls: Sequence[EditedCall]) -> list[tuple[Outcome, Trace, int]]:
-        """Each outcome with its trace and its size in bytes, until the worker ends."""
+        """Each outcome with its trace and the work of reading it, until the worker ends."""
         return self._replies(calls, _traced_outcome)
 
     def _replies(self, calls: Sequence[object], read: Callable[[bytes], _Reply]) -> list[_Reply]:
@@ -198,15 +200,16 @@ def read_outcome(reply: bytes) -> Outcome:
 
 def _traced_outcome(reply: bytes) -> tuple[Outcome, Trace, int]:
     trace, _, outcome = reply.partition(b"\n")
+    size = len(reply) + _JSON_WEIGHT * outcome.find(b"\n")
     match decode(trace):
         case int(steps) if steps >= 0:
-            return read_outcome(outcome), Trace(steps), len(reply)
+            return read_outcome(outcome), Trace(steps), size
         case (int(steps), list(lines), dict(kinds), dict(shapes)) if steps >= 0:
             known = {str(name): kind for name, kind in kinds.items() if kind in get_args(Kind)}
             seen = Trace(
                 steps, set(map(_place, lines)), known, {n: str(s) for n, s in shapes.items()}
             )
-            return read_outcome(outcome), seen, len(reply)
+            return read_outcome(outcome), seen, size
     raise ValueError("not a trace")
 
 

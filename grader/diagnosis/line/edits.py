@@ -129,7 +129,10 @@ def _depth(unit: Unit, node: ast.AST) -> float:
     """The cost of adding to a part of an expression, and not to the whole."""
     if isinstance(unit.parents[node], ast.stmt | ast.Tuple):
         if not isinstance(node, ast.Name):
-            return 0.1
+            is_running_total = isinstance(unit.parents[node], ast.AugAssign) and _loop_around(
+                unit, node
+            )
+            return 0.5 if is_running_total else 0.1
         # A bare `a = b` looks unfinished, and a bare `return a` does not.
         return 0.4 if isinstance(unit.statements[node], ast.Return) else 0
     return 0.7 if isinstance(node, ast.Name) else 0.4
@@ -152,8 +155,13 @@ def _variables(unit: Unit, node: ast.AST, *kinds: str) -> Iterator[tuple[str, fl
 
 
 def _arrays(unit: Unit, node: ast.AST) -> Iterator[tuple[str, float]]:
-    """The variables that are arrays, and items of the lists that the code itself fills."""
+    """Variables that are arrays, items of lists that the code fills, and what it passed on."""
     yield from _variables(unit, node, *ARRAYS)
+    for call in unit.nodes:
+        match call:
+            case ast.Call(ast.Name(name), [ast.BinOp() | ast.Call() as argument]):
+                if unit.is_variable(name) and call.lineno < unit.statements[node].lineno:
+                    yield unit.operand(argument), 0.5
     for name, cost in _variables(unit, node, "collection"):
         if re.search(rf"\b{name}\.append\(", unit.source):
             for index, _ in _variables(unit, node, "integer"):
@@ -283,8 +291,40 @@ def function(unit: Unit, node: ast.Call) -> Edits:
     if old in ("dot", "matmul", "outer", "multiply") and (factors := _factors(unit, node)):
         for sign in "*@":
             yield unit.put(node, f" {sign} ".join(map(unit.operand, factors)), 0.3, span)
-    if old in ("max", "min") and len(node.args) == 2 and unit.scope.library:
-        yield unit.put(node.func, f"{unit.scope.library}.{old}imum")
+
+
+@rule(
+    ast.Call | ast.IfExp | ast.BoolOp, 1.2, "This takes one number, and gets a whole array.", "form"
+)
+def scalar_only(unit: Unit, node: ast.expr) -> Edits:
+    if not (library := unit.scope.library) or not unit.scope.has_arrays:
+        return
+    match node:
+        case ast.Call(ast.Attribute(ast.Name("math") as module)):
+            yield unit.put(module, library)
+        case ast.Call(ast.Name("max" | "min" as name) as called, [_, _]):
+            yield unit.put(called, f"{library}.{name}imum")
+        case ast.IfExp(test, body, orelse):
+            yield unit.put(
+                node, f"{library}.where({', '.join(map(unit.text, (test, body, orelse)))})"
+            )
+        case ast.BoolOp(op, values):
+            sign = " & " if isinstance(op, ast.And) else " | "
+            yield unit.put(node, sign.join(map(unit.operand, values)))
+
+
+@rule(ast.Call, 2, "This overflows for large numbers.")
+def overflow(unit: Unit, node: ast.Call) -> Edits:
+    """The two usual cures: work with logarithms, or shift the exponents."""
+    if not (library := unit.scope.library) or len(node.args) != 1:
+        return
+    (inner,) = node.args
+    if _called(node) == "exp" and _may_be(unit, inner, *ARRAYS):
+        yield from _wrapped(unit, inner, {"% - %.max(axis=-1, keepdims=True)": 1})
+    if _called(node) in ("log", "log1p"):
+        for term in ast.walk(inner):
+            if isinstance(term, ast.Call) and _called(term) == "exp" and term.args:
+                yield unit.put(node, f"{library}.logaddexp(0, {unit.text(term.args[0])})")
 
 
 @rule(ast.Name | ast.Attribute, 1, "This is the wrong variable.")
@@ -439,7 +479,11 @@ def order(unit: Unit, node: ast.AST) -> Edits:
             is_joined = {unit.kind(left), unit.kind(right)} & {"collection", "text"}
             if is_joined or not isinstance(op, ast.Add | ast.Mult):
                 sign = unit.source[slice(*unit.between(left, right))]
-                yield unit.put(node, f"{unit.operand(right)} {sign} {unit.operand(left)}")
+                yield unit.put(
+                    node,
+                    f"{unit.operand(right)} {sign} {unit.operand(left)}",
+                    isinstance(left, ast.Constant) / 2,
+                )
         case ast.IfExp(_, body, orelse):
             yield _swapped(unit, body, orelse)
         case ast.Call(args=parts) | ast.Tuple(parts) | ast.List(parts) if len(parts) < 9:
@@ -791,8 +835,6 @@ def missing_term(unit: Unit, node: ast.expr) -> Edits:
         if unit.scope.kinds.get(name) == "number" and is_whole:
             for other, more in _variables(unit, node, *ARRAYS):
                 forms |= {f"% {sign} {name} * {other}": 2 + cost + more / 2 for sign in "+-"}
-    if unit.kind(node) in ARRAYS and _called(unit.parents[node]) == "exp":
-        forms["% - %.max(axis=-1, keepdims=True)"] = 2
     for form, cost in forms.items():
         yield unit.put(node, form.replace("%", unit.operand(node)), cost + _depth(unit, node))
 
@@ -801,7 +843,12 @@ def missing_term(unit: Unit, node: ast.expr) -> Edits:
 def expression(unit: Unit, node: ast.expr) -> Edits:
     is_returned = isinstance(unit.parents[node], ast.Return)
     is_kept = isinstance(node, ast.Constant | ast.Compare | ast.BoolOp) and not is_returned
-    if is_kept or not _is_value(unit, node):
+    if not _is_value(unit, node):
+        return
+    for called, cost in _functions(unit, node) if unit.scope.has_arrays else ():
+        for array, more in () if cost else _arrays(unit, node):  # one that is never used
+            yield unit.put(node, f"{called}({array})", 0.3 + more / 2)
+    if is_kept:
         return
     options: dict[str, float] = {}
     if is_returned or unit.kind(node) == "integer":
@@ -811,7 +858,9 @@ def expression(unit: Unit, node: ast.expr) -> Edits:
     if is_returned:
         options |= dict.fromkeys(("0", "1", "True", "False", "[]"), 1)
     elif unit.scope.has_arrays and isinstance(node, ast.Name | ast.Subscript):
-        options |= {array: cost for array, cost in _arrays(unit, node) if "[" in array}
+        options |= {
+            array: cost for array, cost in _arrays(unit, node) if not unit.is_variable(array)
+        }
     for new, cost in options.items():
         yield unit.put(node, new, cost if is_returned else 1.6 * cost)
 

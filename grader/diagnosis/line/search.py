@@ -15,12 +15,13 @@ from grader.diagnosis.line.testing import Patches, Tester, WorkerEnded, is_out_o
 from grader.errors import MachineError
 from grader.marking.compare import WrongForm
 from grader.marking.judge import Marking
+from grader.marking.key import Key
 from grader.marking.runs import Run, changed_arguments
 from grader.results import Slip, Verdict
 
-_BUDGET = 400_000
+_BUDGET = 320_000
 """Units of work for one task: see `testing.py`."""
-_SHARE_OF_SINGLE_EDITS, _SHARE_OF_EACH_PAIR = 0.75, 0.2
+_SHARE_OF_SINGLE_EDITS, _SHARE_OF_EACH_PAIR = 0.8, 0.2
 _SHARE_OF_TIME = 0.4
 """Of a task's CPU time. It stops an edit that hangs inside a library, where no step counts."""
 _MAX_COST, _MAX_COST_OF_A_PAIR, _MAX_COST_IN_A_PAIR = 7, 6.5, 3.7
@@ -30,9 +31,9 @@ _TIE = 0.05
 """If edits on two lines both cure the code, and their costs are this close, neither is shown."""
 
 
-def with_line(syllabus: Syllabus, marking: Marking, verdict: Verdict, effort: float) -> Verdict:
+def with_line(key: Key, marking: Marking, verdict: Verdict, effort: float) -> Verdict:
     """The verdict with its slips, if any are found. The worker must mark nothing afterwards."""
-    if not _is_worth_a_search(marking, verdict) or has_one_answer(syllabus, marking.task):
+    if not _is_worth_a_search(marking, verdict) or has_one_answer(key.syllabus, marking.task):
         return verdict
     runs = most_telling_first(marking.runs)
     error = next((run.fault.text.partition(":")[0] for run in runs if run.fault), None)
@@ -40,7 +41,7 @@ def with_line(syllabus: Syllabus, marking: Marking, verdict: Verdict, effort: fl
         runs.sort(key=lambda run: run is not next(r for r in marking.runs if r.fault))
     try:
         marking.runner.begin(_SHARE_OF_TIME)
-        slips = _Search(syllabus, marking, runs, verdict.mistake or error, effort).slips()
+        slips = _Search(key.syllabus, marking, runs, verdict.mistake or error, effort).slips()
     except (WorkerEnded, MachineError, RecursionError):
         return verdict
     if not slips:
@@ -48,7 +49,10 @@ def with_line(syllabus: Syllabus, marking: Marking, verdict: Verdict, effort: fl
     message, stopped = verdict.message, verdict.location
     if stopped and str(stopped) not in (str(slip.location) for slip in slips):
         message += f" It stops in {stopped}."
-    return replace(verdict, message=message, location=slips[0].location, slips=slips)
+    # A general hint is a guess at where to look, which is now known.
+    is_known = any(known.id == verdict.mistake for known in key.known_mistakes(marking.task))
+    hint = verdict.hint if is_known else ""
+    return replace(verdict, message=message, hint=hint, location=slips[0].location, slips=slips)
 
 
 def _is_worth_a_search(marking: Marking, verdict: Verdict) -> bool:

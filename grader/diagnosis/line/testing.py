@@ -14,8 +14,8 @@ from grader.sandbox.worker.editing import EditedCall, OutOfSteps, Patch, Trace
 from grader.sandbox.worker.messages import Call, Outcome
 
 Patches = tuple[Patch, ...]
-_PER_CALL, _PER_MEASURED_CALL, _PER_LACK_OF_MEMORY = 120, 400, 30_000
-_PER_CHARACTER, _PER_BYTE = 0.2, 0.005
+_PER_CALL, _PER_MEASURED_CALL, _PER_LACK_OF_MEMORY = 120, 1200, 30_000
+_PER_CHARACTER, _PER_BYTE = 0.2, 0.015
 _PER_STEP, _PER_STEP_WITH_ARRAYS = 0.3, 3
 _SPARE_STEPS, _STEPS_AFTER_A_FAULT, _MANY_STEPS, _STEPS_OF_TRAINING = 200, 1500, 30_000, 200_000
 
