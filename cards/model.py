@@ -90,7 +90,7 @@ class Drafted(NamedTuple):
     """For a file with no cards."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)  # frozen, it would take four times as long to make
 class Card:
     """A `Draft` with its guid. Anki calls it a note, and shows it once for each direction or gap.
 

@@ -9,7 +9,7 @@ from cards.extract.dialects.note import Note
 from cards.extract.dialects.obsidian_to_anki import word
 from cards.extract.tags import anki_tag
 
-_PROPERTY = re.compile(r"[ \t]*(?:[-+*] +)?(deck|tags):: +(.+)", re.I)
+_PROPERTY = re.compile(r"[ \t]*(?:[-+*] +)?(deck|tags):: +(.+)")
 _ITEM = re.compile(r"([ \t]*)(?:[-+*]|\d{1,3}[.)])(?: |$)")
 _NAME = re.compile(r"#?\[\[([^\[\]]+)\]\]|#([^\s,#]+)|([^\s,#\[][^,#\[]*)")
 
@@ -24,7 +24,7 @@ def filed(note: Note, cards: list[ParsedCard], tag: re.Pattern[str]) -> list[Par
     deck = note.front_matter.deck or _keyword(note, "TARGET DECK")
     tags = [*note.front_matter.tags, *_keyword(note, "FILE TAGS").replace(",", " ").split()]
     page, by_line = (
-        _properties(note, cards) if re.search("(?i)(?:deck|tags):: ", note.text) else ([], {})
+        _properties(note, cards) if "deck:: " in note.text or "tags:: " in note.text else ([], {})
     )
     if not (deck or tags or page or by_line):
         return cards
@@ -75,7 +75,7 @@ def _properties(
             paragraph = page
         if found:
             names = list(_names(found[2]))
-            is_deck = found[1].lower() == "deck"
+            is_deck = found[1] == "deck"
             deck = names[0].replace("/", "::") if is_deck and names else ""
             scope = page if is_top else items[-1][1] if items else paragraph
             scope.append(_Property(deck, [] if is_deck else names))

@@ -98,6 +98,9 @@ class History:
             old = paired.get(at)
             if old and old is self._newest[old.guid] and not refresh and _stands(old, draft, deck):
                 entry = unpackaged = old
+            elif old and old is self._newest[old.guid] and not refresh and _stands(old, draft, ""):
+                entry, unpackaged = old._replace(deck=deck), old  # studied, but never packaged
+                changes.new.append(old.guid)
             elif old:
                 entry = _new_entry(draft, deck, old.guid, old, now)
                 entry, unpackaged = self._continued(old, entry, draft, refresh, changes)

@@ -31,6 +31,7 @@ class Vault:
         self.inner_vaults: set[Path] = set()
         self.unreadable: dict[str, str] = {}
         self._states: dict[Lookup, str] = {}
+        self._shallowest_files: dict[tuple[str, str], str | None] = {}
 
     @cached_property
     def settings(self) -> Settings:
@@ -118,7 +119,7 @@ class Vault:
             )
         if self._app == "obsidian":
             # A name without its folder still opens the note after a move.
-            is_unique = len(self._files_by_name.get(path.name.casefold(), ())) < 2
+            is_unique = len(self._files_by_ending.get(path.name.casefold(), ())) < 2
             file = (path.name if is_unique else str(path)).removesuffix(".md")
             return f"obsidian://open?vault={vault}&file={quote(file, safe='')}"
         return ""
@@ -138,19 +139,21 @@ class Vault:
             if self._is_inside(name):
                 return name
         wanted = re.sub(r"^(\.{0,2}/)+", "", nfc(target).casefold())
-        named = self._files_by_name.get(posixpath.basename(wanted), [])
         for around in (folder, *map(str, PurePosixPath(folder).parents)):
-            prefix = "" if around in ("", ".") else f"{around}/"
-            # The names are sorted, so those below one folder are next to each other.
-            start, end = bisect_left(named, prefix), bisect_left(named, prefix + "\U0010ffff")
-            fitting = [
-                n for n in named[start:end] if f"/{nfc(n).casefold()}".endswith(f"/{wanted}")
-            ]
-            for name in sorted(fitting, key=lambda name: name.count("/")):
-                if self._is_inside(name):
-                    return name
+            if nearest := self._shallowest("" if around in ("", ".") else f"{around}/", wanted):
+                return nearest
+        named = self._files_by_ending.get(posixpath.basename(wanted), [])
         is_only_one = len(named) == 1 and not target.startswith(("/", ".."))
         return named[0] if is_only_one and self._is_inside(named[0]) else None
+
+    def _shallowest(self, prefix: str, ending: str) -> str | None:
+        if (prefix, ending) not in self._shallowest_files:
+            named = self._files_by_ending.get(ending, [])
+            # The names are sorted, so those below one folder are next to each other.
+            start, end = bisect_left(named, prefix), bisect_left(named, prefix + "\U0010ffff")
+            by_depth = sorted(named[start:end], key=lambda name: name.count("/"))
+            self._shallowest_files[prefix, ending] = next(filter(self._is_inside, by_depth), None)
+        return self._shallowest_files[prefix, ending]
 
     def _is_inside(self, name: str) -> bool:
         path = os.path.join(self.root, name)
@@ -161,10 +164,13 @@ class Vault:
         return sorted(os.listdir(self.root)) if is_shared(self.root) else list(self.walk())
 
     @cached_property
-    def _files_by_name(self) -> dict[str, list[str]]:
+    def _files_by_ending(self) -> dict[str, list[str]]:
+        """`a/b.png` is under `b.png` and `a/b.png`."""
         files = defaultdict(list)
         for name in sorted(self.files):
-            files[nfc(posixpath.basename(name)).casefold()].append(name)
+            parts = nfc(name).casefold().split("/")
+            for start in range(len(parts)):
+                files["/".join(parts[start:])].append(name)
         return files
 
     @cached_property
