@@ -76,6 +76,8 @@ class Draft(NamedTuple):
     foreign_id: str = ""
     schedules: tuple[WrittenSchedule, ...] = ()
     """In a cloze, each ordinal is a place in `gaps`."""
+    was_one_way: bool = False
+    """It is reversed by a form that the gradeck of ledger format 1 did not know."""
 
 
 class Drafted(NamedTuple):

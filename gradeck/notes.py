@@ -131,16 +131,18 @@ def load_notes(
     if not (built.cards or may_be_empty):
         where = ", ".join(map(str, paths)) or "the course's lessons"
         lines = [f"No cards in {where}.", *_report_lines(built.reports), ""]
-        raise CardsError("\n".join([*lines, *_syntax_hints(built), _WHAT_A_CARD_IS]))
+        raise CardsError(
+            "\n".join([*lines, *(f"{hint}\n" for hint in syntax_hints(built)), _WHAT_A_CARD_IS])
+        )
     if remember:
         built.history.save(packaged=False)
     return built
 
 
-def _syntax_hints(build: "Build") -> Iterator[str]:
+def syntax_hints(build: "Build") -> Iterator[str]:
     for syntax, paths in sorted(build.likely_syntaxes.items(), key=lambda item: -len(item[1])):
         files = f"{paths[0].name} seems" if len(paths) == 1 else f"{len(paths):,} files seem"
-        yield f"{files} to be written for {syntax}. To read that, add --syntax {syntax}.\n"
+        yield f"{files} to be written for {syntax}. To read that, add --syntax {syntax}."
 
 
 def write_deck(

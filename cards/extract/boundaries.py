@@ -101,7 +101,7 @@ class CardFinder:
         crumbs = [crumb.text for crumb in above if not front or crumb.line < front[0].line]
         block_id = question.block_id or closing_id or (answer[-1].id if answer else "")
         group = question.group
-        modes = group.modes | {"reverse"} if question.is_two_way else group.modes
+        modes = group.modes | {"two-way"} if question.is_two_way else group.modes
         return ParsedCard(
             front,
             answer,

@@ -23,7 +23,8 @@ class ParsedCard(NamedTuple):
     crumbs: Sequence[str] = ()
     """The Markdown of the headings and list items that it stands under."""
     modes: frozenset[str] = frozenset()
-    """Any of reverse, cloze and spaced, or numbered if `{{c1::…}}` is the only form of gap."""
+    """From its tag: reverse, cloze or spaced. Also two-way, for `:::` or `#reversed`, and
+    numbered, for another tool's card, whose only form of gap is `{{c1::…}}`."""
     tags: tuple[str, ...] = ()
     block_id: str = ""
     gaps: tuple[Gap, ...] = ()
@@ -39,7 +40,7 @@ class ParsedCard(NamedTuple):
     def kind(self) -> Kind:
         if self.gaps:
             return "cloze"
-        return "reversed" if "reverse" in self.modes and self.answer else "basic"
+        return "reversed" if self.modes & {"reverse", "two-way"} and self.answer else "basic"
 
     def source_texts(self) -> tuple[str, str]:
         """The question and the answer as they were typed. A cloze card's answer is its gaps."""

@@ -1,8 +1,9 @@
 """All cards of a note file: those with a tag, then those in other tools' syntax."""
 
 import re
-from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence, Set
+from itertools import compress
 from textwrap import dedent
 
 from cards.extract import records
@@ -17,19 +18,20 @@ from cards.extract.dialects import (
 )
 from cards.extract.dialects.note import Cut, Note, Side
 from cards.extract.filing import filed
-from cards.extract.tags import anki_tag
+from cards.extract.tags import HASHTAG, anki_tag
 from cards.markdown.document import Block, Document, parse_part, text_block
-from cards.markdown.parser import without_comments
+from cards.markdown.parser import mask, without_comments
 
 _MODULES = (obsidian_to_anki, spaced_repetition, flashcards, hashcards)
 _DIALECTS = {name: module.DIALECT for name, module in zip(SYNTAXES, _MODULES, strict=True)}
 _MAY_HAVE_RECORD = re.compile(r"<!--(?:ID|SR):|card-next-schedule::")
+_HASHTAGS = re.compile(rf"(?<!\S){HASHTAG}")
 _PROPERTY = re.compile(r"[ \t]*[\w.-]+:: ")
 _SCHEDULE_CALLOUT = re.compile(r"^> \[!sr\|.*(?:\n>[ \t]*$)?", re.M)
 _SEEMS = {
     "hashcards": re.compile(r"^Q:.*\n(?:.*\n){0,20}?A:|^C:.*\[", re.M),
-    "spaced-repetition": re.compile(r"\S\n\?\??[ \t]*\n[ \t]*\S|\?::"),
-    "flashcards": re.compile(r"\S :::? \S"),
+    "spaced-repetition": re.compile(r"\n\?\??[ \t]*\n[ \t]*\S|\?::"),
+    "flashcards": re.compile(r" :::? \S"),
 }
 
 Reports = list[tuple[int, str]]
@@ -40,9 +42,12 @@ def syntaxes_of(note: Note, asked_for: str | None) -> list[str]:
     return [asked_for, *marked] if asked_for else marked
 
 
-def likely_syntax(text: str) -> str:
+def likely_syntax(note: Note) -> str:
     """What a note with no marks seems to be written in, to suggest `--syntax`."""
-    return next((name for name, pattern in _SEEMS.items() if pattern.search(text)), "")
+    if not any(pattern.search(note.text) for pattern in _SEEMS.values()):
+        return ""
+    prose = "\n".join(mask(line) if "::" in line else line for _, line in note.prose())
+    return next((name for name, pattern in _SEEMS.items() if pattern.search(prose)), "")
 
 
 def find_cards(
@@ -53,12 +58,17 @@ def find_cards(
     cards, reports = list(finder.cards()), finder.reports
     if syntaxes or _MAY_HAVE_RECORD.search(note.text):
         cards, spans = _with_records(note, cards)
-        # Where the tag alone makes no card, it may be the one that another tool looks for.
-        whole = [span for card, span in zip(cards, spans, strict=True) if _is_whole(card)]
-        cuts = list(_other_cuts(note, syntaxes, is_asked, whole))
+        # Where the tag alone makes no card, or names a deck, it is there for another tool.
+        deck_lines = spaced_repetition.decks(note) if "spaced-repetition" in syntaxes else {}
+        is_firm = [_is_whole(card) and card.line not in deck_lines for card in cards]
+        cuts = list(_other_cuts(note, syntaxes, is_asked, list(compress(spans, is_firm))))
         in_cuts = {line for cut in cuts for line in range(cut.first, cut.last + 1)}
-        cards = [card for card in cards if card.line not in in_cuts]
-        headings = _Headings(document)
+        cards = [
+            card
+            for card, span, firm in zip(cards, spans, is_firm, strict=True)
+            if firm or not (in_cuts.intersection(span) or (cuts and not card.question))
+        ]
+        headings = _Headings(document, in_cuts - {cut.first for cut in cuts})
         cards += [_card(note, cut, tag, headings.above(cut.first)) for cut in cuts]
         cards.sort(key=lambda card: card.line)
         if syntaxes:
@@ -91,7 +101,8 @@ def _other_cuts(
 ) -> Iterator[Cut]:
     """Inside a tagged card's answer, only what has a record of its own is a card too."""
     covered = {line for span in tagged for line in span}
-    taken = {line for span in tagged for line in (span[0], span[-1])}
+    note.claimed = {line for span in tagged for line in (span[0], span[-1])}
+    taken = set(note.claimed)
     for syntax in syntaxes:
         cuts = _DIALECTS[syntax].cuts(note, is_asked and syntax == syntaxes[0])
         free = [
@@ -115,9 +126,6 @@ def _card(note: Note, cut: Cut, tag: re.Pattern[str], crumbs: Sequence[str]) -> 
     question = blocks(cut.question)
     answer = [block for side in cut.answer for block in blocks(side) if block.kind != "id"]
     record = records.read_record(note.part(cut.first, cut.last))
-    # A heading that only stands above the question belongs to the trail.
-    while len(question) > 1 and question[0].kind == "heading" and "{{c" not in question[0].text:
-        crumbs, question = [*crumbs, question[0].text], question[1:]
     return ParsedCard(
         question,
         answer,
@@ -133,18 +141,20 @@ def _card(note: Note, cut: Cut, tag: re.Pattern[str], crumbs: Sequence[str]) -> 
 
 
 class _Headings:
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, in_cards: Set[int]) -> None:
         self._lines: list[int] = []
-        self._trails: list[list[str]] = [[]]
-        open_: list[Block] = []
+        self._crumbs: list[list[str]] = [[]]
+        nested: list[Block] = []
         for block in document.blocks:
-            if block.kind == "heading" and document.lines[block.line - 1].lstrip().startswith("#"):
-                open_ = [*(above for above in open_ if above.info < block.info), block]
+            is_typed = document.lines[block.line - 1].lstrip().startswith("#")
+            if block.kind == "heading" and is_typed and block.line not in in_cards:
+                nested = [*(outer for outer in nested if outer.info < block.info), block]
                 self._lines.append(block.line)
-                self._trails.append([heading.text for heading in open_])
+                self._crumbs.append([_HASHTAGS.sub("", heading.text) for heading in nested])
 
     def above(self, line: int) -> list[str]:
-        return self._trails[bisect_left(self._lines, line)]
+        at = bisect_right(self._lines, line)
+        return self._crumbs[at][:-1] if at and self._lines[at - 1] == line else self._crumbs[at]
 
 
 def _stray_records(note: Note, in_cards: set[int]) -> Iterator[tuple[int, str]]:
@@ -153,4 +163,5 @@ def _stray_records(note: Note, in_cards: set[int]) -> Iterator[tuple[int, str]]:
         if "<!--" in line and number not in in_cards and records.has_record(line):
             above = note.lines[number - 1]
             if above.strip() not in ("", "DELETE") and not records.has_record(above):
-                yield number, "no card: another tool's comment follows text in an unknown form"
+                tool = "spaced-repetition" if "<!--SR:" in line else "obsidian-to-anki"
+                yield number, f"no card: {tool} has one here, in a form that needs its settings"

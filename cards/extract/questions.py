@@ -28,7 +28,7 @@ class TagGroup(NamedTuple):
     start: int
     end: int
     modes: frozenset[str]
-    """Any of reverse, cloze and spaced."""
+    """As in `ParsedCard`."""
     tags: tuple[str, ...]
     closers: str
     """What closes the question after the tag, as in `**Why #card**`."""
@@ -80,7 +80,7 @@ def find_tags(text: str, pattern: re.Pattern[str]) -> list[TagGroup]:
         modes, tags = set(), []
         for tag in (found[0], *_HASHTAGS.findall(beside)):
             if tag.lower() in ("#reversed", "#[[reversed]]"):
-                modes.add("reverse")
+                modes.add("two-way")
             elif not (card_tag := pattern.fullmatch(tag)):
                 tags.append(anki_tag(tag[1:].strip("[]")))
             elif card_tag[1]:

@@ -76,7 +76,7 @@ class Entry(NamedTuple):
 
     def has_content_of(self, draft: Draft) -> bool:
         if len(self.content) == 12:  # format 1 had a digest of the HTML, which upgrades change
-            return self.wording == draft.wording
+            return self.wording == draft.wording and not draft.was_one_way
         return draft.content.startswith(self.content)  # a short one says nothing of inherited tags
 
     def all_gaps(self) -> list[Gap]:

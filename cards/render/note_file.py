@@ -40,7 +40,7 @@ def draft_file(
     note = Note(name, text, embeds.vault.settings)
     syntaxes = syntaxes_of(note, syntax)
     if not (syntaxes or embeds.tag.search(text)):
-        return Drafted([], [], likely_syntax=likely_syntax(note.text))
+        return Drafted([], [], likely_syntax=likely_syntax(note))
     try:
         file = embeds.with_macros(name, parse_body(note.text, embeds.tag))
         cards, reports = find_cards(note, file.document, embeds.tag, syntaxes, bool(syntax))
@@ -70,7 +70,7 @@ def draft_file(
             return Drafted([], [(found.line, too_large)], refused=True)
     if drafts and note.front_matter.problem:
         reports.append((note.front_matter.line, note.front_matter.problem))
-    seems = "" if drafts or syntax else likely_syntax(note.text)
+    seems = "" if drafts or syntax else likely_syntax(note)
     return Drafted(drafts, sorted(set(reports)), tuple(embeds.asked.items()), refused, seems)
 
 
@@ -111,6 +111,7 @@ def _draft(
         wording=digest(str(bool(card.gaps)), question, size=5) + digest(answer, size=5),
         content=digest(card.kind, *renderer.sources, *renderer.media, numbers, *tags)
         + digest(*card.inherited_tags, size=4),
+        was_one_way=card.kind == "reversed" and "reverse" not in card.modes,
         deck=deck_name(card.deck),
         foreign_id=card.record.foreign_id or named_by(card.block_id),
         schedules=card.record.by_gap(card.gaps, card.kind == "reversed"),

@@ -22,6 +22,7 @@ from gradeck.notes import (
     chosen_notes,
     default_output,
     summary,
+    syntax_hints,
     warn_of,
     write_deck,
 )
@@ -84,6 +85,10 @@ def _build(args: argparse.Namespace, output: Path) -> int:
     if build.remembered:
         options = ", ".join(build.remembered)
         terminal.say((f"Built with the remembered {options}. --forget drops that.", "dim"))
+    if any(card.foreign_id or card.schedules for card in build.cards):
+        # The other tool has not marked what was written since its user left it.
+        for hint in syntax_hints(build):
+            terminal.say(hint)
     if build.duplicates:
         terminal.say(
             summary(f"{count(len(build.duplicates), 'duplicate card')}:", build.duplicates)

@@ -71,3 +71,15 @@ def test_outputs_are_still_gradecks_own(old, gradeck, tmp_path, command, file):
     gradeck(command, "notes", "-o", output)
     assert output.read_bytes() != (RELEASED / file).read_bytes()
     gradeck(command, "notes", "-o", output)
+
+
+def test_tags_from_the_front_matter_leave_every_mod_alone(old):
+    edit(old, "# Training", "---\ntags: exam\n---\n# Training")
+    cards = old.build().cards
+    assert {card.guid: card.mod for card in cards} == MODS and "exam" in cards[0].tags
+
+
+def test_a_card_that_the_upgrade_reverses_is_stamped_anew(old):
+    edit(old, "#card #basics", "#card #reversed")
+    build = old.build()
+    assert build.changes.changed == [build.cards[0].guid]

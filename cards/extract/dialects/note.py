@@ -11,7 +11,7 @@ from cards.markdown.front_matter import FrontMatter, read_front_matter, split_fr
 from cards.markdown.parser import edited, mask
 from cards.vault.settings import Settings
 
-_FENCE = re.compile(r"[ \t>]*+(?:[-+*] +)?(`{3,}+(?!.*`)|~{3,}+)(.*)")
+_FENCE = re.compile(r"[ \t>]*+(?:[-+*] +|\w[\w ]{0,20}: *)?(`{3,}+(?!.*`)|~{3,}+)(.*)")
 _LINE_MARKERS = re.compile(r"[ \t>]*+(?:(?:[-+*]|\d{1,3}[.)]|#{1,6})[ \t]++)*+")
 _FIELD = re.compile(r"[*_]*[\w-]+[*_]*::(?: |$)")
 _NO_SEPARATOR = re.compile(
@@ -54,6 +54,8 @@ class Note:
     def __init__(self, name: str, text: str, settings: Settings) -> None:
         self.name, self.settings = name, settings
         self.yaml, self.text = split_front_matter(normalised(text))
+        self.claimed: set[int] = set()
+        """The first and last lines of tagged cards. A record there proves nothing else."""
 
     @cached_property
     def front_matter(self) -> FrontMatter:
@@ -70,10 +72,11 @@ class Note:
         for number, line in enumerate(self.lines):
             found = _FENCE.match(line)
             if fence or found:
-                literal.add(number)
+                if fence or not line[:1].isalnum():  # a label such as `A:` is no code
+                    literal.add(number)
                 if found and not fence:
                     fence = found[1]
-                elif found and found[1].startswith(fence):
+                elif found and found[1].startswith(fence) and not found[2][:1].isalpha():
                     fence = ""
             elif line.count("$$") % 2:
                 in_formula = not in_formula
@@ -99,7 +102,7 @@ class Note:
         return below if has_record(line) and not without_records(line).strip("> \t") else last
 
     def is_recorded(self, cut: Cut) -> bool:
-        return has_record(self.part(cut.first, cut.last))
+        return cut.last not in self.claimed and has_record(self.part(cut.first, cut.last))
 
     def believed(self, cuts: Iterable[Cut]) -> list[Cut]:
         """A doubtful form makes cards only where the tool has made one of that form."""

@@ -39,15 +39,16 @@ _OPTIONAL = re.compile(r"op[tcz]ion|facultat|可选|任意|выбор", re.I)
 # The styles that the plugin's manual offers, for vaults whose settings are not at hand.
 _LINE = r"(?!<!--)[^\n]++"
 _LINES = rf"{_LINE}(?:\n{_LINE})*+"
+_UP_TO_ID = r"(?:(?!#+ |Q:|<!--).*\n)++(?=<!--ID)"
 _TOP = r"(?:\A\n?|(?<=\n\n)|(?<=-->\n))"
 _STYLES = {
-    "Q and A": rf"^Q: ?(.*(?:\n(?![QA]:).+)*+)\n+A: ?\n?(.+(?:\n(?!Q:){_LINE})*+)",
+    "Q and A": rf"^Q: ?(.*(?:\n(?![QA]:).+)*+)\n+A: ?\n?({_UP_TO_ID}|.+(?:\n(?!Q:){_LINE})*+)",
     "one line": r"^(?!.*\{\{c\d)(.*?[^\n:])::(?!:)(.+)",
     "table": r"^\|([^\n|]++)\|\n\|[ :-]++\|\n\|([^\n|]++)\|",
     "ruled": rf"{_TOP}((?:(?!---){_LINE}\n)++)-{{3,}}\n({_LINES})",
     "tagged": rf"{_TOP}((?:{_LINE}\n)*?.*\S) #[^\W\d][\w/-]* *\n+({_LINES})",
     "gaps": rf"{_TOP}({_LINES})",
-    "heading": rf"^#++ *+(.++)\n++((?!#){_LINE}(?:\n(?!#){_LINE})*+)",
+    "heading": rf"^#++ ++(.++)\n++({_UP_TO_ID}|(?!#){_LINE}(?:\n(?!#){_LINE})*+)",
 }
 
 
@@ -135,7 +136,11 @@ class _Reader:
                 is_cloze = doubt == "gaps" or "cloze" in note_type.lower()
                 cut = self._cut(first, note.with_record(last), note_type, fields, is_cloze)
                 if (cut.answer and not is_cloze) or _HAS_GAP.search(cut.question.text):
-                    yield cut._replace(tags=tuple(tags[1].split() if tags else ()), doubt=doubt)
+                    # What parts the sides belongs to the form: `#fc` proves nothing of `#todo`.
+                    form = doubt and doubt + note.text[
+                        match.end(1) : match.start(groups[-1])
+                    ].strip("-:| \n")
+                    yield cut._replace(tags=tuple(tags[1].split() if tags else ()), doubt=form)
 
     def _labelled(self, found: re.Match[str], before: str) -> Iterator[Cut]:
         """From a note type and its fields. All but the first field need their name."""

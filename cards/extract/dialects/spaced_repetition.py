@@ -36,7 +36,7 @@ def _deck_tag(note: Note) -> re.Pattern[str]:
     return _tag_pattern(*_settings(note).texts("flashcardTags") or ["flashcards"])
 
 
-def _decks(note: Note) -> dict[int, str]:
+def decks(note: Note) -> dict[int, str]:
     """The deck that each tagged line names. Line 0 is the front matter."""
     tag = _deck_tag(note)
     lines = [(0, " ".join(f"#{name}" for name in note.front_matter.tags))]
@@ -49,7 +49,7 @@ def _decks(note: Note) -> dict[int, str]:
 def _is_tagged(note: Note) -> bool:
     tag = _deck_tag(note)
     may_be = tag.search(note.text) or tag.search(re.sub(r"[^\w/#-]+#?", " #", note.yaml))
-    return bool(may_be and _decks(note))
+    return bool(may_be and decks(note))
 
 
 def is_marked(note: Note) -> bool:
@@ -67,16 +67,16 @@ def cuts(note: Note, is_asked_for: bool) -> Iterator[Cut]:
     # A note with the tag has cards, even if all of them look like fields.
     believed = note.believed(found) or (found if _is_tagged(note) else [])
     tag = _deck_tag(note)
-    decks = {} if _settings(note).get("convertFoldersToDecks", False) else _decks(note)
+    tagged = {} if _settings(note).get("convertFoldersToDecks", False) else decks(note)
     own = {cut.first for cut in believed}
-    above = sorted(decks.keys() - own, reverse=True)
-    deck = next(iter(decks.values()), "")
+    above = sorted(tagged.keys() - own, reverse=True)
+    deck = next(iter(tagged.values()), "")
     for cut in believed:
         while above and above[-1] < cut.first:
-            deck = decks[above.pop()]
+            deck = tagged[above.pop()]
         text = cut.question.text
         text = edited(text, [(*named.span(), "") for named in tag.finditer(mask(text))])
-        name = decks.get(cut.first, deck)
+        name = tagged.get(cut.first, deck)
         yield cut._replace(
             question=Side(cut.question.line, text),
             deck="" if name.lower() == "flashcards" else name.replace("/", "::"),
