@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gradeck.classroom.reports.code import ALLOWANCES, Listing, files_html
-from grader.results import Verdict
+from grader.results import Location, Slip, Verdict
 from grader.submission.cells import read_source
 
 
@@ -44,6 +44,13 @@ def test_the_marked_line_is_the_one_that_the_grader_means(path, content):
     )
     html = files_html({path: content}, verdicts=[verdict])
     assert re.findall(r'class="marked"[^>]*>(.*)', html) == ["wrong()"]
+
+
+def test_two_slips_on_one_line_are_both_marked():
+    spans = [Location("a.py", 2, "return a + b < c", span=span) for span in ((13, 14), (9, 10))]
+    verdict = Verdict("e", "f", "failed", 0, 1, slips=tuple(Slip("k", "", one) for one in spans))
+    html = files_html({"a.py": b"def f():\n\treturn a + b < c"}, verdicts=[verdict])
+    assert "\treturn a <mark>+</mark> b <mark>&lt;</mark> c\n" in html
 
 
 def test_a_written_answer_is_drawn_with_its_maths_and_pictures():

@@ -63,9 +63,9 @@ def files_html(
     return Listing(files, originals or {}).html(verdicts, cells)
 
 
-def marked_line(location: Location) -> Markup:
-    """The line alone, with its span marked."""
-    return Markup(_marked(location.text, location))
+def marked_line(locations: Sequence[Location]) -> Markup:
+    """The line that they share, with their spans marked."""
+    return Markup(_marked(locations[0].text, locations))
 
 
 def places(verdict: Verdict) -> list[Location]:
@@ -129,7 +129,7 @@ class Listing:
         while above and not above[0].strip():
             del above[0]
         shown = "".join(f"<span>{escape(text[:200])}\n</span>" for text in above)
-        shown += f'<span class="marked">{_marked(line[:400], location)}\n</span>'
+        shown += f'<span class="marked">{_marked(line[:400], [location])}\n</span>'
         start = location.line - len(above) - 1
         return Markup(f'<pre class="source" style="counter-reset: line {start:d}">{shown}</pre>')
 
@@ -186,7 +186,8 @@ class Listing:
             anchor = self.anchor(Location(path, index + 1, "", part.cell))
             lines[index] = f'<span id="{anchor}"{lines[index].removeprefix("<span")}'
         for location in (one for one in marked if 0 < one.line <= len(lines)):
-            line, anchor = _marked(plain[location.line - 1], location), self.anchor(location)
+            same = [one for one in marked if one.line == location.line]
+            line, anchor = _marked(plain[location.line - 1], same), self.anchor(location)
             lines[location.line - 1] = f'<span class="marked" id="{anchor}">{line}\n</span>'
         return f'<pre class="source">{"".join(lines)}</pre>'
 
@@ -196,12 +197,13 @@ def _coloured(token: re.Match[str]) -> str:
     return f"<{tag}>" + token[0].replace("\n", f"</{tag}>\n<{tag}>") + f"</{tag}>"
 
 
-def _marked(line: str, location: Location) -> str:
-    indent = line.find(location.text)
-    if not location.span or indent < 0:
-        return escape(line)
-    start, end = (indent + offset for offset in location.span)
-    return f"{escape(line[:start])}<mark>{escape(line[start:end])}</mark>{escape(line[end:])}"
+def _marked(line: str, locations: Sequence[Location]) -> str:
+    indent, html, done = line.find(locations[0].text), "", 0
+    for span in sorted(one.span for one in locations if one.span and indent >= 0):
+        start, end = (max(indent + offset, done) for offset in span)  # spans may overlap
+        html += f"{escape(line[done:start])}<mark>{escape(line[start:end])}</mark>"
+        done = end
+    return html + escape(line[done:])
 
 
 def _parts(path: str, content: bytes) -> list[_Part]:
