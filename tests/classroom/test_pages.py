@@ -99,6 +99,16 @@ def test_students_are_grouped_by_slip_and_by_equal_wrong_results():
     assert [group.students for group in constant.by_results()] == [[0, 1]]
 
 
+@pytest.mark.parametrize(
+    ("alike", "right", "doubted"), [(6, 4, True), (5, 4, False), (3, 0, False)]
+)
+def test_the_reference_is_doubted_when_most_of_the_class_agrees(pages, alike, right, doubted):
+    idle = GradedStudent("c", result=Result((Verdict("e", "f", "todo", 0, 10),)))
+    students = [slipped("a", behaviour="1")] * alike + [student("b")] * right + [idle] * 9
+    page = text(pages.class_page(students, lambda _: None))
+    assert (f"{alike} of the {alike + right} who attempted f give the same" in page) == doubted
+
+
 def test_only_instructors_see_the_repair(pages):
     ada = slipped("Ada")
     own = pages.feedback_page(ada)

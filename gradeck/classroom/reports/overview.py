@@ -1,6 +1,6 @@
 """What a class got right and wrong. Every figure keeps the students behind it."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 
@@ -8,6 +8,7 @@ from gradeck.classroom.model import GradedStudent, Item
 from grader.results import Verdict
 
 BANDS = 10
+DOUBTFUL_SHARE, DOUBTFUL_STUDENTS = 0.6, 4
 
 Students = Sequence[GradedStudent]
 """Below, a student is a position in this list."""
@@ -71,6 +72,20 @@ def common_mistakes(students: Students) -> list[Group]:
     blamed = {(student, task.name) for student, task in failed}
     own = [(student, task) for student, task in failed if (student, task.helper) not in blamed]
     return _grouped(own, _cause)
+
+
+def doubts(students: Students) -> dict[str, list[int]]:
+    """A sentence on each task where most of the class agrees against the reference, with who."""
+    tried = [pair for pair in _verdicts(students) if pair[1].status != "todo"]
+    attempts = Counter(task.name for _, task in tried)
+    failed = [(student, task) for student, task in tried if task.status == "failed"]
+    found = {}
+    for group in _grouped(failed, lambda task: task.behaviour and (task.name, task.behaviour)):
+        name, agreeing = group.example.name, len(group.students)
+        if agreeing >= max(DOUBTFUL_STUDENTS, DOUBTFUL_SHARE * attempts[name]):
+            said = f"{agreeing:,} of the {attempts[name]:,} who attempted {name}"
+            found[f"{said} give the same other results."] = group.students
+    return found
 
 
 def _cause(task: Verdict) -> Hashable:

@@ -102,6 +102,7 @@ class Pages:
             remarked=who(lambda one: one.remarks),
             distribution=overview.distribution(students),
             statuses=overview.statuses(students),
+            doubts=overview.doubts(students),
             mistakes=overview.common_mistakes(students),
         )
 
