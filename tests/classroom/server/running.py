@@ -49,6 +49,10 @@ def rows(content):
     return list(csv.DictReader(io.StringIO(content.decode("utf-8-sig"), newline="")))
 
 
+def query(assignment):
+    return f"?assignment={assignment}" if assignment else ""
+
+
 @dataclass
 class Reply:
     status: int
@@ -75,9 +79,11 @@ class Server:
         with (self.folder / "students.csv").open("w", encoding="utf-8", newline="") as file:
             csv.writer(file).writerows([("id", "name"), *enumerate(names, 1)])
 
-    def start(self, *options):
-        command = [sys.executable, "-P", "-m", "gradeck", "serve", "--roster", "students.csv"]
-        command += ["--course", "course", "-j", "1", "--port", str(self.port), *options]
+    def start(self, *options, bare=False):
+        """`bare` names neither the roster nor the course."""
+        command = [sys.executable, "-P", "-m", "gradeck", "serve", "-j", "1"]
+        command += [] if bare else ["--roster", "students.csv", "--course", "course"]
+        command += ["--port", str(self.port), *options]
         earlier = len(self.log)
         with (self.folder / "log").open("ab") as log:
             self.process = subprocess.Popen(command, cwd=self.folder, stdout=log, stderr=log)
@@ -104,11 +110,19 @@ class Server:
         row = rows((self.folder / "tokens.csv").read_bytes())[number - 1]
         return Visitor(self, row["token"], number, row["name"])
 
-    def gradebook(self):
+    def gradebook(self, assignment=None):
         """By id, once everything is graded."""
-        wait_until(lambda: "waiting to be graded" not in self.instructor.patient("/class").text)
+        page = f"/class{query(assignment)}"
+        wait_until(lambda: "waiting to be graded" not in self.instructor.patient(page).text)
+        sheet = self.instructor.get(f"/class/grades.csv{query(assignment)}").content
+        return {int(row["id"]): row for row in rows(sheet)}
+
+    def term(self):
+        """Each student's marks and total, as in `"9 EX 9/12"`, once everything is graded."""
+        wait_until(lambda: "waiting to be" not in self.instructor.patient("/class/term.csv").text)
+        sheet = rows(self.instructor.get("/class/term.csv").content)
         return {
-            int(row["id"]): row for row in rows(self.instructor.get("/class/grades.csv").content)
+            row["student"]: f"{' '.join([*row.values()][2:-3])}/{row['max_total']}" for row in sheet
         }
 
 
@@ -148,16 +162,16 @@ class Visitor:
         kind = {"Content-Type": f'multipart/form-data; boundary="{boundary}"'}
         return self.request("POST", path, body, {**kind, **(headers or {})})
 
-    def upload(self, code):
-        return self.request("POST", "/api/attempts", zipped({"twice.py": code}))
+    def upload(self, code, assignment=None, name="twice.py"):
+        return self.request("POST", f"/api/attempts{query(assignment)}", zipped({name: code}))
 
-    def hand_in(self, code):
-        reply = self.upload(code)
+    def hand_in(self, *work):
+        reply = self.upload(*work)
         assert reply.status == 201, reply.text
         return reply.json
 
-    def receipts(self):
-        return self.get("/api/attempts").json["attempts"]
+    def receipts(self, assignment=None):
+        return self.get(f"/api/attempts{query(assignment)}").json["attempts"]
 
     def result(self, receipt):
         path = f"/api/attempts/{receipt['receipt']}"

@@ -62,6 +62,7 @@ def test_a_student_uploads_and_the_instructor_sees_it(new_server, page):
 
     page.goto(server.url)
     page.get_by_role("button", name="Regrade all").click(timeout=PATIENCE)
+    page.get_by_role("button", name="Apply").click(timeout=PATIENCE)
     page.get_by_text("Close and publish marks").click()
     page.get_by_role("button", name="Publish marks").click()
     expect(page.locator("#assignment")).to_contain_text("Published.")
