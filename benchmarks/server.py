@@ -1,28 +1,38 @@
 """500 students hand in to a real server on loopback, and each waits for feedback as `submit` does.
 
-The run fails if any work is lost, changed, counted twice or marked wrongly.
+The run fails if any work is lost, changed, counted twice or marked wrongly. Another table times
+the pages of a term of twelve assignments, and receipts at its end.
 """
 
 import csv
 import io
+import json
 import random
+import shutil
 import statistics
 import subprocess
 import time
 import urllib.request
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from benchmarks.harness import GRADECK, print_table, scratch, seconds
 from gradeck import samples
+from gradeck.classroom.storage.attempts import Origin
+from gradeck.classroom.storage.entries import Entry
+from gradeck.classroom.storage.opening import open_database
+from gradeck.classroom.storage.people import INSTRUCTOR
+from gradeck.classroom.term import Term
 from gradeck.courses import find_course
 from gradeck.student.handin.client import Client
 from gradeck.student.handin.packing import Packed, pack
 from gradeck.student.handin.protocol import TOKEN
+from grader.course.folder import Course
+from grader.engine import Grader
 from grader.results import Result
 from grader.submission.files import Submission
 
@@ -33,11 +43,12 @@ PATIENCE_SECONDS = 3600
 @dataclass(frozen=True)
 class Served:
     address: str
-    instructor: str
+    token: str
+    """That of whoever fetches: the instructor, unless it is replaced."""
     tokens: list[str]
 
     def fetch(self, path: str) -> bytes:
-        headers = {"Authorization": f"Bearer {self.instructor}"}
+        headers = {"Authorization": f"Bearer {self.token}"}
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         with opener.open(urllib.request.Request(self.address + path, None, headers)) as reply:
             return bytes(reply.read())
@@ -62,10 +73,9 @@ def own_work(student: int, exercises: tuple[str, ...]) -> Packed:
 
 
 @contextmanager
-def serving(folder: Path, exercises: tuple[str, ...]) -> Iterator[Served]:
+def serving(folder: Path, *options: str) -> Iterator[Served]:
     (folder / "students.csv").write_text("id\n" + "".join(f"s{n}\n" for n in range(STUDENTS)))
-    command = [*GRADECK, "serve", "--roster", "students.csv", "--port", "0"]
-    command += [f"--exercise={name}" for name in exercises]
+    command = [*GRADECK, "serve", "--roster", "students.csv", "--port", "0", *options]
     with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as server:
         try:
             assert server.stdout
@@ -73,7 +83,7 @@ def serving(folder: Path, exercises: tuple[str, ...]) -> Iterator[Served]:
             while not (line := next(server.stdout)).startswith("Serving at"):
                 shown += line
             tokens = TOKEN.findall((folder / "tokens.csv").read_text("utf-8"))
-            yield Served(line.split()[2].rstrip("/"), TOKEN.findall(shown)[0], tokens)
+            yield Served(line.split()[2].rstrip("/"), "".join(TOKEN.findall(shown)), tokens)
         finally:
             server.terminate()
 
@@ -108,7 +118,8 @@ def audit(served: Served, works: list[Packed], waits: list[Wait]) -> None:
 
 def measure(label: str, exercises: tuple[str, ...], window: float) -> list[str]:
     works, rng = [own_work(number, exercises) for number in range(STUDENTS)], random.Random(0)
-    with scratch() as folder, serving(folder, exercises) as served:
+    options = [f"--exercise={name}" for name in exercises]
+    with scratch() as folder, serving(folder, *options) as served:
         clients = [Client(served.address, token) for token in served.tokens]
         start = time.perf_counter() + 2
         times = [start + rng.uniform(0, window) for _ in clients]
@@ -131,7 +142,78 @@ def measure(label: str, exercises: tuple[str, ...], window: float) -> list[str]:
     ]
 
 
+def write_term(folder: Path) -> Course:
+    """The built-in course, with an assignment and a written question for each exercise."""
+    builtin = find_course(None)
+    for part in ("exercises", "solutions"):
+        shutil.copytree(builtin.root / part, folder / part)
+    with (folder / "exercises" / "course.toml").open("a") as settings:
+        for name in builtin.exercises:
+            settings.write(f'[assignments.{name}]\nexercises = ["{name}"]\n')
+            settings.write(f'[questions.{name}.why]\npoints = 2\nmarker = "# Student"\n')
+    return find_course(folder)
+
+
+def fill_term(data: Path, course: Course) -> None:
+    """Two attempts by everyone at everything, and a mark by hand for all but the last week.
+
+    Grading 12,000 attempts would take an hour, so each gets the real result of its like.
+    """
+    with open_database(data, alone=True) as database, Grader(course) as grader:
+        term = Term(database, data)
+        for name, assignment in term.assignments.items():
+            starter = pack(Submission({f"{name}.py": course.starter(name).read_bytes()}))
+            works = [starter, own_work(1, (name,))]
+            results = [grader.grade(work.submission, 1, [name]) for work in works]
+            with database.transaction():
+                for student in term.students():
+                    for work, result in zip(works, results, strict=True):
+                        attempt, _ = term.receive(name, student, work, Origin(), int(time.time()))
+                        term.record(assignment.edition, attempt, "public", result)
+                        term.record(assignment.edition, attempt, "secret", result)
+                    if name != course.exercises[-1]:
+                        entry = Entry(name, "why", INSTRUCTOR, 0, 1.5, "Good.", attempt.work)
+                        term.enter(name, student, entry, 0)
+
+
+def measure_term() -> Iterator[list[str]]:
+    def row(label: str, times: list[float]) -> list[str]:
+        return [label, *(f"{1000 * figure(times):.0f} ms" for figure in (statistics.median, max))]
+
+    def timed(action: Callable[..., object], *arguments: object) -> float:
+        start = time.perf_counter()
+        action(*arguments)
+        return time.perf_counter() - start
+
+    with scratch() as folder:
+        course = write_term(folder / "course")
+        with serving(folder, "--course", "course") as served:
+            instructor = served.token
+        fill_term(folder / "class-data", course)
+        with serving(folder) as served:
+            staff, student = (replace(served, token=t) for t in (instructor, served.tokens[0]))
+            own = json.loads(student.fetch("/api/attempts?assignment=backprop"))["attempts"][-1]
+            pages = [
+                ("The term", staff, "/class"),
+                ("term.csv", staff, "/class/term.csv"),
+                ("An assignment", staff, "/class?assignment={0}"),
+                ("grades.csv", staff, "/class/grades.csv?assignment={0}"),
+                ("A student", staff, "/class/students/7?assignment={0}"),
+                ("The next answer", staff, "/class/mark?assignment={0}&exercise={0}&item=why"),
+                ("A student's own assignments", student, "/"),
+                ("Feedback", student, f"/attempts/{own['receipt']}"),
+            ]
+            for label, who, path in pages:
+                yield row(label, [timed(who.fetch, path.format(name)) for name in course.exercises])
+            uploads = [
+                (Client(served.address, token, "backprop"), own_work(number, samples.EXERCISES))
+                for number, token in enumerate(served.tokens[:100])
+            ]
+            yield row("A receipt", [timed(one.upload, work.archive) for one, work in uploads])
+
+
 def main() -> None:
+    print_table([f"{STUDENTS} students, 12 assignments", "Median", "Slowest"], measure_term())
     header = [f"{STUDENTS} students hand in", "Receipt, median", "Slowest", "Within 1 s"]
     header += ["Feedback, median", "All marked after", "Class page"]
     cases = [

@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING
 
 from gradeck import __version__
 from gradeck.assignments import Assignment
-from gradeck.classroom.conditions import conditions
 from gradeck.classroom.judges import Job, JudgePool, Setup, cores
 from gradeck.classroom.model import GradedStudent
 from gradeck.classroom.platforms import moodle
@@ -28,8 +27,9 @@ from gradeck.classroom.storage.attempts import Attempt, Attempts, Origin, new_re
 from gradeck.classroom.storage.database import Written
 from gradeck.classroom.storage.opening import holds_term, open_database
 from gradeck.classroom.storage.people import People, Person
-from gradeck.classroom.term import Term, changes
+from gradeck.classroom.term import Term, shown_mark
 from gradeck.errors import UserError
+from gradeck.remembered import installation
 from gradeck.student.handin.packing import zipped
 from gradeck.terminal import progress
 from grader.course.folder import Course
@@ -124,7 +124,9 @@ def _grade(
     seed = database.setting(f"seed:{assignment.name}") if run.seed is None else run.seed
     seed = new_seed() if seed is None else seed
     database.set(f"seed:{assignment.name}", seed)
-    edition = conditions(run.setup, assignment.exercises, seed)
+    # A stored result is used again only while all that it depends on is the same.
+    facts = (course.fingerprint(), run.setup.isolation, assignment.exercises, seed, installation())
+    edition = hashlib.sha256(repr(facts).encode()).hexdigest()[:24]
     pinned = replace(pin(assignment, "", edition, seed, ()), downloaded=True)
     matched = students
     if roster := run.roster or term.people.roster():
@@ -133,9 +135,7 @@ def _grade(
     attempts, results, graded.reused = _judge(term.attempts, matched, pinned, course, pool)
     _refuse_other_course(results, run)
     blank = results or [pool.submit(Job(Submission({}), seed, assignment.exercises)).result()]
-    earlier = term.assignments.get(assignment.name)
-    before = term.standings(earlier) if earlier else []
-    before = [standing for standing in before if standing.row.has_score]
+    before = _marks(term, assignment.name)
     with term.rearranging():
         graded.changes += term.people.enrol(run.roster) if run.roster else []
         term.stored.save(
@@ -144,14 +144,17 @@ def _grade(
         term.remember(course)
         _replace_attempts(term, students, matched, _with_lateness(attempts, run.gradebook))
     term.prune()
-    saved = term.assignments[assignment.name]
-    after = [term.standing(saved, standing.student) for standing in before]
-    labels = {standing.student: standing.row.label for standing in before}
-    graded.changes += [
-        f"{labels[standing.student]}: {old} becomes {new}"
-        for standing, old, new in changes(before, after)
-        if standing.attempts or not standing.student.alias or not roster
-    ]
+    after = _marks(term, assignment.name)
+    for entry, row in before.items():
+        now = shown_mark(after[entry]) if entry in after else "nothing: it is not in the download"
+        if row.has_score and now != shown_mark(row):
+            graded.changes.append(f"{row.label}: {shown_mark(row)} becomes {now}")
+
+
+def _marks(term: Term, name: str) -> dict[tuple[str, ...], GradedStudent]:
+    """By the download's entry, since a new roster may give that another owner."""
+    standings = term.standings(term.assignments[name]) if name in term.assignments else []
+    return {tuple(one.counting.origin.entry): one.row for one in standings if one.counting}
 
 
 def _judge(

@@ -192,12 +192,12 @@ class Term:
 
 def changes(before: list[Standing], after: list[Standing]) -> list[tuple[Standing, str, str]]:
     """Whose marks differ, each with the old one and the new."""
-    old = {standing.student.number: _shown(standing.row) for standing in before}
-    new = ((one, old.get(one.student.number), _shown(one.row)) for one in after)
+    old = {standing.student.number: shown_mark(standing.row) for standing in before}
+    new = ((one, old.get(one.student.number), shown_mark(one.row)) for one in after)
     return [(one, was, now) for one, was, now in new if was and was != now]
 
 
-def _shown(row: GradedStudent) -> str:
+def shown_mark(row: GradedStudent) -> str:
     return f"{points(row.score)} / {points(row.max_score)}" if row.has_score else "no mark"
 
 

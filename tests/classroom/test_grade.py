@@ -9,12 +9,10 @@ from contextlib import closing
 import pytest
 
 from benchmarks.cohort.downloads import zipped
-from gradeck.classroom.conditions import conditions
-from gradeck.classroom.judges import Setup
 from gradeck.classroom.storage.opening import DATABASE_NAME
 from gradeck.courses import find_course
+from gradeck.remembered import installation
 from gradeck.samples import notebook
-from grader.course.folder import load_course
 from grader.results import Result
 from tests.classroom.classes import (
     NO_BIAS,
@@ -200,11 +198,11 @@ def test_a_result_is_redone_when_the_libraries_change(gradeck, tmp_path, course)
     assert not is_reused()
 
 
-def test_the_conditions_change_with_gradecks_own_code(tmp_path, course, monkeypatch):
+def test_the_installation_changes_with_gradecks_own_code(tmp_path, monkeypatch):
     monkeypatch.setattr("grader.__path__", [str(write(tmp_path / "g", {"a/b.py": "x = 1"}))])
-    before = conditions(Setup(load_course(course)), ["twice"], 1)
+    before = installation.__wrapped__()
     write(tmp_path / "g", {"a/b.py": "x = 2"})
-    assert conditions(Setup(load_course(course)), ["twice"], 1) != before
+    assert installation.__wrapped__() != before
 
 
 def test_a_fault_of_the_course_is_charged_to_nobody(gradeck, tmp_path, course):

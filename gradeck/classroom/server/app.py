@@ -6,13 +6,14 @@ from pathlib import Path
 from flask import Flask, make_response, request, url_for
 from flask.typing import ResponseReturnValue
 from jinja2 import FileSystemLoader
+from markupsafe import Markup
 from werkzeug.exceptions import HTTPException, ServiceUnavailable
 
 from gradeck.classroom import reports
 from gradeck.classroom.model import points
 from gradeck.classroom.server.classroom import Classroom
 from gradeck.classroom.server.context import link, render
-from gradeck.classroom.server.guard import guard
+from gradeck.classroom.server.guard import MARKING_SCRIPT, guard
 from gradeck.classroom.server.queue import log
 from gradeck.classroom.server.rates import Rates
 from gradeck.classroom.server.views import account, api, attempt, instructor, marking
@@ -33,7 +34,9 @@ def create_app(classroom: Classroom, port: int) -> Flask:
     folders = [Path(module).with_name("templates") for module in (__file__, reports.__file__)]
     app.jinja_loader = FileSystemLoader(folders)
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
-    app.jinja_env.globals.update(max_upload_mb=MAX_UPLOAD_BYTES >> 20, link=link)
+    app.jinja_env.globals.update(
+        max_upload_mb=MAX_UPLOAD_BYTES >> 20, link=link, marking_script=Markup(MARKING_SCRIPT)
+    )
     app.jinja_env.filters.update(
         points=points,
         counted=count,

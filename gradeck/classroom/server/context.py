@@ -75,17 +75,18 @@ def instructor() -> Person:
 
 
 def assignment() -> Pinned:
-    """The one that the address names. Without a name, the only one that it can mean."""
+    """The one that the address names. Without a name, the only one that has opened."""
     if "assignment" not in g:
         every, name = term().assignments, request.args.get("assignment")
-        if name is None and len(every) > 1 and not (person := signed_in()).is_staff:
-            standings = [term().standing(one, person) for one in every.values()]
-            taking = [one.assignment.name for one in standings if not one.refusal(arrival())]
-            name = taking[0] if len(taking) == 1 else None
-        elif name is None and len(every) == 1:
-            (name,) = every
+        opened = [one.name for one in every.values() if (one.policy.opens or 0) <= arrival()]
+        if name is None and len(possible := opened or list(every)) == 1:
+            (name,) = possible
         if name not in every:
-            problem = "Say which assignment" if name is None else f"There is no assignment {name!r}"
+            problem = (
+                "Say which assignment, as with -a"
+                if name is None
+                else f"There is no assignment {name!r}"
+            )
             names = ", ".join(filter(None, every)) or "none, so name none"
             abort(400 if name is None else 404, f"{problem}. This class has {names}.")
         g.assignment = every[name]

@@ -121,9 +121,10 @@ class Server:
         """Each student's marks and total, as in `"9 EX 9/12"`, once everything is graded."""
         wait_until(lambda: "waiting to be" not in self.instructor.patient("/class/term.csv").text)
         sheet = rows(self.instructor.get("/class/term.csv").content)
-        return {
-            row["student"]: f"{' '.join([*row.values()][2:-3])}/{row['max_total']}" for row in sheet
+        marks = {
+            row["student"]: (" ".join([*row.values()][2:-3]), row["max_total"]) for row in sheet
         }
+        return {name: "/".join(pair) for name, pair in marks.items()}
 
 
 class Visitor:

@@ -49,7 +49,7 @@ def test_a_student_uploads_and_the_instructor_sees_it(new_server, page):
     server.gradebook()
     sign_in(page, server, server.instructor.token)
     expect(page.locator("#students tr", has_text="Ada")).to_contain_text("50%")
-    expect(page.locator("#not-graded")).to_contain_text("Bo (2): Nothing was handed in.")
+    expect(page.locator("#not-graded")).to_contain_text("Handed in nothing: Bo (2)")
     page.locator("#students").get_by_role("link", name="Ada").click()
     page.get_by_label("Own deadline").fill("2999-01-01T12:00")
     page.get_by_role("button", name="Save").click()

@@ -149,6 +149,6 @@ def test_a_class_of_one_assignment_keeps_what_it_published_and_grows_into_a_term
     write_term(server.course, hw1=FUTURE)
     write(tmp_path, {"students.csv": "id,name\n1,Ada\n22,Bo\n3,Cy\n"})
     assert server.start().term() == {"Ada": "6  6/21", "Bo": "4  4/21", "Cy": "  0/21"}
-    assert bo.hand_in(HALVE)["attempt"] == 1
+    assert bo.hand_in(HALVE, "hw2")["attempt"] == 1
     assert not (tmp_path / "tokens-2.csv").exists()
     assert [row["id"] for row in rows(server.instructor.get("/class/term.csv").content)][1] == "22"

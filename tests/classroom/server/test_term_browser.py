@@ -55,17 +55,16 @@ def test_two_assignments_through_late_work_marking_a_kill_and_a_regrade(new_serv
     expect(page.locator("#answer")).not_to_contain_text("def halve")
     assert page.locator("#answer img").evaluate("picture => picture.naturalWidth") == 1
     assert "why: Ada" in page.title()
-    for key in ("Alt+1", "Alt+2", "Enter"):
-        page.keyboard.press(key)
+    page.keyboard.type("12\n")
     expect(page.locator("#answer")).to_contain_text("Luck.")
     expect(page.get_by_label("Names base two")).to_be_focused()
-    page.keyboard.type("\t\t0,5\tThink in binary.\n")
+    page.keyboard.type("p0,5cThink in binary.\n")
     expect(page.locator("#assignment")).to_contain_text("2 marked")
     follow("Halving", "Cy (3)")
     page.get_by_role("button", name="Excuse").click()
     follow("hw1", "Ada (1)", "Adjust double")
     expect(page.get_by_label("Points of 12")).to_be_focused()
-    page.keyboard.type("10\tNearly there.\n")
+    page.keyboard.type("10cNearly there.\n")
     expect(page.locator("#marks")).to_contain_text("Tam: Nearly there.")
     marked = {"Ada": "7.5 9 16.5/21", "Bo": "9 6.5 15.5/21", "Cy": "9 EX 9/12"}
     assert server.term() == marked

@@ -21,7 +21,7 @@ from gradeck.classroom.server.context import (
 )
 from gradeck.classroom.server.downloads import class_archive
 from gradeck.classroom.server.views.marking import progress
-from gradeck.classroom.standing import Standing
+from gradeck.classroom.standing import Standing, for_student
 from gradeck.classroom.storage.entries import EXCUSE
 from gradeck.errors import UserError
 from gradeck.times import last_second, shown
@@ -79,7 +79,8 @@ def gradebook() -> ResponseReturnValue:
 @routes.get("/feedback.zip")
 def feedback() -> ResponseReturnValue:
     own = assignment()
-    content = feedback_zip(term().rows(own), classroom().pages, own.title if own.name else "")
+    rows = term().rows(own) if own.downloaded else list(map(for_student, term().rows(own)))
+    content = feedback_zip(rows, classroom().pages, own.title if own.name else "")
     return _download(content, "feedback.zip")
 
 

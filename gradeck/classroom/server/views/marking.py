@@ -96,6 +96,8 @@ def _entry(mark: Mark) -> Entry:
     value = round(float(text), 2) if text else None
     if value is None and ticked and mark.question:
         value = _rubric_points(mark.question, ticked)
+    if mark.points is None and value is None and not (_comment() or mark.by_hand):
+        raise UserError(f"Type the points{', or tick a line' if rubric else ''}.")
     who = (staff().number, arrival())
     return Entry(mark.exercise, mark.name, *who, value, _comment(), rubric=ticked)
 
