@@ -77,3 +77,4 @@ def test_a_platforms_entry_keeps_its_id_which_is_not_taken_for_the_rosters(match
     )
     assert ids(matched) == [None, "2700104", "2700101", "2700103"]
     assert [student.id for student in matched.students] == ["2700102", "7", "2700102", "2700103"]
+    assert matched.students[2].name == "Doe, Jane"

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from gradeck.classroom.platforms import moodle
 from gradeck.classroom.platforms.names import words
 from gradeck.classroom.platforms.roster import Enrolment, identity
 from gradeck.classroom.platforms.students import Student
@@ -23,7 +24,7 @@ class Matched:
 
 
 def with_roster(students: Sequence[Student], roster: Sequence[Enrolment]) -> Matched:
-    """A plain folder takes the roster's name and id. A platform's entry keeps the platform's."""
+    """An entry takes the roster's name and, unless it has a platform's, the roster's id."""
     index = _Index(roster, [student.name for student in students if not student.platform])
     found = [index.candidates(student) for student in students]
     claims = Counter(person for people in found if len(people) == 1 for person in people)
@@ -36,10 +37,12 @@ def with_roster(students: Sequence[Student], roster: Sequence[Enrolment]) -> Mat
             unknown.append(f"{student.name} may be {who}.")
         elif claims[person := next(iter(people))] > 1:
             unknown.append(f"{student.name} is one of several entries of {who}.")
-        elif student.platform:
+        elif student.platform == moodle.NAME:  # its worksheet finds people by their own spelling
             student = replace(student, enrolment=person)
         else:
-            student = replace(student, name=person.name, id=person.id, enrolment=person)
+            student = replace(
+                student, name=person.name, id=student.id or person.id, enrolment=person
+            )
         matched.append(student)
     present = set[Enrolment]().union(*found)
     return Matched(matched, [person for person in roster if person not in present], unknown)
