@@ -5,9 +5,9 @@ NumPy is imported late here: the process that workers fork from loads it at the 
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from grader.course.folder import Course
 from grader.errors import GraderError, MachineError
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from grader.marking.judge import Judge, Marking
     from grader.marking.key import Key
     from grader.marking.runners import WorkerRunner
-    from grader.submission.program import Sources
+    from grader.submission.sources import Sources
 
 __all__ = ["Grader", "Isolation"]
 _MAX_REFERENCE_WORKERS = 8
@@ -45,6 +45,8 @@ class Grader:
         self._hidden = [course.root / "solutions", *hidden]
         self._reference_runners: dict[tuple[str, ...], WorkerRunner] = {}
         self._last_checked: dict[str, _Checked] = {}
+        self.settled: dict[str, Any] = {}
+        """What `check` has found of exercises with nothing to fix. JSON, to keep between runs."""
 
     def __enter__(self) -> Self:
         self._launcher = open_launcher(self._isolation, self._hidden, self._course.libraries)
@@ -78,11 +80,9 @@ class Grader:
         """
         graded, sources = self._course.select(exercises), self.key.syllabus.sources(submission)
         judge = self._judge(sources, None, graded)
-        verdicts = [
-            verdict
-            for name in graded
-            for verdict in self._cached_verdicts(judge, name, graded, effort)
-        ]
+        with closing(judge):
+            found = (self._cached_verdicts(judge, name, graded, effort) for name in graded)
+            verdicts = [verdict for exercise in found for verdict in exercise]
         return Result(tuple(verdicts), tuple(sources.skipped))
 
     def grade(
@@ -95,19 +95,19 @@ class Grader:
         """
         graded, sources = self._course.select(exercises), self.key.syllabus.sources(submission)
         secret = self._judge(sources, seed, graded)
-        marks = []
-        for exercise in graded:
-            with closing(secret):
-                marks += [
-                    secret.mark(task.name).verdict for task in self.key.syllabus.tasks(exercise)
-                ]
+        marks: list[Verdict] = []
+        with closing(secret):
+            for exercise in graded:
+                marks += [secret.mark(t.name).verdict for t in self.key.syllabus.tasks(exercise)]
+                secret.finish(exercise)
         public = self._judge(sources, None, graded, secret)
         feedback: list[tuple[Marking, Verdict]] = []
-        for exercise in graded:
-            with closing(public):
+        with closing(public):
+            for exercise in graded:
                 explained = self._mark_and_explain(public, exercise)
                 markings = (marking for marking, _ in explained)
                 feedback += zip(markings, self._with_lines(explained), strict=True)
+                public.finish(exercise)
         if any(mark.status == "todo" for mark in marks):
             sources.skipped += [f"{path} was not read." for path in submission.unread]
         verdicts = (_joined(mark, words) for mark, (_, words) in zip(marks, feedback, strict=True))
@@ -192,16 +192,21 @@ class Grader:
         self, judge: "Judge", exercise: str, graded: tuple[str, ...], effort: float
     ) -> list[Verdict]:
         """The last verdicts again, if no file that had a say in them has changed since."""
-        last = self._last_checked.get(exercise)
+        last, settled = self._last_checked.get(exercise), self.settled.get(exercise)
+        if settled and settled["identity"] == judge.program(settled["names"]).identity:
+            return list(map(Verdict.from_json, settled["verdicts"]))
         if not last or last.identity != (graded, judge.program(last.names).identity):
-            with closing(judge):
-                explained = self._mark_and_explain(judge, exercise)
-                verdicts = self._with_lines(explained, effort)
+            explained = self._mark_and_explain(judge, exercise)
+            verdicts = self._with_lines(explained, effort)
+            judge.finish(exercise)
             names = [n for marking, _ in explained for n in (marking.task.name, *marking.calls)]
-            identity = graded, judge.program(names).identity
-            last = self._last_checked[exercise] = _Checked(
-                identity, names, judge, explained, effort, verdicts
-            )
+            identity = judge.program(names).identity
+            last = _Checked((graded, identity), names, judge, explained, effort, verdicts)
+            self._last_checked[exercise] = last
+            is_clean = all(v.file and v.status in ("passed", "todo") for v in verdicts)
+            if is_clean and not any(marking.calls for marking, _ in explained):
+                stored = list(map(asdict, verdicts))
+                self.settled[exercise] = {"identity": identity, "names": names, "verdicts": stored}
         elif effort > last.effort:
             with closing(last.judge):
                 last.effort, last.verdicts = effort, self._with_lines(last.explained, effort)

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from gradeck import remembered
 from gradeck.courses import find_course
 from gradeck.errors import UserError
 from gradeck.student.judges import open_judge
@@ -33,7 +34,14 @@ class Checker:
     @contextmanager
     def running(self) -> Iterator["Checker"]:
         with open_judge(self.course) as self._judge:
+            if len(self.exercises) == 1:  # which is checked sooner than it is looked up
+                yield self
+                return
+            key, course = ("check", self.path.resolve()), self.course.fingerprint()
+            earlier = remembered.recall(*key) or {}
+            self._judge.settled(earlier.get(course, {}))
             yield self
+            remembered.remember({course: self._judge.settled({})}, *key)
 
     def task_names(self, exercise: str) -> list[str]:
         return self._judge.task_names(exercise)

@@ -54,6 +54,11 @@ class LocalJudge:
     def task_names(self, exercise: str) -> list[str]:
         return [task.name for task in self._grader.key.syllabus.tasks(exercise)]
 
+    def settled(self, earlier: dict[str, Any]) -> Any:
+        """Adds to `Grader.settled`, and gives all of it."""
+        self._grader.settled |= earlier
+        return self._grader.settled
+
 
 class ConfinedJudge:
     """Our end of a confined `LocalJudge`. Requests are pickled, and replies are only JSON."""
@@ -80,6 +85,9 @@ class ConfinedJudge:
 
     def task_names(self, exercise: str) -> list[str]:
         return list(map(str, self._ask(("task_names", exercise))))
+
+    def settled(self, earlier: dict[str, Any]) -> Any:
+        return self._ask(("settled", earlier))
 
     def _ask(self, request: object) -> Any:
         with suppress(OSError, ValueError, RecursionError):

@@ -5,11 +5,12 @@ takes the place of its starter among them, as a student's file would.
 """
 
 import builtins
+import io
 import itertools
 import sys
 import traceback
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, chdir, contextmanager, nullcontext
+from contextlib import AbstractContextManager, chdir, contextmanager, nullcontext, redirect_stdout
 from functools import cached_property, partial
 from pathlib import Path
 from types import ModuleType
@@ -110,7 +111,8 @@ class CourseCode:
         if path.is_file():
             try:
                 code = compile(path.read_bytes(), PREFIX + name, "exec", dont_inherit=True)
-                exec(code, vars(module))
+                with nullcontext() if name.startswith(_CHECKS) else redirect_stdout(io.StringIO()):
+                    exec(code, vars(module))
             except BaseException:
                 del sys.modules[full_name]
                 raise

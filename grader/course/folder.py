@@ -97,7 +97,7 @@ class Course:
 
     def fingerprint(self) -> str:
         """Changes whenever a mark could."""
-        digest = hashlib.sha256(repr((self.exercises, self.limits)).encode())
+        digest = hashlib.sha256(repr((self.exercises, self.limits, self.libraries)).encode())
         for folder in ("exercises", "solutions"):
             for path, file in files_in(self.root / folder).items():
                 if not path.endswith((".md", self.settings_file.name)):

@@ -16,7 +16,8 @@ from grader.course.folder import Course
 from grader.errors import CourseError
 from grader.sandbox.worker.messages import OWN, Call
 from grader.submission.files import Submission
-from grader.submission.program import Program, Sources
+from grader.submission.program import Program
+from grader.submission.sources import Sources
 
 PUBLIC = None
 """The seed of the cases that students may see. No grading seed can equal it."""

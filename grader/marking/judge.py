@@ -17,7 +17,8 @@ from grader.results import CheckResult, Status, Verdict
 from grader.sandbox.launcher import Spawner
 from grader.sandbox.worker.messages import Fault
 from grader.submission.forbidden import Use, first_use
-from grader.submission.program import Program, Sources
+from grader.submission.program import Program
+from grader.submission.sources import Sources
 
 UNCHANGED = "arguments unchanged"
 
@@ -62,6 +63,7 @@ class Judge:
         self._syllabus = key.syllabus
         self._markings: dict[str, Marking] = {}
         self._under_way: set[str] = set()
+        self._spare: WorkerRunner | None = None
         self._runners: dict[object, WorkerRunner] = {}
 
     def mark(self, name: str) -> Marking:
@@ -73,6 +75,16 @@ class Judge:
 
     def program(self, names: Iterable[str]) -> Program:
         return self._syllabus.program(self._sources, names)
+
+    def finish(self, exercise: str) -> None:
+        """Ends the workers, but for one in which nothing has gone wrong or could have been left."""
+        runner, tasks = self._runners.get(exercise), self._syllabus.tasks(exercise)
+        markings = [self._markings[task.name] for task in tasks]
+        is_clean = not any(m.calls or m.verdict.status not in ("passed", "todo") for m in markings)
+        self._spare = runner if runner and is_clean and not runner.program.has_state else None
+        for other in self._runners.values():
+            if other is not self._spare:
+                other.close()
 
     def close(self) -> None:
         """Ends the workers. New ones start if they are needed."""
@@ -91,7 +103,7 @@ class Judge:
         program, unmarked = runner.program, self._unmarked(task, runner)
         if not program.is_started(task.name):
             return unmarked
-        if task.forbidden and (use := first_use(program, task.name, task.forbidden)):
+        if task.forbidden and (use := self._forbidden_use(task, program)):
             return replace(
                 unmarked, verdict=replace(unmarked.verdict, status="failed"), forbidden=use
             )
@@ -108,12 +120,25 @@ class Judge:
             return replace(marking, verdict=unmarked.verdict)
         return marking
 
+    def _forbidden_use(self, task: Task, program: Program) -> Use | None:
+        """A use in a helper that has lost its own points for it costs nothing more."""
+        if not first_use(program, task.name, task.forbidden, excused=()):
+            return None
+        called = self._called(task.name, program)
+        helpers = [self.mark(other) for other in called if not self._calls_back(other, task.name)]
+        charged = [
+            h.task.name for h in helpers if h.forbidden and h.verdict.exercise in self._graded
+        ]
+        return first_use(program, task.name, task.forbidden, excused=charged)
+
     def _runner(self, exercise: str) -> WorkerRunner:
-        """An exercise's tasks share a worker, which no other exercise's cases ever reach."""
+        """An exercise's tasks share a worker."""
         if exercise not in self._runners:
             program = self.program(task.name for task in self._syllabus.tasks(exercise))
             limits = self._syllabus.course.limits
             self._runners[exercise] = WorkerRunner(self._launcher, limits, program)
+            if self._spare and not program.course_data:
+                self._runners[exercise].take_worker_of(self._spare)
         return self._runners[exercise]
 
     def _run(self, task: Task, runner: WorkerRunner) -> Marking:
@@ -167,7 +192,9 @@ class Judge:
         with_stubs = self._runners.setdefault((runner.program, runner.thorough, stubs), with_stubs)
         with_stubs.take_worker_of(runner)
         second = self._run(first.task, with_stubs)
-        if second.verdict.score < first.verdict.score:
+        # An error that only the reference's ways bring about is none of the student's.
+        gain = second.verdict.score - first.verdict.score
+        if gain < 0 or (not gain and any(run.fault for run in second.runs)):
             return first
         # A helper outside this run's exercises has cost nothing yet, so it excuses nothing.
         have_lost_points = all(h.exercise in self._graded for h in failing if h.name in stubs)

@@ -18,7 +18,7 @@ from grader.marking.runs import Run, Trial, run_trials
 from grader.sandbox.worker.messages import Call
 from grader.sandbox.worker.plain import Opaque
 from grader.submission.files import Submission
-from grader.submission.program import Sources
+from grader.submission.sources import Sources
 from grader.values import children
 
 

@@ -1,8 +1,9 @@
 """Who makes a call: a worker for a student's code, or this process for the course's own."""
 
+import io
 import random
 from collections.abc import Callable, Collection, Sequence
-from contextlib import AbstractContextManager, closing, nullcontext
+from contextlib import AbstractContextManager, closing, nullcontext, redirect_stdout
 from dataclasses import dataclass, field, replace
 from typing import Protocol
 
@@ -38,7 +39,7 @@ class LocalRunner:
         # In a notebook, the global generators are the user's own.
         states = random.getstate(), np.random.get_state()
         try:
-            with self._setting():
+            with self._setting(), redirect_stdout(io.StringIO()):
                 return [self._run(call) for call in calls]
         finally:
             random.setstate(states[0])
@@ -88,7 +89,7 @@ class WorkerRunner:
     def take_worker_of(self, other: "WorkerRunner") -> None:
         """Loading again in a running worker takes a fifth of the time that a new one does."""
         if not (self._worker or self._spare):
-            self._spare, other._worker = other._worker, None
+            self._spare, other._worker, other._spare = other._worker or other._spare, None, None
 
     def run(self, calls: Sequence[Call]) -> list[Outcome]:
         assert self._worker, "begin() comes first"

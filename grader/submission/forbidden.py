@@ -28,9 +28,14 @@ class Use:
     location: Location | None
 
 
-def first_use(program: Program, task: str, forbidden: Collection[str]) -> Use | None:
-    """A rule is a name such as `sorted` or `torch.autograd`, a method such as `.sort`, or `for`."""
-    needs = program.needs([task], final=True)
+def first_use(
+    program: Program, task: str, forbidden: Collection[str], excused: Collection[str]
+) -> Use | None:
+    """A rule is a name such as `sorted` or `torch.autograd`, a method such as `.sort`, or `for`.
+
+    The code of the `excused` helpers is not searched.
+    """
+    needs = program.needs([task], final=True, without=excused)
     found = [(path, s) for (path, _), s in sorted(needs.statements.items()) if not s.error]
     trees = [ast.parse(statement.text) for _, statement in found]
     names = _Names(trees, {n for _, s in found if s.is_definition for n in s.sets})
@@ -69,13 +74,13 @@ class _Names:
         """Each line, with the full name of something that it uses."""
         for node in ast.walk(tree):
             line = getattr(getattr(node, "target", node), "lineno", 1)
+            if isinstance(node, ast.Attribute | ast.keyword):
+                yield line, f".{node.attr if isinstance(node, ast.Attribute) else node.arg}"
             if type(node) in _KEYWORDS:
                 yield line, _KEYWORDS[type(node)]
             elif isinstance(node, ast.Attribute | ast.Name) and isinstance(node.ctx, ast.Load):
                 for name in self._meanings(node, statement.reads):
                     yield line, re.sub(r"^(builtins|__builtins__)\.", "", name)
-                if isinstance(node, ast.Attribute):
-                    yield line, f".{node.attr}"
             elif isinstance(node, ast.Call):
                 yield from ((line, name) for name in self._spelt(node, statement.reads))
 

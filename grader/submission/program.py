@@ -1,108 +1,25 @@
 """The code that one worker gets: which file each task is taken from, and what that task needs."""
 
+import hashlib
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache, cached_property, lru_cache
 from pathlib import Path, PurePosixPath
 
-from grader.errors import SubmissionError
-from grader.results import Location
-from grader.sandbox.worker.messages import Code, Fault, Place, Statement
-from grader.submission.cells import SourceFile, is_notebook, read_source
-from grader.submission.files import Submission, is_code
+from grader.sandbox.worker.messages import Code, Place, Statement
+from grader.submission.cells import is_notebook, read_source
+from grader.submission.sources import Sources, module_name
 from grader.submission.statements import statements
 
-MAX_PARSED_CHARACTERS = 4_000_000
 MAX_OPENED_FILES = 30
 _SET_ASIDE = re.compile(
     r"(?<![a-z])(backup|bak|copy|draft|old|scratch|te?mp|tests?)(?![a-z])", re.I
 )
+_REMARK = re.compile(r'#.*|(?<=:\n)\s*"""(?s:.*?)"""')
 _REFLECTION = {"eval", "exec", "getattr", "globals", "locals", "setattr", "vars", "__import__"}
 _REFLECTION |= {"modules", "import_module", "__code__", "__defaults__", "__dict__", "__globals__"}
 """With these, code can reach a name without naming it."""
-
-
-class Sources:
-    """A submission's files. Each is parsed once, and only if it can matter."""
-
-    def __init__(
-        self, submission: Submission, support: Mapping[str, Path], starters: Iterable[str]
-    ) -> None:
-        """`support` and `starters` are the course's files, by their paths in a workspace."""
-        self.submission = submission
-        self.skipped: list[str] = []
-        self.files: dict[str, SourceFile] = {}
-        self.data = {path: data for path, data in submission.files.items() if not is_code(path)}
-        self.fatal: dict[Place, Fault] = {}
-        """The top-level statements that ended a worker. No later worker runs them."""
-        for path, content in submission.code.items():
-            try:
-                self.files[path] = read_source(path, content)
-            except SubmissionError as error:
-                self.skipped.append(f"{path} was skipped: {error}.")
-        for file in list(self.files.values()):
-            self.files.update(file.written)
-            self.data.update(file.written_data)
-        self.modules: dict[str, str] = {}
-        """The dotted name of each file whose starter lies in a package."""
-        root = self._place_in_packages(starters)
-        self.given: set[str] = set()
-        """The paths of the support modules, whoever brought them."""
-        self.course_data: dict[str, Path] = {}
-        for path, source in support.items():
-            uploaded = _ending_in(path, [*self.files, *self.data])
-            if not path.endswith(".py"):
-                self.course_data |= {} if uploaded else dict.fromkeys((path, root + path), source)
-                continue
-            file = _read_support(root + path, source)
-            if not uploaded:
-                self.files[root + path] = file
-            self.given.update(
-                p for p in uploaded or [root + path] if self.files[p].lines == file.lines
-            )
-        self.texts = {path: file.text for path, file in self.files.items()}
-        self._parsed: dict[str, list[Statement]] = {}
-        self._room = MAX_PARSED_CHARACTERS
-
-    def _place_in_packages(self, starters: Iterable[str]) -> str:
-        """Platforms drop folders, so a file goes back to its package. Gives the folder above."""
-        nested = [path for path in starters if "/" in path and path.endswith(".py")]
-        roots = [p.removesuffix(path) for path in nested for p in _ending_in(path, self.files)]
-        root = min(roots, key=len, default="")
-        for path in nested:
-            loose = _ending_in(PurePosixPath(path).name, self.files)
-            if len(loose) == 1 and not _ending_in(path, loose):
-                self.files[root + path] = self.files.pop(loose[0])
-            if root + path in self.files:
-                self.modules[root + path] = path.removesuffix(".py").replace("/", ".")
-        return root
-
-    def locate(self, path: str, line: int) -> Location | None:
-        return self.files[path].locate(line) if path in self.files else None
-
-    def is_searched(self, path: str) -> bool:
-        """False for a file of the student's that is only there to be imported."""
-        return path in self.given or self.submission.only in (None, self.files[path].path)
-
-    def mentioning(self, words: Collection[str]) -> dict[str, list[Statement]]:
-        """The files that hold one of the words, and those that they may import."""
-        texts = self.texts
-        wanted = [p for p in texts if self.is_searched(p) and any(w in texts[p] for w in words)]
-        wanted.sort(key=lambda path: len(texts[path]))
-        for path in wanted:
-            imports = "\n".join(s.text for s in self._statements(path) if "import" in s.text)
-            named = set(re.findall(r"\w+", imports))
-            wanted += [p for p in texts if module_name(p) in named and p not in wanted]
-        return {path: self._parsed[path] for path in wanted}
-
-    def _statements(self, path: str) -> list[Statement]:
-        if path not in self._parsed:
-            self._room -= len(self.texts[path])
-            if self._room < 0:
-                self.skipped.append(f"{path} was skipped: the submission has too much code.")
-            self._parsed[path] = statements(self.files[path]) if self._room >= 0 else []
-        return self._parsed[path]
 
 
 @dataclass
@@ -148,10 +65,10 @@ class Program:
         needed = self.needs([task]).statements.items()
         own = (s for (path, _), s in needed if path == self.homes[task] and not s.is_import)
         last = self._last_word(task, self.homes[task])
-        return bool(last) and all(s.text in _starter_texts(self._starter(task)) for s in own)
+        return bool(last) and all(_is_from(self._starter(task), s) for s in own)
 
     def is_given(self, task: str, path: str, statement: Statement) -> bool:
-        return path in self.sources.given or statement.text in _starter_texts(self._starter(task))
+        return path in self.sources.given or _is_from(self._starter(task), statement)
 
     @cached_property
     def course_data(self) -> dict[str, Path]:
@@ -193,25 +110,26 @@ class Program:
         )
 
     @property
-    def identity(self) -> object:
+    def identity(self) -> str:
         """Equal for programs that must behave and be reported alike."""
-        submission = self.sources.submission
-        return (
-            submission.only,
-            submission.unread,
-            self._opened,
-            [*map(self.sources.files.get, self.files)],
-        )
+        submission, files = self.sources.submission, [*map(self.sources.files.get, self.files)]
+        facts = repr((submission.only, submission.unread, self._opened, files))
+        return hashlib.sha256(facts.encode()).hexdigest()
 
-    def needs(self, tasks: Collection[str], final: bool = False) -> Needs:
-        """With `final`, a definition that a later one simply replaces is left out."""
+    def needs(
+        self, tasks: Collection[str], final: bool = False, without: Collection[str] = ()
+    ) -> Needs:
+        """With `final`, a definition that a later one simply replaces is left out.
+
+        So are the names in `without`, and all that only they need.
+        """
         needs, modules, attributes = Needs(), set[str](), set[str]()
         roots = [*tasks, *(name for task in tasks for name in self._companions(task))]
         wanted = {(self.homes[name], name) for name in roots if name in self.homes}
         while wanted := wanted - needs.names:
             needs.names |= wanted
             for path, name in list(wanted):
-                for index, statement in self.setters(path, name):
+                for index, statement in () if name in without else self.setters(path, name):
                     if final and self._is_replaced(path, index, name):
                         continue
                     is_new = (path, index) not in needs.statements
@@ -308,9 +226,7 @@ class Program:
             is_candidate = self.sources.is_searched(path) and not (starter and is_given)
             if is_candidate and (rank := self._rank(name, path, own)):
                 aside = is_given or bool(_SET_ASIDE.search(path))
-                written = sum(
-                    s.is_definition and s.text not in _starter_texts(starter) for s in found
-                )
+                written = sum(s.is_definition and not _is_from(starter, s) for s in found)
                 # Code that the starter gave counts in the file that has the student's work.
                 is_idle = rank == 3 and not written
                 ranked.append(
@@ -328,7 +244,7 @@ class Program:
             )
             return 5 if unseen and re.search(rf"\b{name}\b", text) else 0
         last, starter = self._last_word(name, path), self._starter(name)
-        if last and starter and (last.is_placeholder or last.text in _starter_texts(starter)):
+        if last and starter and (last.is_placeholder or _is_from(starter, last)):
             return 3
         if own or any(s.is_definition for s in setters):
             return 1
@@ -340,23 +256,22 @@ class Program:
         return last[0] if last and name in last[0].sets else None
 
 
-def _ending_in(ending: str, paths: Iterable[str]) -> list[str]:
-    return [path for path in paths if f"/{path}".endswith(f"/{ending}")]
+def _is_from(starter: Path | None, statement: Statement) -> bool:
+    return _without_remarks(statement.text) in _starter_texts(starter)
 
 
-@cache
-def _read_support(path: str, source: Path) -> SourceFile:
-    return read_source(path, source.read_bytes())
-
-
-@lru_cache(maxsize=1024)
-def module_name(path: str) -> str:
-    pure = PurePosixPath(path)
-    return pure.parent.name if pure.stem == "__init__" else pure.stem
+@lru_cache(maxsize=512)
+def _without_remarks(text: str) -> str:
+    """Without comments, docstrings, blank lines and spaces at the ends of lines."""
+    lines = _REMARK.sub("", text).splitlines()
+    return "\n".join(line.rstrip() for line in lines if line.strip())
 
 
 @cache
 def _starter_texts(starter: Path | None) -> set[str]:
     if not (starter and starter.is_file()):
         return set()
-    return {s.text for s in statements(read_source(starter.name, starter.read_bytes()))}
+    return {
+        _without_remarks(s.text)
+        for s in statements(read_source(starter.name, starter.read_bytes()))
+    }

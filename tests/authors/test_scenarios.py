@@ -56,9 +56,11 @@ def test_a_value_that_forgets_to_accumulate(layers):
 
 
 def test_starters_with_given_code_are_still_to_do(layers):
-    found = verdicts(
-        layers, {f"{n}.py": EXAMPLES[f"exercises/{n}.py"] for n in ("linear", "value")}
+    files = {f"{name}.py": EXAMPLES[f"exercises/{name}.py"] for name in ("linear", "value")}
+    files["linear.py"] = files["linear.py"].replace(
+        "    def forward", "    # hm\n\n    def forward"
     )
+    found = verdicts(layers, files)
     assert [(v.status, v.message) for v in found.values()] == [("todo", "Not written yet.")] * 2
 
 
@@ -100,11 +102,13 @@ def pops(Stack, xs):
     for x in xs: yield "popped", stack.pop()
 def empty(task):
     yield "popping an empty stack", raised(task().pop)
+POPS = Check("pops", case, scenario=lambda Stack, xs: pops(Stack, xs))
 LISTS = [Check("lists", case)]
 TASKS = [
-    Task("Stack", 2, [Check("pops", case, scenario=lambda Stack, xs: pops(Stack, xs)), Check("empty", scenario=empty)]),
+    Task("Stack", 2, [POPS, Check("empty", scenario=empty)]),
     Task("ascending", 1, LISTS, forbidden=["sorted", ".sort", "numpy.argsort", "while"]),
-    *(Task(name, 1, LISTS) for name in ("reverse", "parity", "distinct", "counts", "total")),
+    Task("distinct", 1, LISTS, forbidden=["sorted", ".reverse"]),
+    *(Task(name, 1, LISTS) for name in ("reverse", "parity", "counts", "total")),
     Task("n_params", 1, [Check("the value")]),
 ]
 """
@@ -160,6 +164,17 @@ def test_a_fixed_answer_is_never_shown(plain):
     verdict = plain("n_params = 3925")["n_params"]
     assert (verdict.score, verdict.message) == (0, "n_params is not right.")
     assert "7850" not in repr(verdict)
+
+
+def test_a_forbidden_name_in_a_helper_costs_once(plain):
+    code = "def ascending(xs): return sorted(xs)\ndef distinct(xs): return set(ascending(xs))"
+    assert [plain(code)[name].score for name in ("ascending", "distinct")] == [0, 1]
+    assert plain("def distinct(xs): return set(dict(reverse=1) and xs)")["distinct"].score == 0
+
+
+def test_a_wrong_class_costs_once_when_it_is_used_without_an_instance(plain):
+    code = PLAIN.replace("items.pop()", "items.pop(0)").replace("stack.pop()", "Stack.pop(stack)")
+    assert plain(code, seed=1)["reverse"].score == 1
 
 
 def test_a_wrong_class_costs_once(plain):

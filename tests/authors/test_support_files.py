@@ -21,7 +21,7 @@ FILES = {
     "exercises/data/k.h5": "3",
     "exercises/scaling.ipynb": json.dumps(NOTEBOOK),
     "exercises/pkg/__init__.py": "",
-    "exercises/pkg/base.py": "try:\n    from .compiled import ONE\nexcept ImportError:\n    ONE = 1",
+    "exercises/pkg/base.py": "try: from .compiled import ONE\nexcept ImportError: ONE = 1",
     "exercises/pkg/ops/__init__.py": "from .moves import *",
     "exercises/pkg/ops/moves.py": "def shift(x): pass",
     "exercises/top.py": "def both(x): pass",
@@ -46,6 +46,11 @@ def test_an_upload_needs_neither_support_files_nor_folders(grader, moves):
     found = verdicts(grader, {"mine.py": SCALE + GIVEN, moves: SHIFT, "top.py": BOTH}, seed=1)
     assert {name: verdict.score for name, verdict in found.items()} == dict.fromkeys(found, 1)
     assert found["shift"].file == moves
+
+
+def test_a_students_own_copy_of_a_support_file_wins(grader):
+    work = {"moves.py": SHIFT.replace("ONE", "MINE"), "base.py": "MINE = 1"}
+    assert verdicts(grader, work)["shift"].score == 1
 
 
 def test_given_code_waits_for_what_it_calls_and_a_support_file_is_no_answer(grader):

@@ -109,3 +109,12 @@ def test_watch_checks_again_on_each_save(gradeck, tmp_path):
         finally:
             watch.send_signal(signal.SIGINT)
     assert watch.returncode == 130
+
+
+def test_remembered_verdicts_follow_an_edit_to_a_file_that_is_imported(gradeck, tmp_path):
+    (tmp_path / "neuron.py").write_text(
+        "from u import K\ndef neuron(X, w, b, f): return f(X @ w + K * b)"
+    )
+    for value, score in ((1, 4), (1, 4), (2, 0), (1, 4)):
+        (tmp_path / "u.py").write_text(f"K = {value}")
+        assert json.loads(gradeck("check", "--json", status=1).stdout)["score"] == score

@@ -47,8 +47,10 @@ class Link:
 
     def stub(self, name: str, own: Any) -> Any:
         """What takes the place of the student's `own` helper."""
-        if getattr(own, "is_stub", None) is True:
+        if isinstance(own, _Proxy) or getattr(own, "is_stub", None) is True:
             return own
+        if isinstance(own, type):
+            return _Proxy(self, name, own)
         if own is not None and not callable(own):
             return self.ask(name, "__pos__")
 
@@ -83,26 +85,32 @@ class Link:
 
     def _answered(self, target: str | int, operation: str, args: Any, kwargs: Any) -> bytes:
         try:
-            if isinstance(target, int):
-                value = self._lent[target]
-            elif self._definition:
-                value = self._definition(target)
+            value = self._value(target)
+            if isinstance(target, str):
                 args = args[: _positional_count(value)]  # the student's may take more
             is_attribute = self._definition and operation.endswith("attr__")
             # These lead to the references' code, or would change it for other students.
-            if is_attribute and (args[0].startswith("_") or isinstance(target, str)):
+            if is_attribute and (
+                args[0].startswith("_") or (isinstance(target, str) and len(args) > 1)
+            ):
                 raise AttributeError(args[0])
             result = _OPERATIONS[operation](value, *args, **kwargs)
             return self._packed("result", result, (args, kwargs))
         except Exception as error:
             return self._packed("error", type(error).__name__, str(error))
 
+    def _value(self, target: str | int) -> Any:
+        if isinstance(target, int):
+            return self._lent[target]
+        assert self._definition
+        return self._definition(target)
+
     def _packed(self, *parts: Any) -> bytes:
         return encode(to_plain(parts, self._lend))
 
     def _lend(self, value: Any) -> Any:
         if isinstance(value, _Proxy):
-            return Opaque(f"yours {vars(value)['number']}")
+            return Opaque(f"yours {vars(value)['_target']}")
         if is_tensor(value):  # its numbers cross, but not its place in autograd's graph
             return {_TENSOR: (to_array(value), str(value.dtype).removeprefix("torch."))}
         if self._definition and not _is_the_courses(value):
@@ -116,7 +124,9 @@ class Link:
                 owner, number = item.description.split()
                 if owner == "hidden":
                     return None
-                return self._lent[int(number)] if owner == "yours" else _Proxy(self, int(number))
+                if owner == "mine":
+                    return _Proxy(self, int(number))
+                return self._value(int(number) if number.isdigit() else number)
             if isinstance(item, dict) and _TENSOR in item:
                 torch = import_module("torch")
                 return torch.as_tensor(item[_TENSOR][0], dtype=getattr(torch, item[_TENSOR][1]))
@@ -132,13 +142,17 @@ class Link:
 
 
 class _Proxy:
-    def __init__(self, link: Link, number: int) -> None:
-        vars(self).update(link=link, number=number)
+    def __init__(self, link: Link, target: str | int, own_class: type = object) -> None:
+        vars(self).update(_link=link, _target=target, _own_class=own_class)
+
+    def __mro_entries__(self, _: object) -> tuple[type]:
+        """A subclass needs a real class, so it keeps the student's own."""
+        return (vars(self)["_own_class"],)
 
     def _use(self, operation: str, /, *args: Any, **kwargs: Any) -> Any:
         if operation == "__getattr__" and args[0].startswith("__"):
             raise AttributeError(args[0])
-        result = vars(self)["link"].ask(vars(self)["number"], operation, *args, **kwargs)
+        result = vars(self)["_link"].ask(vars(self)["_target"], operation, *args, **kwargs)
         return iter(result) if operation == "__iter__" else result
 
 
