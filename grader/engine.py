@@ -81,7 +81,7 @@ class Grader:
         graded, sources = self._course.select(exercises), self.key.syllabus.sources(submission)
         judge = self._judge(sources, None, graded)
         with closing(judge):
-            found = (self._cached_verdicts(judge, name, graded, effort) for name in graded)
+            found = (self._cached_verdicts(judge, sources, name, graded, effort) for name in graded)
             verdicts = [verdict for exercise in found for verdict in exercise]
         return Result(tuple(verdicts), tuple(sources.skipped))
 
@@ -189,18 +189,24 @@ class Grader:
         return [with_line(self.key, *pair, effort) for pair in explained]
 
     def _cached_verdicts(
-        self, judge: "Judge", exercise: str, graded: tuple[str, ...], effort: float
+        self,
+        judge: "Judge",
+        sources: "Sources",
+        exercise: str,
+        graded: tuple[str, ...],
+        effort: float,
     ) -> list[Verdict]:
         """The last verdicts again, if no file that had a say in them has changed since."""
         last, settled = self._last_checked.get(exercise), self.settled.get(exercise)
-        if settled and settled["identity"] == judge.program(settled["names"]).identity:
+        if settled and settled["identity"] == _identity(sources, settled["names"]):
             return list(map(Verdict.from_json, settled["verdicts"]))
-        if not last or last.identity != (graded, judge.program(last.names).identity):
+        if not last or last.identity != (graded, _identity(sources, last.names)):
             explained = self._mark_and_explain(judge, exercise)
             verdicts = self._with_lines(explained, effort)
             judge.finish(exercise)
             names = [n for marking, _ in explained for n in (marking.task.name, *marking.calls)]
-            identity = judge.program(names).identity
+            names += [other for name in names for other in self.key.syllabus.companions(name)]
+            identity = _identity(sources, names)
             last = _Checked((graded, identity), names, judge, explained, effort, verdicts)
             self._last_checked[exercise] = last
             is_clean = all(v.file and v.status in ("passed", "todo") for v in verdicts)
@@ -223,6 +229,13 @@ class _Checked:
     explained: list[tuple["Marking", Verdict]]
     effort: float
     verdicts: list[Verdict]
+
+
+def _identity(sources: "Sources", names: list[str]) -> str:
+    """Of the files that these names may come from. It needs none of the course's checks."""
+    from grader.submission.program import Program
+
+    return Program(sources, names, lambda _: None, lambda _: ()).identity
 
 
 def _joined(mark: Verdict, words: Verdict) -> Verdict:
