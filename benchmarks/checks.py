@@ -15,7 +15,6 @@ from gradeck.courses import find_course
 from gradeck.samples import UPHILL
 
 RUNS = 11
-TRAINING = ("circle", "spiral")
 RIGHT = IMPORTS + own_version(0, "delta_rule")
 WRONG = IMPORTS + own_version(0, "delta_rule", UPHILL)
 Row = tuple[object, ...]
@@ -74,9 +73,16 @@ def solved_workspace(folder: Path) -> Path:
 
 
 def whole_course(workspace: Path) -> Iterator[Row]:
-    quick = [f"-e{name}" for name in find_course(None).exercises if name not in TRAINING]
-    for title, options in (("All twelve exercises", []), ("Without the two training runs", quick)):
-        timing = harness.measure([*harness.GRADECK, "check", *options], runs=RUNS, cwd=workspace)
+    def forget() -> None:
+        shutil.rmtree(workspace.parent / "cache", ignore_errors=True)
+
+    def edit() -> None:
+        with (workspace / "delta_rule.py").open("a") as file:
+            file.write("# edited\n")
+
+    for title, before in (("All twelve exercises", forget), ("The same after one edit", edit)):
+        command = [*harness.GRADECK, "check"]
+        timing = harness.measure(command, runs=RUNS, before=before, cwd=workspace)
         assert "All right" in timing.output
         yield title, harness.seconds(timing.seconds)
     for title, code in (("right", RIGHT), ("with a mistake", WRONG)):
