@@ -142,7 +142,7 @@ def _grade(
             replace(pinned, course=term.courses.keep(course), tasks=tasks_of(blank[0]))
         )
         term.remember(course)
-        _replace_attempts(term, students, matched, _with_lateness(attempts, run.gradebook))
+        _replace_attempts(term, students, matched, attempts, run.gradebook)
     term.prune()
     after = _marks(term, assignment.name)
     for entry, row in before.items():
@@ -222,16 +222,22 @@ def _with_lateness(attempts: list[Attempt], gradebook: Gradebook | None) -> list
     origins = [attempt.origin for attempt in attempts]
     rows = [GradedStudent(o.name, o.id, late=o.late, platform=o.platform) for o in origins]
     return [
-        replace(attempt, origin=replace(attempt.origin, late=row.late))
+        replace(
+            attempt, origin=replace(attempt.origin, late=row.late, seconds_late=row.seconds_late)
+        )
         for attempt, row in zip(attempts, gradebook.with_lateness(rows), strict=True)
     ]
 
 
 def _replace_attempts(
-    term: Term, students: list[Student], matched: list[Student], attempts: list[Attempt]
+    term: Term,
+    students: list[Student],
+    matched: list[Student],
+    attempts: list[Attempt],
+    sheet: Gradebook | None,
 ) -> None:
     """`students` are as the download names them, and `matched` as the roster does."""
-    name = attempts[0].assignment
+    name, attempts = attempts[0].assignment, _with_lateness(attempts, sheet)
     earlier = {tuple(attempt.origin.entry): attempt for attempt in term.attempts.all(name)}
     term.attempts.remove_all(name)
     enrolled = {identity(one.id): one for one in term.people.students() if not one.alias}
@@ -239,11 +245,13 @@ def _replace_attempts(
     for student, match, attempt, owner in zip(students, matched, attempts, owners, strict=True):
         if match.enrolment:  # what was entered before there was a roster goes with them
             term.people.merge(owner, owner := enrolled[identity(match.enrolment.id)])
-        before = earlier.get(entry := (student.name, student.id))
+        origin = replace(attempt.origin, entry=(student.name, student.id))
+        before = earlier.get((student.name, student.id))
         # Only Moodle's worksheet says who was late, and a rerun may be without it.
-        was_late = bool(before and before.work == attempt.work and before.origin.late)
-        late = attempt.origin.late or (was_late and student.platform == moodle.NAME)
-        origin = replace(attempt.origin, entry=entry, late=late)
+        if before and before.work == attempt.work and student.platform == moodle.NAME and not sheet:
+            origin = replace(
+                origin, late=before.origin.late, seconds_late=before.origin.seconds_late
+            )
         term.attempts.add(replace(attempt, person=owner.number, origin=origin))
 
 

@@ -154,12 +154,15 @@ class Standing:
             return replace(row, problem="Nothing was handed in.", missing=True)
         outcome = origin.problem or self.store.outcome(self.assignment.edition, attempt.work, cases)
         penalty = self.penalty(attempt)
-        is_least = attempt.received is None and 0 < penalty < self.policy.penalty(2**40)
+        is_least = not (
+            attempt.received or origin.seconds_late
+        ) and 0 < penalty < self.policy.penalty(2**40)
         return replace(
             row,
             result=outcome if isinstance(outcome, Result) else None,
             problem="" if isinstance(outcome, Result) else outcome or WAITING,
             late=bool(self._delay(attempt)),
+            seconds_late=origin.seconds_late if self._delay(attempt) else 0,
             penalty=penalty,
             notes=(*attempt.notes, *([UNKNOWN_DELAY] if is_least else [])),
             platform=origin.platform,
@@ -194,7 +197,8 @@ class Standing:
         """In seconds. A platform that says only "late" is taken to mean by one."""
         if attempt.received and self.deadline:
             return self.seconds_late(attempt.received)
-        return int(attempt.origin.late and not self.extension.deadline)
+        is_late = attempt.origin.late and not self.extension.deadline
+        return (attempt.origin.seconds_late or 1) if is_late else 0
 
     def _local(self, time: int | None) -> datetime | None:
         """The times in a download are in no stated zone."""

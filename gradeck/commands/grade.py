@@ -16,6 +16,7 @@ from gradeck.classroom.platforms.gradebook import Filled, Gradebook
 from gradeck.classroom.platforms.recognise import read_gradebook
 from gradeck.classroom.platforms.roster import read_roster
 from gradeck.classroom.reports import folder as reports
+from gradeck.classroom.reports import overview
 from gradeck.courses import add_course_option, add_exercise_option, find_course
 from gradeck.errors import UserError
 from gradeck.terminal import count, say, warn
@@ -140,6 +141,7 @@ def _summarise(graded: GradedClass, output: Path) -> None:
     _list("Late penalties", costs, MAX_LISTED)
     remarks = [f"{one.label}: {remark}" for one in students for remark in one.remarks]
     _list("Notes on submissions", remarks, MAX_LISTED)
+    _list("Check the reference solution", list(overview.doubts(students)))
     _list("Changed since the last run", graded.changes)
     stale = [
         f"{one.label}: {name}"

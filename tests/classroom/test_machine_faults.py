@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from tests.classroom.classes import results, write
-from tests.classroom.server.running import RIGHT, work, write_course
+from tests.classroom.server.running import RIGHT, form, work, write_course
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="grading needs the sandbox")
 
@@ -64,6 +64,10 @@ def test_serve(new_server, repair):
     row = server.gradebook()[1]
     assert (row["score"], row["note"]) == ("", f"Not graded: {REMEDY}")
     assert REMEDY in server.log
+    path = server.instructor.get("/class/mark?exercise=twice&item=double").headers["Location"]
+    server.instructor.post(path, **form(server.instructor, path), points="11")
+    assert server.gradebook()[1]["score"] == "11"
+    server.instructor.post(path, **form(server.instructor, path))
     server.kill()
     repair()
     assert server.start().gradebook()[1]["score"] == "12"

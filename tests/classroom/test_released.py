@@ -2,16 +2,19 @@
 
 import json
 import shutil
+import sqlite3
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from tests.classroom.classes import scores, write
-from tests.classroom.server.running import PARTLY, RIGHT, write_course
+from tests.classroom.server.running import PARTLY, RIGHT, form, write_course
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="grading needs the sandbox")
 
+LATE = 'deadline = "2020-01-31 23:59Z"\nlate_penalty = "50%"\nattempts = 1'
 RELEASED = Path(__file__).with_name("released")
 
 
@@ -29,6 +32,31 @@ def test_a_results_folder_keeps_its_seed_and_any_corrections(gradeck, tmp_path):
     assert scores(results) == {"Ada": 12, "Cy": 8}
     assert {page.name for page in (results / "feedback").iterdir()} == {"Ada.html", "Cy.html"}
     assert (results / "grades-kept-1.csv").read_text() == "Ada,11"
+
+
+def test_a_results_folder_opens_for_marking(tmp_path, new_server):
+    before = (tmp_path / "results/.grading.sqlite").read_bytes()
+    server = new_server().start("--data", "results", "--course", "course", bare=True)
+    assert server.term() == {"Ada": "12 12/12", "Bo": "8 8/12"}
+    path = "/class/students/2/mark?exercise=twice&item=double"
+    server.instructor.post(path, **form(server.instructor, path), points="9")
+    assert server.term()["Bo"] == "9 9/12"
+    assert (tmp_path / "results/.grading-backup.sqlite").read_bytes() == before
+
+
+def test_a_published_class_keeps_its_marks_and_extensions(gradeck, tmp_path, new_server):
+    """released/published/ was served with `LATE`. Bo has an extension, and Cy left the roster."""
+    server = new_server(LATE, students=("Ada", "Bo"))
+    (server.course / "solutions/twice.py").write_text(PARTLY)  # a regrade would show
+    issued = gradeck("serve", "--data", "published", "--reissue-instructor").stdout
+    (tmp_path / "log").write_text(issued)
+    server.start("--data", "published")
+    assert server.term() == {"Ada": "6 6/12", "Bo": "8 8/12", "Cy": "6 6/12"}
+    assert "Published." in server.instructor.get("/class").text
+    assert 'value="2"' in server.instructor.get("/class/students/2").text
+    with closing(sqlite3.connect(tmp_path / "published/class-backup.sqlite")) as backup:
+        assert backup.execute("PRAGMA user_version").fetchone() == (1,)
+        assert backup.execute("SELECT count(*) FROM work").fetchone() == (3,)
 
 
 def test_a_class_database_keeps_its_seed_tokens_receipts_and_marks(gradeck, tmp_path, new_server):

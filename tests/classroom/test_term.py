@@ -11,8 +11,7 @@ from gradeck.classroom.platforms.roster import Enrolment
 from gradeck.classroom.storage.opening import open_database
 from gradeck.classroom.storage.people import People
 from tests.classroom.classes import write
-from tests.classroom.server.running import PARTLY, RIGHT, rows
-from tests.classroom.server.test_term import form
+from tests.classroom.server.running import PARTLY, RIGHT, form, rows
 from tests.classroom.terms import HALVE, answered, write_term
 
 
@@ -61,6 +60,24 @@ def test_downloads_add_up_and_marks_by_hand_outlast_reruns(gradeck, tmp_path, ne
         "Bo Li": ("8", "6", "14"),
         "Cy Ng": ("", "6", "6"),
     }
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="grading needs the sandbox")
+def test_a_download_is_late_by_the_assignments_rules(gradeck, tmp_path):
+    rules = 'deadline = "2026-01-31 23:59"\ntimezone = "Asia/Tokyo"\nlate_penalty = "25% per day"'
+    write_term(tmp_path / "course", hw1=rules)
+    sheet = (
+        "Identifier,Full name,Status,Grade,Maximum Grade\n"
+        "Participant 1,Di,Submitted for grading - 2 days 1 hour late,,12.00\n"
+    )
+    names = ["HW_a_attempt_2026-01-31-23-59-30_x.py", "HW_b_attempt_2026-02-02-00-00-30_x.py"]
+    names += ["cy_LATE_3_4_x.py", "Di_1_assignsubmission_file/x.py"]
+    write(tmp_path, {"sheet.csv": sheet, **{f"c/{name}": RIGHT for name in names}})
+    for options in (["--gradebook", "sheet.csv"], []):
+        gradeck("grade", "c", "-a", "hw1", "-o", "out", "--course", "course", "-j", "1", *options)
+        found = rows((tmp_path / "out/hw1/grades.csv").read_bytes())
+        assert [row["score"] for row in found] == ["12", "6", "9", "3"]
+        assert ["least penalty" in row["note"] for row in found] == [False, False, True, False]
 
 
 def cells(*sources, **metadata):

@@ -82,13 +82,10 @@ def assignment() -> Pinned:
         if name is None and len(possible := opened or list(every)) == 1:
             (name,) = possible
         if name not in every:
-            problem = (
-                "Say which assignment, as with -a"
-                if name is None
-                else f"There is no assignment {name!r}"
-            )
-            names = ", ".join(filter(None, every)) or "none, so name none"
-            abort(400 if name is None else 404, f"{problem}. This class has {names}.")
+            names = f"This class has {', '.join(filter(None, every)) or 'none, so name none'}."
+            if name is None:
+                abort(400, f"Say which assignment, as with -a. {names}")
+            abort(404, f"There is no assignment {name!r}. {names}")
         g.assignment = every[name]
     found: Pinned = g.assignment
     return found

@@ -31,6 +31,8 @@ class Origin:
     problem: str = ""
     """Why there are no files."""
     originals: Mapping[str, str] = field(default_factory=dict)
+    seconds_late: int = 0
+    """If the platform says so, and gives no time."""
 
 
 @dataclass(frozen=True)

@@ -49,6 +49,12 @@ def rows(content):
     return list(csv.DictReader(io.StringIO(content.decode("utf-8-sig"), newline="")))
 
 
+def form(visitor, path):
+    """The hidden fields that a browser would send back."""
+    found = re.findall(r'name="(seen|work|replaces)" value="([^"]*)"', visitor.get(path).text)
+    return dict(found)
+
+
 def query(assignment):
     return f"?assignment={assignment}" if assignment else ""
 

@@ -7,7 +7,7 @@ import pytest
 
 from gradeck.student.handin.protocol import TOKEN
 from tests.classroom.classes import write
-from tests.classroom.server.running import PARTLY, RIGHT, Server, Visitor, rows, write_course
+from tests.classroom.server.running import PARTLY, RIGHT, Server, Visitor, form, rows, write_course
 from tests.classroom.terms import FUTURE, HALVE, PAST, REPORT, answered, write_term
 
 ESSAY = '[assignments.essay]\n[questions.essay.text]\npoints = 5\nfile = "*.pdf"\n'
@@ -23,12 +23,6 @@ def term(tmp_path_factory):
     finally:
         server.kill()
     assert "Traceback" not in server.log
-
-
-def form(visitor, path):
-    """The hidden fields that a browser would send back."""
-    found = re.findall(r'name="(seen|work|replaces)" value="([^"]*)"', visitor.get(path).text)
-    return dict(found)
 
 
 def marking(student, item="why", exercise="half", assignment="hw2"):

@@ -232,3 +232,9 @@ def test_blanking_changes_no_structure(lines, secret, newline):
     assert [(type(n), getattr(n, "id", 0)) for n in before] == [
         (type(n), getattr(n, "id", 0)) for n in after
     ]
+
+
+def test_a_variable_that_is_a_task_keeps_its_value():
+    files = {"hw.py": b'password = "correct-Horse-42-battery"\n'}
+    assert redact(files)[0] != files
+    assert redact(files, lambda: ["password"])[0] == files
