@@ -82,6 +82,8 @@ def test_one_error_is_listed_once_however_many_tasks_it_stops():
     tasks = (
         *(Verdict("e", name, "error", 0, 1, message=error) for name in "ab"),
         *(Verdict("e", name, "error", 0, 1, "wrong-helper", helper="a") for name in "cde"),
+        Verdict("e", "unwritten", "todo", 0, 1),
+        Verdict("e", "waiting", "error", 0, 1, "wrong-helper", helper="unwritten"),
     )
     (found,) = overview.common_mistakes([GradedStudent("a", result=Result(tasks))])
     assert (found.example.message, found.tasks, found.students) == (error, ["a", "b"], [0])

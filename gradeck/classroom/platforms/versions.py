@@ -52,7 +52,7 @@ def newest_files(
     uploads: Iterable[Upload],
     exercises: Collection[str],
     notes: list[str],
-    wants: Wants = no_answers,
+    wants: Wants,
 ) -> list[Upload]:
     """The last version of each file, under the name that the student's imports use."""
     versions = defaultdict(list)

@@ -68,10 +68,10 @@ def statuses(students: Students) -> dict[Item, dict[str, list[int]]]:
 
 def common_mistakes(students: Students) -> list[Group]:
     """Commonest first. A task that fails through its helper is counted where the helper is."""
-    failed = [pair for pair in _verdicts(students) if pair[1].status not in ("passed", "todo")]
+    failed = [pair for pair in _verdicts(students) if pair[1].status != "passed"]
     blamed = {(student, task.name) for student, task in failed}
     own = [(student, task) for student, task in failed if (student, task.helper) not in blamed]
-    return _grouped(own, _cause)
+    return _grouped([pair for pair in own if pair[1].status != "todo"], _cause)
 
 
 def doubts(students: Students) -> dict[str, list[int]]:
