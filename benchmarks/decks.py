@@ -163,8 +163,8 @@ def against_peers(work: Path) -> Iterator[tuple[str, ...]]:
     yield row("100 cards, after one edit", notes.one_edit(), "ankdown", quick, "1x")
     notes = Notes(work, 10_000)
     first, rebuilt, quick = notes.first_build(), notes.one_edit(), ankdown(work, 10_000)
-    yield row("10,000 cards, after one edit", rebuilt, "ankdown", quick, "2x")
-    yield row("10,000 cards, first build", first, "ankdown", quick, "0.5x")
+    yield row("10,000 cards, after one edit", rebuilt, "ankdown", quick, "3x")
+    yield row("10,000 cards, first build", first, "ankdown", quick, "1x")
     slow = markdown_anki_decks(work, 10_000)
     yield row("10,000 cards, first build", first, "markdown-anki-decks", slow, "8x")
 

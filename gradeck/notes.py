@@ -155,7 +155,8 @@ def write_deck(
     from cards.anki.package import is_own_package, write_package
     from cards.files import replacing
 
-    with replacing(checked_output(output, is_own_package)) as file:
+    output = checked_output(output, is_own_package)
+    with terminal.progress("Writing the package"), replacing(output) as file:
         write_package(build.cards if selection is None else selection, file, progress)
         build.history.save(packaged=selection is None)
 

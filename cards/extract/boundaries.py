@@ -217,7 +217,9 @@ def _trimmed_answer(
         block_id = block_id or block.text
         if answer:
             break
-    while answer and answer[-1].kind in ("hr", "heading"):  # these lead in to what comes next
+    # A last rule or heading leads in to what comes next, unless an id shows that it is the answer.
+    is_only_headings = block_id and all(block.kind == "heading" for block in answer)
+    while answer and answer[-1].kind in ("hr", "heading") and not is_only_headings:
         answer.pop()
     while answer and answer[0].kind == "hr":
         answer.pop(0)

@@ -55,12 +55,6 @@ class ParsedCard(NamedTuple):
         end = max(last.line + last.text.count("\n") + (last.kind == "code"), self.line)
         return self.question[0].line, self.answer[0].line if self.answer else end + 1, end
 
-    def question_end(self) -> int:
-        return self._replace(answer=()).extent()[2]
-
-    def has_gaps(self) -> bool:
-        return bool(self.with_gaps().gaps)
-
     def as_shown(self) -> "ParsedCard":
         """Without Logseq's task marker, and with the tags after the answer among its tags."""
         card, first = self, self.question[0]

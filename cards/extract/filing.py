@@ -21,6 +21,8 @@ class _Property(NamedTuple):
 
 def filed(note: Note, cards: list[ParsedCard], tag: re.Pattern[str]) -> list[ParsedCard]:
     """The nearest deck counts: the block's, a parent's, the note's, then the other tool's."""
+    if not cards:
+        return cards
     deck = note.front_matter.deck or _keyword(note, "TARGET DECK")
     tags = [*note.front_matter.tags, *_keyword(note, "FILE TAGS").replace(",", " ").split()]
     page, by_line = (

@@ -2,10 +2,11 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 from itertools import compress
 from textwrap import dedent
 
+from cards import limits
 from cards.extract import records
 from cards.extract.boundaries import CardFinder
 from cards.extract.card import ParsedCard
@@ -56,44 +57,50 @@ def find_cards(
     """`is_asked` says that the user asked for the first of the syntaxes."""
     finder = CardFinder(document, tag)
     cards, reports = list(finder.cards()), finder.reports
-    if syntaxes or _MAY_HAVE_RECORD.search(note.text):
-        cards, spans = _with_records(note, cards)
-        # Where the tag alone makes no card, or names a deck, it is there for another tool.
-        deck_lines = spaced_repetition.decks(note) if "spaced-repetition" in syntaxes else {}
-        is_firm = [_is_whole(card) and card.line not in deck_lines for card in cards]
-        cuts = list(_other_cuts(note, syntaxes, is_asked, list(compress(spans, is_firm))))
-        in_cuts = {line for cut in cuts for line in range(cut.first, cut.last + 1)}
-        cards = [
-            card
-            for card, span, firm in zip(cards, spans, is_firm, strict=True)
-            if firm or not (in_cuts.intersection(span) or (cuts and not card.question))
-        ]
-        headings = _Headings(document, in_cuts - {cut.first for cut in cuts})
-        cards += [_card(note, cut, tag, headings.above(cut.first)) for cut in cuts]
-        cards.sort(key=lambda card: card.line)
-        if syntaxes:
-            reports += _stray_records(note, in_cuts.union(*spans))
-    return filed(note, cards, tag) if cards else [], reports
+    if not (syntaxes or _MAY_HAVE_RECORD.search(note.text)):
+        return filed(note, cards, tag), reports
+    spans = [_span(note, card) for card in cards]
+    # Where the tag alone makes no card, or names a deck, it is there for another tool.
+    deck_lines = spaced_repetition.decks(note) if "spaced-repetition" in syntaxes else {}
+    is_firm = [_is_whole(card) and card.line not in deck_lines for card in cards]
+    cuts = list(_other_cuts(note, syntaxes, is_asked, list(compress(spans, is_firm))))
+    in_cuts = {line for cut in cuts for line in range(cut.first, cut.last + 1)}
+    next_lines = [*(card.line for card in cards[1:]), len(note.lines)]
+    cards = [
+        _with_record(
+            note, card, (n for n in range(card.line, min(span.stop, below)) if n not in in_cuts)
+        )
+        for card, span, firm, below in zip(cards, spans, is_firm, next_lines, strict=False)
+        if firm or not (in_cuts.intersection(span) or (cuts and not card.question))
+    ]
+    headings = _Headings(document, in_cuts - {cut.first for cut in cuts})
+    cards += [_card(note, cut, tag, headings.above(cut.first)) for cut in cuts]
+    if syntaxes:
+        reports += _stray_records(note, in_cuts.union(*spans))
+    return filed(note, sorted(cards, key=lambda card: card.line), tag), reports
 
 
 def _is_whole(card: ParsedCard) -> bool:
-    return bool(card.question and (card.answer or card.modes or card.has_gaps()))
+    try:
+        return bool(card.question and (card.answer or card.modes or card.with_gaps().gaps))
+    except limits.Refused:  # which is reported when the card is drafted
+        return True
 
 
-def _with_records(note: Note, cards: list[ParsedCard]) -> tuple[list[ParsedCard], list[range]]:
-    """The tagged cards with what other tools wrote beside them, and the lines of each."""
-    recorded, spans = [], []
-    for card in cards:
-        first, _, end = card.extent() if card.question else (card.line,) * 3
-        # Logseq writes below the question, and the others below the answer.
-        asked = max(card.line, card.question_end()) if card.question else end
-        while asked < len(note.lines) - 1 and _PROPERTY.match(note.lines[asked + 1]):
-            asked += 1
-        last = note.with_record(end)
-        text = f"{note.part(card.line, asked)}\n{note.part(end, last)}"
-        recorded.append(card._replace(record=records.read_record(text)))
-        spans.append(range(first, max(last, asked) + 1))
-    return recorded, spans
+def _span(note: Note, card: ParsedCard) -> range:
+    """A tagged card's lines, with the properties and the record below its text."""
+    first, _, last = card.extent() if card.question else (card.line,) * 3
+    while _PROPERTY.match(note.part(last + 1, last + 1)):
+        last += 1
+    return range(first, note.with_record(last) + 1)
+
+
+def _with_record(note: Note, card: ParsedCard, lines: Iterable[int]) -> ParsedCard:
+    """Logseq's properties count only above the answer, where they are the question's own."""
+    answer = card.answer[0].line if card.answer else len(note.lines)
+    texts = [(n, note.part(n, n)) for n in lines]
+    own = [text for n, text in texts if n < answer or records.has_record(text)]
+    return card._replace(record=records.read_record("\n".join(own)))
 
 
 def _other_cuts(
@@ -164,4 +171,4 @@ def _stray_records(note: Note, in_cards: set[int]) -> Iterator[tuple[int, str]]:
             above = note.lines[number - 1]
             if above.strip() not in ("", "DELETE") and not records.has_record(above):
                 tool = "spaced-repetition" if "<!--SR:" in line else "obsidian-to-anki"
-                yield number, f"no card: {tool} has one here, in a form that needs its settings"
+                yield number, f"no card: {tool} has one here, in a form that was not recognised"

@@ -11,11 +11,8 @@ from cards.build import Build
 from cards.errors import CardsError
 from cards.files import replacing
 from cards.text import deck_name
-from cards.vault.folders import is_shared
-from cards.vault.sources import find_sources
 from gradeck import terminal
 from gradeck.commands.relink import say_close_calls
-from gradeck.courses import find_course
 from gradeck.notes import (
     add_notes_options,
     checked_output,
@@ -125,17 +122,12 @@ def _holds_searches(path: Path) -> bool:
 
 
 def _watch(args: argparse.Namespace, output: Path) -> int:
-    from gradeck.watching import saves
+    from gradeck.watching import note_saves
 
-    paths = args.notes or [find_course(args.course, Path.cwd()).settings_file.parent]
-    sources = find_sources(paths)
-    vaults = [source.vault for source in sources]
-    deep = any(source.folders or not is_shared(source.vault.root) for source in sources)
-    roots = [vault.root for vault in vaults]
-    for turn, _ in enumerate(saves(roots, lambda path: any(v.uses(path) for v in vaults), deep)):
+    for turn, _ in enumerate(note_saves(args.notes, args.course)):
         try:
             _build(args, output)
-            args.refresh = args.dismiss = False
+            args.refresh = args.dismiss = args.forget = False
         except (CardsError, OSError) as error:
             terminal.error(str(error))
         if not turn:

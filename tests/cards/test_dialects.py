@@ -91,7 +91,7 @@ def test_flashcards(notes, source, expected):
 
 def test_hashcards(notes):
     source = (
-        '---\nname = "Maths"\n---\nQ: a\n\nb\nA: ```c\nQ: d\n```\n\n---\n'
+        '--- \nname = "Maths"\n---\nQ: a\n\nb\nA: ```c\nQ: d\n```\n\n---\n'
         "C: [x] \\[y\\] $e^[i+1]$ ![](@/p.png)\nQ: Open?\nQ: f\nA: g"
     )
     build = notes.write({"sub/a.md": source, "p.png": "", "hashcards.db": ""}).load()
@@ -247,13 +247,20 @@ def test_what_another_tool_writes_beside_a_card_is_no_edit(notes, source):
         assert not build.changes.changed and (card.schedules or card.foreign_id)
 
 
+def test_a_tagged_card_takes_the_first_id_before_the_next_card(notes):
+    source = (
+        f"Q #card\n```\na\n```\n{ID}\n\nProse.\n\n- P #card\n\t- C #card\n\t\t- A\n<!--ID: 2-->"
+    )
+    assert [card.foreign_id for card in notes.write(source).load().cards] == [ID[8:21], "", "2"]
+
+
 def test_any_mix_of_marks_builds(notes):
     lines = (
         "|||#flashcards|a::b|::|:::c|?|??|START|END|Basic|Cloze|Back:|Back: x|Tags: t|Q:|Q: q|A: a"
         "|C: [x] [|---|```|$$|<!--|-->|^1665036497775|{1:x} {|==a==|# h|- i|\t- j #card|#card|#t"
         "|STARTI [] ENDI|TARGET DECK|deck:: |tags:: [[|> [!sr|> [!hint]-|{{c1::"
         "|{{cloze \\\\}} #card"
-        f"|{ID}|{DUE}|- TODO #card|``` #card|{{900:x}}"
+        f"|{ID}|{DUE}|- TODO #card|``` #card|{{900:x}}|{{900:x}} #card"
     ).split("|")
     rng = random.Random(0)
     notes.write(

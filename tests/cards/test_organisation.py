@@ -158,6 +158,7 @@ def test_long_lists_of_warnings_are_grouped_and_duplicates_are_counted(notes, gr
         ("Q #card\n> [!hint]-\n> Not B", "Q", "Hint Not B", "basic"),
         ("Q #card\n### A\nB\n### Next", "Q", "A B", "basic"),
         ("- Q\n  ```\n  x\n  ``` #card\n\t- A", "Q x", "A", "basic"),
+        ("## Q #card\n### A\n^id", "Q", "A", "basic"),
         ("a ::: b #card", "a", "b", "reversed"),
         ("- a #card #reversed\n\t- b", "a", "b", "reversed"),
         ("{1: a} {b} $x_{2:c}$ #card", "{{c1::a}} {b} \\(x_{2:c}\\)", "", "cloze"),

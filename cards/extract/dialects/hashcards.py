@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 from cards.extract.dialects.note import Cut, Dialect, Note, Side, gap
 
-_NAME = re.compile(r"---\n(?:\w+ *=.*\n)*?name *= *([\"'])(.*)\1")
+_NAME = re.compile(r"\s*---\s+(?:\w+ *=.*\s+)*?name *= *([\"'])(.*)\1")
 _BRACKETS = re.compile(r"!\[[^\]]*\]|\\([\[\]])|\[((?:[^\[\]\\]++|\\.)++)\](?!\(\w+:)", re.S)
 _ESCAPED = re.compile(r"\\([\[\]])")
 _FROM_ROOT = re.compile(r"(?<=\]\()@/")
