@@ -7,16 +7,16 @@ const WIDE_EX = 24;
 
 /** Draws the formulas in `face`, and resolves to what is wrong with them. */
 export async function finish(face) {
-  for (const link of face.querySelectorAll("a[href^=http i]")) {
-    link.target = "_blank";
-    link.rel = "noreferrer";
-  }
   const formulas = [...face.querySelectorAll(".formula:not(.drawn)")];
   let problems = [];
   if (formulas.length) {
     await (loading ??= loadMathJax());
     addMathStyles(face.getRootNode());
     problems = withOwnDefinitions(formulas, draw).filter(Boolean);
+  }
+  for (const link of face.querySelectorAll("a[href^=http i]")) {
+    link.setAttribute("target", "_blank");
+    link.setAttribute("rel", "noreferrer");
   }
   face.querySelectorAll("[style*=color], [style*=background], font[color], g[fill]").forEach(keepReadable);
   return problems;

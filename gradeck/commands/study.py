@@ -75,7 +75,7 @@ def run(args: argparse.Namespace) -> int:
         listeners, port = [listener], listener.getsockname()[1]
         nearby = phone.addresses(args.address) if args.phone else []
         if nearby:
-            listeners.append(cleanup.enter_context(listen(nearby[0], port)))
+            listeners.append(cleanup.enter_context(_listen_nearby(nearby[0], port)))
         session = _session(args, database)
         if args.retention:
             session.queue.set_retention(args.retention)
@@ -83,7 +83,7 @@ def run(args: argparse.Namespace) -> int:
         app = create_app(session, key, editor, [LOOPBACK, *nearby[:1]])
         # With one thread, requests wait their turn. That is no cause for a warning.
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-        server = create_server(app, sockets=listeners, threads=1)
+        server = create_server(app, sockets=listeners, threads=1, max_request_body_size=2**16)
         address = f"http://{LOOPBACK}:{port}/{key}/"
         cards = terminal.count(len(session.material.decks), "card")
         terminal.say(f"Studying {cards} at ", (address, "cyan"), " (Ctrl+C stops)")
@@ -123,6 +123,13 @@ def _open_browser(address: str, cleanup: ExitStack) -> None:
         address = Path(page.name).as_uri()
     # Opening a browser may not return until it is closed.
     threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+
+
+def _listen_nearby(address: str, port: int) -> socket.socket:
+    try:
+        return listen(address, port)
+    except UserError as error:
+        raise UserError(f"{error} If that is not this computer, change --address.") from None
 
 
 def _listen(port: int | None) -> socket.socket:

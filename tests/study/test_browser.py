@@ -82,6 +82,14 @@ def test_a_double_click_and_a_second_tab_count_once(page, card, study, vault, ra
     assert ratings() == [3]
 
 
+def test_a_click_that_also_brings_the_window_forward_counts(page, card, study, vault, ratings):
+    page.goto(study(vault).url)
+    page.click("#show")
+    page.evaluate("dispatchEvent(new Event('focus')); document.querySelector('.easy').click()")
+    expect(card).to_contain_text("derivative")
+    assert ratings() == [4]
+
+
 def test_the_page_stays_put_while_the_server_is_dead(page, card, study, vault, ratings):
     server = study(vault)
     page.goto(server.url)

@@ -7,15 +7,17 @@ const POLL_MILLISECONDS = 15_000;
 // Each deck has its own list, because Undo shows the card that it takes back.
 const undoKey = `undo ${location.pathname} ${deck}`;
 const undoable = JSON.parse(sessionStorage.getItem(undoKey) ?? "[]");
-let waiting = false;
+let waiting = null;
 let answered = 0;
 
 /** The page moves on only when the server has replied, and so has saved. */
 async function act(action, body) {
+  // The click that brings the window forward also starts a `next`, and must not be lost to it.
+  if (waiting?.action === "next" && action !== "next") await waiting.reply;
   if (waiting) return;
-  waiting = true;
-  const reply = await post(action, body);
-  waiting = false;
+  waiting = { action, reply: post(action, body) };
+  const reply = await waiting.reply;
+  waiting = null;
   if (!reply) return;
   if (action !== "next") current.editing = null;
   if (reply.deck !== deck) return location.reload();
