@@ -95,7 +95,7 @@ def _lines(question: Question, content: bytes) -> bytes:
 def _search(marker: str, text: str, start: int = 0) -> re.Match[str] | None:
     """Spaces and case may differ. `Question 1` is not found in `Question 10` or `Question 1.2`."""
     pattern = r"\s+".join(map(re.escape, marker.split()))
-    ending = r"(?!\w|\.\d)" if marker[-1:].isalnum() else ""
+    ending = r"(?!\w|\.\d)" if marker[-1:].isdigit() else ""
     return re.compile(pattern + ending, re.IGNORECASE).search(text, start) if pattern else None
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import PurePosixPath
 
 from gradeck.student.handin.protocol import TOKEN
@@ -60,6 +61,11 @@ _SECRET_NAME = re.compile(
     r"_?(key|token)s?_"
 )
 _MAYBE_SECRET_NAME = re.compile(r"_(keys?|token|auth|pass)_")
+# Each of those names holds one of these, and so does each call that signs in.
+_PART_OF_A_NAME = re.compile(
+    r"pw|secret|key|token|cred|auth|cookie|log_?in|sign_?in"
+    r"|pass(?!e[sd]\b|ing\b)(?:(?<=\Spass)|\w|\s*[=:])"
+)
 _ABOUT_A_SECRET = re.compile(r"_(file|path|dir|name|id|url|prompt|label|length|len|pattern|type)_$")
 _PLACEHOLDER = re.compile(r"\$[A-Z_a-z]+|\$?\{[^{}]*\}|<[^<>]*>|\[\w+\]|None|True|False")
 _SECRET_FILE = re.compile(
@@ -76,6 +82,12 @@ READS_SECRETS = re.compile(
     re.IGNORECASE,
 )
 """Code that gets a secret from elsewhere, and so may have printed it."""
+
+
+def may_hold_a_secret(text: str) -> bool:
+    """False only if no name in it can be given one, and nothing in it looks like one."""
+    spans = chain(issued_keys(text), likely_secrets(text), random_words(text))
+    return bool(_PART_OF_A_NAME.search(text.lower()) or READS_SECRETS.search(text) or any(spans))
 
 
 def is_secret_name(name: str) -> bool:

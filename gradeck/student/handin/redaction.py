@@ -153,6 +153,11 @@ def redact(
     python = [text for file in files.values() for text in file.texts if text.is_python]
     if sum(len(text.text) for text in python) > MAX_PYTHON_CHARACTERS:
         raise SubmissionError(TOO_MUCH_CODE)
+    texts = (text for file in files.values() for text in file.texts)
+    if not any(map(patterns.is_secret_file, files)) and not any(
+        text.secrets or patterns.may_hold_a_secret(text.text) for text in texts
+    ):
+        return dict(contents), []  # most work, which spares the server from parsing it
     modules = {part for path in files for part in PurePosixPath(path).with_suffix("").parts}
     flow = Flow((tree for text in python for tree in text.parsed.trees), modules, tasks)
     strings = defaultdict(list)
