@@ -31,8 +31,8 @@ def timings() -> Iterator[tuple[str, Timing]]:
             with (notes / "8.md").open("a") as file:
                 file.write(f"\nWhich addition is number {next(edits)}? #card\nThis one.\n")
 
-        def review() -> None:
-            for _ in range(REVIEWS):
+        def review(number: int = REVIEWS) -> None:
+            for _ in range(number):
                 card = collection.get_card(unseen.pop())
                 card.start_timer()
                 collection.sched.answerCard(card, 4)
@@ -42,6 +42,8 @@ def timings() -> Iterator[tuple[str, Timing]]:
             yield "The first", run(command)
             assert collection.card_count() == FILES * CARDS_PER_FILE
             unseen += collection.find_cards("")
+            review(len(unseen) // 2)
+            yield "Half of them reviewed in Anki", run(command)
             yield "Nothing changed", measure(command)
             yield f"{REVIEWS} reviews in Anki", measure(command, before=review)
             yield "One edit", measure(command, before=edit)

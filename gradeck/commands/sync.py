@@ -89,7 +89,7 @@ def _sync(args: argparse.Namespace, may_ask: bool = True) -> None:
     if args.dry_run:
         _list_changes(plan)
     else:
-        build.history.dismiss({card.guid for card in build.notes} | {e.guid for e in removed})
+        build.history.dismiss({card.guid for card in build.cards} | {e.guid for e in removed})
         build.history.save(packaged=True)
     _summarise(plan, exchanged, args.dry_run)
     say_close_calls(build)
@@ -100,7 +100,7 @@ def _removed(build: Build, paths: Sequence[Path]) -> list[Entry]:
     removed = build.history.removed()
     for path in paths if removed and len(paths) > 1 else ():
         folder = path.resolve()
-        if folder.is_dir() and not any(c.path and folder in c.path.parents for c in build.notes):
+        if folder.is_dir() and not any(c.path and folder in c.path.parents for c in build.cards):
             terminal.warn(f"{path} has no cards, so none of its earlier ones is suspended.")
             prefix = plain(f"{folder.as_posix()}/")
             removed = [entry for entry in removed if not entry.file.startswith(prefix)]

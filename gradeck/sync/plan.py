@@ -65,7 +65,7 @@ def make_plan(
     # Adding a note that Anki has under another type would make it merge the two types.
     missing = {seen.note for seen in memory.notes.values()} - anki.own_notes - {0}
     converted = anki.notes(missing) if refresh else {}
-    for card in build.notes:
+    for card in build.cards:
         seen = memory.notes.get(card.guid) or SeenNote()
         if seen.note in anki.own_notes:
             is_stale = refresh or seen.digest != _digest(card)

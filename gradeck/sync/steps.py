@@ -27,7 +27,7 @@ def carry_out(
     for media in sorted(plan.media):
         anki.store(media)
     anki.do(*plan.actions)
-    take_written(database, build.notes)
+    take_written(database, build.cards)
     inherited = _inherit(plan, anki, database)
     if plan.new:
         build.history.save(packaged=False)  # no card reaches Anki before its id is on the disk
@@ -68,7 +68,7 @@ def _inherit(plan: Plan, anki: Anki, database: Database) -> int:
 def _add(
     cards: Sequence[Card], anki: Anki, memory: Memory, database: Database, build: Build
 ) -> None:
-    places = {card.guid: place for place, card in enumerate(build.notes, 1)}
+    places = {card.guid: place for place, card in enumerate(build.cards, 1)}
     anki.add(cards, progress_in(database, cards), [places[card.guid] for card in cards])
     anki.own_notes = set(anki.call("findNotes", query=OWN_NOTES))
     index_notes(anki, memory)
@@ -84,7 +84,7 @@ def _to_exchange(
     plan: Plan, anki: Anki, memory: Memory, database: Database, build: Build
 ) -> dict[str, AnkiCard]:
     """The cards that either side has touched, and those that have never been compared."""
-    keys = [card_key(card.guid, ordinal) for card in build.notes for ordinal in ordinals(card)]
+    keys = [card_key(card.guid, ordinal) for card in build.cards for ordinal in ordinals(card)]
     guids = {seen.note: guid for guid in plan.after if (seen := memory.notes.get(guid))}
     notes = anki.notes(guids.keys() & anki.own_notes).values()
     compared = {seen.card: key for key, seen in memory.cards.items()}

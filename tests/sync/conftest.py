@@ -1,3 +1,6 @@
+import itertools
+import time
+
 import pytest
 from anki.collection import ImportAnkiPackageRequest
 from fsrs import Rating
@@ -8,6 +11,8 @@ from gradeck.study.material import card_key
 from gradeck.study.schedule import CARDS
 from tests.cards import vaults
 from tests.sync.server import Server
+
+_SECONDS_TAKEN = itertools.cycle(range(1, 50))
 
 
 class Anki(vaults.Anki):
@@ -26,7 +31,7 @@ class Anki(vaults.Anki):
     def answer(self, card, *ratings):
         for rating in ratings:
             card.load()
-            card.start_timer()
+            card.timer_started = time.time() - next(_SECONDS_TAKEN)
             self.sched.answerCard(card, rating)
         card.load()
 

@@ -224,6 +224,29 @@ def test_a_card_that_a_package_doubled_is_active_once_with_all_its_reviews(notes
     assert (card.id, card.due, anki.ratings(card)) == (double.id, original.due, [1, 4])
 
 
+def test_a_card_in_a_filtered_deck_is_taken_over_with_its_due_date(notes, anki, sync):
+    [original] = anki.add("What is the capital of France?", "Paris").cards()
+    anki.answer(original, 4)
+    before = standing(anki, original)
+    anki.sched.rebuild_filtered_deck(anki.decks.new_filtered("Cram"))
+    assert anki.cards("deck:Cram")
+    notes.write(FRANCE)
+    sync("--take-over")
+    assert [standing(anki, card) for card in anki.active()] == [before]
+
+
+def test_a_card_from_logseq_is_found_by_its_block(notes, anki, sync):
+    block = "6501a2b3-0000-4000-8000-00000000abcd"
+    kind = anki.models.copy(anki.models.by_name("Cloze"))
+    anki.models.add_field(kind, anki.models.new_field("uuid"))
+    anki.models.update_dict(kind)
+    [original] = anki.add("Older words {{c1::Paris}}", "", block, kind=kind["name"]).cards()
+    anki.answer(original, 4)
+    notes.write(f"- Capital of France #card\n  id:: {block}\n  - Paris\n")
+    assert "1 taken over" in sync("--take-over")
+    assert [anki.ratings(card) for card in anki.active()] == [[4]]
+
+
 def test_a_refused_takeover_keeps_both_and_is_not_offered_again(notes, anki, sync):
     original = anki.add("Italy", "Rome")
     block = f"START\nBasic\nItaly\nBack: Rome\n<!--ID: {original.id}-->\nEND\n"

@@ -134,6 +134,40 @@ def test_a_card_that_was_given_another_note_type_is_left_alone(notes, anki, sync
     assert anki.everything() == before
 
 
+def test_adding_cards_keeps_the_users_deck_options_and_note_type(notes, anki, sync, synced):
+    deck = anki.decks.by_name("notes")
+    deck |= {"conf": anki.decks.add_config_returning_id("Mine"), "desc": "Mine", "newLimit": 7}
+    anki.decks.save(deck)
+    default = anki.decks.get_config(1)
+    default["new"]["perDay"] = 99
+    anki.decks.update_config(default)
+    kind = anki.models.by_name("gradeck")
+    anki.models.add_field(kind, field := anki.models.new_field("Hint"))
+    anki.models.reposition_field(kind, field, 1)
+    kind["css"] += ".mine {}"
+    anki.models.update_dict(kind)
+    anki.edit("France", Hint="On the Seine")
+
+    def settings():
+        kind = anki.models.by_name("gradeck")
+        deck = {key: anki.decks.by_name("notes")[key] for key in ("conf", "desc", "newLimit")}
+        schema = anki.db.scalar("SELECT scm FROM col")
+        return (
+            deck,
+            anki.decks.all_config(),
+            kind["css"],
+            schema,
+            anki.card("France").note().items(),
+        )
+
+    before = settings()
+    notes.write({"b.md": "Last #card\nYes"})
+    assert sync() == "Synced: 1 new.\n"
+    anki.models._clear_cache()
+    assert settings() == before
+    assert "Yes" in anki.card("Last").answer()
+
+
 def test_another_collection_gets_every_card(notes, run, synced, tmp_path):
     other = Anki(str(tmp_path / "other.anki2"))
     with Server(other) as server:
