@@ -79,3 +79,10 @@ def test_a_roster_names_plain_folders_and_who_handed_in_nothing(feedback, tmp_pa
     for report in (feedback.printed, (tmp_path / "out/index.html").read_text("utf-8")):
         assert "hw1-stranger is not on the roster." in report
         assert "Bo Li" in report
+
+
+def test_a_system_with_ascii_file_names_gets_pages_too(gradeck, tmp_path, course):
+    write(tmp_path / "class.zip", {"José.py": doubling(), "Bo.py": doubling()})
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    gradeck("grade", "class.zip", "-o", "out", "--course", course, env=ascii_only)
+    assert "<h1>José</h1>" in (tmp_path / "out/feedback/Jos.html").read_text("utf-8")

@@ -3,6 +3,7 @@
 import hashlib
 import io
 import re
+import sys
 import zipfile
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import count
@@ -180,10 +181,10 @@ def _digest(path: Path) -> str:
 
 def _page_paths(students: Sequence[GradedStudent]) -> dict[int, str]:
     """By each row's `id`: names that every file system takes, and that differ by more than case."""
-    paths, taken = {}, set()
+    paths, taken, encoding = {}, set(), sys.getfilesystemencoding()
     for student in filter(_has_page, students):
         parts = ("-".join(written_words(part)) for part in student.label.split("_"))
-        stem = "_".join(parts).encode()[:150].decode(errors="ignore")
+        stem = "_".join(parts).encode(encoding, "ignore")[:150].decode(encoding, "ignore")
         name, copy = stem or "student", 1
         while name.casefold() in taken or _DEVICES.fullmatch(name):
             copy += 1
