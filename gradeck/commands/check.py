@@ -27,7 +27,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         nargs="?",
         type=Path,
         metavar="PATH",
-        help="a script, notebook, folder or zip (default: the workspace, or this folder)",
+        help="a script, notebook, folder, zip or exercise (default: the workspace, or this folder)",
     )
     add_exercise_option(parser)
     add_assignment_option(parser)
@@ -44,7 +44,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     path = args.path or default_path()
     if not path.exists():
-        raise UserError(f"{path} does not exist.")
+        if str(path) not in find_course(args.course, default_path()).exercises:
+            raise UserError(f"{path} does not exist.")
+        path, args.exercises = default_path(), [str(path), *(args.exercises or ())]
     course = find_course(args.course, path)
     exercises = chosen_exercises(course, args.assignment, args.exercises)
     with Checker(path, course, exercises).running() as checker:

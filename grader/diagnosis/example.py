@@ -14,6 +14,7 @@ from grader.course.syllabus import Syllabus
 from grader.marking.runners import Runner
 from grader.marking.runs import Run
 from grader.results import Example
+from grader.sandbox.worker.messages import OWN, Call
 from grader.values import listing, show_arguments, show_measures, show_result
 
 _YIELD = re.compile(r"""(?m)^(\s*)yield \(?["']([^"']+)["'], """)
@@ -43,7 +44,7 @@ def example_of(syllabus: Syllabus, run: Run) -> Example | None:
         expected = show_result(trial.expected, returns, hidden)
         actual = show_result(run.value, returns, hidden)
     if call.scenario and last_line:
-        inputs = "\n\n".join(filter(None, [inputs, _steps(syllabus, call.scenario, last_line[0])]))
+        inputs = "\n\n".join(filter(None, [inputs, _steps(syllabus, call, last_line[0])]))
     return Example(inputs, expected, run.fault.text if run.fault else actual, outcome.printed)
 
 
@@ -95,8 +96,9 @@ def up_to_first_wrong_step(runs: list[Run]) -> list[Run]:
     return found
 
 
-def _steps(syllabus: Syllabus, scenario: object, last_line: int) -> str:
+def _steps(syllabus: Syllabus, call: Call, last_line: int) -> str:
     """The scenario's code up to the statement on that line, with each yield as an assignment."""
+    scenario: object = call.scenario
     while isinstance(scenario, partial):
         scenario = scenario.func
     code = inspect.unwrap(scenario).__code__  # type: ignore[arg-type]
@@ -107,4 +109,5 @@ def _steps(syllabus: Syllabus, scenario: object, last_line: int) -> str:
     first = min((start for start, _ in spans), default=1)
     last = max((end for start, end in spans if start == last_line), default=0)
     lines = path.read_text("utf-8-sig").splitlines()[first - 1 : last][-30:]
-    return _YIELD.sub(r"\1\2 = ", textwrap.dedent("\n".join(lines)))
+    steps = _YIELD.sub(r"\1\2 = ", textwrap.dedent("\n".join(lines)))
+    return re.sub(rf"(?<![\w.]){OWN}\b", call.function, steps) if OWN in call.definitions else steps

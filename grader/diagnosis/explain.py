@@ -42,14 +42,17 @@ def explain(key: Key, marking: Marking) -> Verdict:
     if fault := marking.obstacle or fatal or next(iter(faults), None):
         verdict = replace(verdict, location=sources.locate(fault.file, fault.line))
     if marking.obstacle:
-        return _told(verdict, loading.stopped(marking.obstacle))
+        return _told(verdict, loading.stopped(marking.obstacle, sources))
     if not marking.is_public:
         return replace(verdict, message="It did not finish in time.")
     if waiting := _waiting_for_helper(key, marking, verdict):
         return waiting
     finding, more, example = (describe_fault(fatal), [], None) if fatal else _cause(key, marking)
     if marking.helpers:
-        more.append(f"It calls your {_are_wrong(marking, ', which')} too: fix that first.")
+        them = "that" if len(marking.helpers) == 1 else "those"
+        more.append(f"It calls your {_are_wrong(marking, ', which')} too: fix {them} first.")
+        if faults and marking.runner.stubs:
+            more.append(f"This happened with a right version in place of {them}.")
         verdict = replace(verdict, helper=marking.helpers[0].name)
     verdict = _told(verdict, finding, *loading.surprises(marking), *more)
     return replace(verdict, example=example, behaviour=None if fatal else behaviour(marking.runs))
@@ -124,6 +127,8 @@ def _cause(key: Key, marking: Marking) -> tuple[Finding, list[str], Example | No
     crossed = cross_check(key.syllabus, task, alike[0], runner) if failed and alike else None
     if not failed:
         finding = _changed_arguments(task, runs)
+    elif is_scenario and not known and (swapped := form.swapped_steps(failed)):
+        finding = swapped
     elif known:
         finding = first_finding(EXACT_RULES + VALUE_RULES, evidence) or _plainly(evidence, failed)
     else:
@@ -200,7 +205,7 @@ def _some_checks(runs: list[Run], plain: Finding) -> Finding:
     passing = {a.trial.check.name for a in runs}.difference(failing)
     if len(failing) > min(len(passing), 2) or any(a.trial.call is None for a in runs):
         return plain
-    seen = f"it passes every check but {listing([repr(name) for name in failing])}"
+    seen = f"it passes every public check but {listing([repr(name) for name in failing])}"
     return Finding("some-inputs-wrong", seen, plain.seen, "See what sets this input apart.")
 
 

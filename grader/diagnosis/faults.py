@@ -7,10 +7,11 @@ from grader.sandbox.worker.messages import Fault
 
 _HINTS = {
     r"name 'np' is not defined": "Add `import numpy as np` at the top.",
-    r"^NameError|'module' object is not callable": (
-        "Check the name. A function of another file needs `from FILE import FUNCTION`."
+    r"^NameError": "Check its spelling, and that a line above sets or imports it.",
+    r"'module' object is not callable": "Import the function: `from FILE import FUNCTION`.",
+    r"not compiled with CUDA|NVIDIA driver|No CUDA GPUs": (
+        "Grading is on the CPU. Take the device from an argument, as in `device=x.device`."
     ),
-    r"bitwise_xor|operand type\(s\) for \^": "In Python a power is `**`, not `^`.",
     r"Generator' object has no attribute": "A Generator has `normal`, `uniform` and `integers`.",
     r"'NoneType'": "A value is None, as the result of `shuffle`, `append` or `reverse` is.",
     r"positional arguments?": "Compare the parameters with the starter's, and with each call.",
@@ -28,7 +29,8 @@ def describe_fault(fault: Fault) -> Finding:
         return Finding(None, f"it {fault.text}", hint="Look for a loop that never ends.")
     if fault.kind == "missing":
         seen = f"it imports {fault.text}, which is neither installed nor among the files"
-        hint = f"If it is a library, install it beside gradeck: pip install {fault.text}"
+        hint = "If it is a library that you trust, install it beside gradeck"
+        hint += f": pip install {fault.text}"
         return Finding(None, seen, hint=f"{hint}. If it is a file, hand it in too.")
     if fault.kind == "refused":
         hint = "Do without that, or have the instructor mark it by hand."

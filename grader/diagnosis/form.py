@@ -6,6 +6,7 @@ import numpy as np
 
 from grader.diagnosis.findings import Evidence, Finding, Sample, is_same_type
 from grader.marking.compare import Part, WrongForm
+from grader.marking.runs import Run
 from grader.values import as_array, children, listing, replaced, show
 
 NUMBERS_ARE_RIGHT = "the numbers themselves are right"
@@ -40,6 +41,23 @@ def swapped_results(evidence: Evidence) -> Finding | None:
     if all(_is_right_with_pairs_swapped(sample) for sample in evidence.failing):
         seen = "the right values come back, but swapped within each pair"
         return Finding("swapped-results", seen, hint="Return them as in the docstring.")
+    return None
+
+
+def swapped_steps(failed: list[Run]) -> Finding | None:
+    """Two values of a scenario, each of which is what the other should be."""
+    runs = [run for run in failed if run.trial.check.scenario is failed[0].trial.check.scenario]
+    if not all(run.trial.call and isinstance(run.value, dict) for run in runs):
+        return None
+
+    def is_right(run: Run, given: str, wanted: str) -> bool:
+        actual, expected = run.value.get(given), run.trial.expected.get(wanted)
+        return not run.trial.comparer.differences({wanted: actual}, {wanted: expected})
+
+    wrong = [name for name in runs[0].trial.expected if not is_right(runs[0], name, name)]
+    for other in wrong[1:] if len(runs) > 1 else ():
+        if all(is_right(run, wrong[0], other) and is_right(run, other, wrong[0]) for run in runs):
+            return Finding("swapped-results", f"{wrong[0]} and {other} have each other's values")
     return None
 
 

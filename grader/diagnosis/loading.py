@@ -51,7 +51,11 @@ def _misplaced(syllabus: Syllabus, name: str, sources: Sources) -> Iterator[str]
         yield f"Is {typo[:100]} meant to be it?"
 
 
-def stopped(obstacle: Fault) -> Finding:
+def stopped(obstacle: Fault, sources: Sources) -> Finding:
+    given = {module_name(path): path for path in sorted(sources.given)}
+    if obstacle.kind == "missing" and (near := get_close_matches(obstacle.text, given, 1, 0.75)):
+        hint = f"The course has {given[near[0]]}: import that, or hand in your own file too."
+        return replace(describe_fault(obstacle), hint=hint)
     if obstacle.kind not in ("timeout", "crash"):
         return describe_fault(obstacle)
     seen = f"it may depend on top-level code that {obstacle.text}"

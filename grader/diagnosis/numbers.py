@@ -70,7 +70,6 @@ def _relations(
             "rounded", f"{subject} rounded to {digits} decimals", hint="Do not round."
         )
         yield rounded, lambda s, p, digits=digits: p.expected.round(digits)  # type: ignore[misc]
-    yield Finding("sign-lost", f"{subject} never negative"), lambda s, p: np.abs(p.expected)
     hint = "A reshape is not a transpose, and an axis may be the wrong one."
     yield (
         Finding(
@@ -111,13 +110,21 @@ def _factors(
     if has_support and (len(shapes) > 1 or is_round):
         yield constant, lambda s, p: ratio * p.expected
     sizes = [(phrase, size, size(first)) for phrase, size in _sizes(evidence, first)]
-    for factor, (phrase, size, here), power in product(_ROUND_FACTORS, sizes, (1, -1, 2, -2)):
-        if _is_near(ratio, factor * here**power):
+    forms = sorted(product(_ROUND_FACTORS, (1, -1, 2, -2)), key=lambda form: not _is_exact(*form))
+    for (factor, power), (phrase, size, here) in product(forms, sizes):
+        # Twice a size, or its square, may fit by chance, unless the factor follows that size.
+        if _is_near(ratio, factor * here**power) and (
+            _is_exact(factor, power) or len({size(sample) for sample, _ in wrong}) > 1
+        ):
             hint = "Check where the formula sums and where it averages."
             finding = Finding("size-factor", f"{seen}, and {phrase.format(show(here))}", hint=hint)
             yield finding, _scaled(factor, size, power)
     if has_support:
         yield constant, lambda s, p: ratio * p.expected
+
+
+def _is_exact(factor: float, power: int) -> bool:
+    return abs(factor) == abs(power) == 1
 
 
 def _scaled(factor: float, size: Callable[[Sample], np.float64], power: int) -> Guess:

@@ -1,18 +1,9 @@
 """General causes that say where the error is: in some entries, or in one part of the result."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from grader.diagnosis.findings import Evidence, Finding
 from grader.values import as_array, listing, show
-
-_ROWS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
-    "only the first {} is right": lambda index: index > 0,
-    "only the last {} is right": lambda index: index < index.max(),
-    "only the first {} is wrong": lambda index: index == 0,
-    "only the last {} is wrong": lambda index: index == index.max(),
-}
 
 
 def some_entries(evidence: Evidence) -> Finding | None:
@@ -33,13 +24,6 @@ def some_entries(evidence: Evidence) -> Finding | None:
             right = np.concatenate([x[~mask] for x, mask in pairs])
             if region := _region(argument, wrong, right):
                 return Finding("some-inputs-wrong", f"{name} is wrong only where {region}")
-    several = [mask for _, mask in masks if mask.ndim and len(mask) > 1]
-    for phrase, pattern in _ROWS.items():
-        rows = [np.asarray(m.reshape(len(m), -1).any(axis=1)) for m in several if m.size]
-        if len(rows) > 2 and all((row == pattern(np.arange(len(row)))).all() for row in rows):
-            seen = phrase.format(f"{'row' if several[0].ndim > 1 else 'entry'} of {name}")
-            hint = "Check the bounds of your loop, and what is indented under it."
-            return Finding("some-rows-wrong", seen, hint=hint)
     return None
 
 
@@ -59,10 +43,11 @@ def _region(name: str, wrong: np.ndarray, right: np.ndarray) -> str | None:
 
 
 def some_parts(evidence: Evidence) -> Finding | None:
-    places = {part.where for part in evidence.failing[0].parts}
-    if places.issubset(evidence.wrong_places):
+    places = [part.where for part in evidence.failing[0].parts]
+    if not (chosen := [place for place in places if place not in evidence.wrong_places]):
         return None
-    right = evidence.labels.of_some(places.difference(evidence.wrong_places), places)
+    labels = evidence.labels
+    right = list(map(labels.of, chosen)) if labels.is_scenario else labels.of_some(chosen, places)
     verb = "is" if len(right) == 1 else "are"
     return Finding(
         "one-part-wrong", f"{listing(right)} {verb} right; {evidence.first_difference()}"

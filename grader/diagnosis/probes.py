@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import combinations, islice, product
+from itertools import islice, product
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,6 @@ from grader.sandbox.worker.plain import is_tensor
 from grader.values import as_array, leaves, listing, part_at, replaced
 
 Change = Callable[[dict[str, Any]], dict[str, Any]]
-CONVENTIONS = ("samples-as-columns", "other-layout", "swapped-arguments")
 _MAX_LAYOUTS = 72
 _LAYOUTS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "transposed": lambda a: a.T if a.ndim == 2 else a,
@@ -43,29 +42,19 @@ def other_convention(task: Task, runs: list[Run], runner: Runner) -> Finding | N
     if len(failed) < 2 or any(c.cache_from or c.scenario for a in failed for c, _ in a.calls):
         return None
     arguments = failed[0].calls[0][0].arguments
-    changes = [*_swaps(list(arguments)), *islice(_layouts(task, dict(arguments)), _MAX_LAYOUTS)]
+    changes = list(islice(_layouts(task, dict(arguments)), _MAX_LAYOUTS))
     changes.sort(key=lambda change: change[0].id != "samples-as-columns")  # the commonest
     # Nearly all are ruled out by the first case, so that one is tried for all at once.
-    outcomes = runner.run([_changed(failed[0], change) for _, change, _ in changes])
-    for (finding, change, turned), outcome in zip(changes, outcomes, strict=True):
-        if _is_right(failed[0], outcome, turned):
+    outcomes = runner.run([_changed(failed[0], change) for _, change in changes])
+    for (finding, change), outcome in zip(changes, outcomes, strict=True):
+        if _is_right(failed[0], outcome):
             others = runner.run([_changed(run, change) for run in failed])
-            if all(_is_right(*pair, turned) for pair in zip(failed, others, strict=True)):
+            if all(_is_right(*pair) for pair in zip(failed, others, strict=True)):
                 return finding
     return None
 
 
-def _swaps(names: list[str]) -> Iterator[tuple[Finding, Change, bool]]:
-    def swap(a: str, b: str) -> Change:
-        return lambda given: {**given, a: given[b], b: given[a]} if {a, b} <= {*given} else given
-
-    for a, b in combinations(names, 2):
-        seen = f"it is right if {a} and {b} change places"
-        hint = f"The arguments come as ({', '.join(names)})."
-        yield Finding("swapped-arguments", seen, hint=hint), swap(a, b), False
-
-
-def _layouts(task: Task, arguments: dict[str, Any]) -> Iterator[tuple[Finding, Change, bool]]:
+def _layouts(task: Task, arguments: dict[str, Any]) -> Iterator[tuple[Finding, Change]]:
     options: dict[str, list[str | None]] = {}
     for name, value in arguments.items():
         ranks = {array.ndim for _, array in leaves(value)}
@@ -87,7 +76,6 @@ def _layouts(task: Task, arguments: dict[str, Any]) -> Iterator[tuple[Finding, C
         yield (
             replace(finding, hint="The starter's docstring gives each shape."),
             _laid_out(layout),
-            True,
         )
 
 
@@ -109,11 +97,11 @@ def _changed(run: Run, change: Change) -> Call:
     return replace(call, arguments=change(dict(call.arguments)))
 
 
-def _is_right(run: Run, outcome: Outcome, turned: bool) -> bool:
+def _is_right(run: Run, outcome: Outcome) -> bool:
     if outcome.fault:
         return False
     trial, value = run.trial, outcome.value
-    for difference in trial.comparer.differences(value, trial.expected) if turned else ():
+    for difference in trial.comparer.differences(value, trial.expected):
         array = as_array(difference.actual)
         if array is not None and array.ndim == 2:
             is_vector = (

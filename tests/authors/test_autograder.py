@@ -47,3 +47,29 @@ def test_a_fault_of_the_machine_gives_no_mark(root, monkeypatch, capsys):
     assert autograder.main(root) == 2
     assert not (root / "results" / "results.json").exists()
     assert "Install scipy" in capsys.readouterr().err
+
+
+def test_students_see_the_line_but_not_the_edit(root):
+    (root / "submission" / "neuron.py").write_text("def neuron(X, w, b, f): return f(X @ w - b)")
+    assert autograder.main(root) == 0
+    [test] = json.loads((root / "results" / "results.json").read_text())["tests"]
+    assert "This operator is the wrong one" in test["output"]
+    assert "w + b" not in test["output"]
+
+
+def test_with_hidden_checks_no_mark_shows_before_grades_are_published(root):
+    (root / "source" / "course" / "solutions" / "hidden").mkdir()
+    (root / "source" / "course" / "solutions" / "hidden" / "neuron.py").write_text(
+        "import numpy as np\nfrom gradeck import Check\n"
+        "case = lambda rng: dict(X=np.eye(2), w=np.ones(2), b=77.0, phi=np.abs)\n"
+        "CHECKS = {'neuron': [Check('secret', case)]}"
+    )
+    (root / "submission" / "neuron.py").write_text(
+        "def neuron(X, w, b, f): return f(X @ w + b) * (b != 77)"
+    )
+    assert autograder.main(root) == 0
+    results = json.loads((root / "results" / "results.json").read_text())
+    early, late = results["tests"]
+    assert (early["visibility"], early["status"], "score" in early) == ("visible", "passed", False)
+    assert "secret" not in early["output"] and "1 of 1 task right" in results["output"]
+    assert late["visibility"] == "after_published" and late["score"] == results["score"] < 4

@@ -44,7 +44,6 @@ def relu(body):
         (neuron("return phi(X @ w + b).round(2)"), "rounded", "2 decimals"),
         (neuron("return phi(X @ w)"), "argument-ignored", "b has no effect"),
         (neuron("return phi(w @ X + b)"), "samples-as-columns", "one example per column"),
-        (neuron("return phi(X @ w + b)", "X, b, w, phi"), "swapped-arguments", "w and b"),
         (neuron("X *= w; return phi(X.sum(1) + b)"), "argument-changed", "caller's X"),
         (neuron("return phi(X @ w + b) + 0 * X[:, :1]"), "broadcast", "a column and a row"),
         (

@@ -3,6 +3,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from itertools import takewhile
 
 import pytest
 
@@ -45,6 +46,35 @@ def test_the_report_names_the_mistake_its_card_and_what_is_credited(gradeck, tmp
     assert "(backprop.md, line" in report
     assert "Credited: only your dense_backward is wrong" in report
     assert "circle" not in report
+
+
+def test_the_line_is_underlined_and_its_edit_shown_only_on_request(gradeck, tmp_path):
+    (tmp_path / "backprop.py").write_text(averaged_bias())
+    report = gradeck("check", "backprop", status=1).stdout
+    assert "    db = dZ.mean(axis=0)\n                ^^^^  This reduction is the wrong" in report
+    assert "dZ.sum" not in report + gradeck("check", "backprop", "--json", status=1).stdout
+    assert "db = dZ.sum(axis=0)" in gradeck("check", "backprop", "--show-edit", status=1).stdout
+
+
+def test_a_handout_finds_the_line_and_keeps_the_edit_to_itself(gradeck, tmp_path):
+    gradeck("course", "new", "course")
+    gradeck("course", "handout", "course", "-o", "work")
+    work = tmp_path / "work"
+    (work / "softplus.py").write_text("import numpy\ndef softplus(z): return numpy.logaddexp(1, z)")
+    task, *_ = json.loads(gradeck("check", "--json", cwd=work, status=1).stdout)["tasks"]
+    assert (task["location"]["line"], task["slips"][0]["edit"]) == (2, None)
+    assert "not the edit" in gradeck("check", "--show-edit", cwd=work, status=2).stderr
+
+
+def test_watch_shows_the_verdict_and_then_the_line(tmp_path):
+    (tmp_path / "backprop.py").write_text(averaged_bias())
+    command = [sys.executable, "-m", "gradeck", "check", "backprop.py", "--watch"]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, encoding="utf-8") as watch:
+        try:
+            before = list(takewhile(lambda line: "^^^^" not in line, watch.stdout))
+        finally:
+            watch.send_signal(signal.SIGINT)
+    assert sum("Fix first" in line for line in before) == 2
 
 
 def test_a_zip_is_checked_as_it_would_be_graded(gradeck, tmp_path):

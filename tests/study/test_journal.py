@@ -7,7 +7,7 @@ import pytest
 from gradeck.courses import find_course
 from gradeck.errors import UserError
 from gradeck.study import journal
-from grader.results import Example, Result, Verdict
+from grader.results import Example, Location, Result, Slip, Verdict
 
 COURSE = find_course(None)
 LOSS = Verdict("sigmoid_loss", "sigmoid_loss", "passed", 1, 1)
@@ -34,6 +34,32 @@ def test_the_same_mistake_counts_once_until_it_is_fixed_and_made_again(check):
     check(LOSS)
     [again] = check(WRONG).mistakes
     assert again.times == 2 and again.made_at >= first.mistakes[0].made_at
+
+
+def slipped(kind="operator", edit=None, **changes):
+    slip = Slip(kind, "Not this.", Location("a.py", 2, "return a + b", span=(9, 10)), edit)
+    return replace(WRONG, slips=(slip,), **changes)
+
+
+def test_a_slip_is_remembered_though_no_mistake_has_a_name(check):
+    [mistake] = check(slipped(mistake=None)).mistakes
+    assert (mistake.name, mistake.code, mistake.edit) == ("operator", "return a + b", "")
+    assert mistake.marked_code == "return a + b\n         ^"
+
+
+def test_a_mistake_gains_its_line_and_then_its_edit_without_doubling(check):
+    [first] = check(WRONG).mistakes
+    check(slipped())
+    check(slipped(edit="return a - b"))
+    [last] = check(slipped()).mistakes
+    assert (last.code, last.edit) == ("return a + b", "return a - b")
+    assert (last.times, last.first_made_at) == (1, first.first_made_at)
+
+
+def test_two_slips_with_one_symptom_are_two_mistakes(check):
+    for kind in ("operator", "order", "operator", "order"):
+        mistakes = check(slipped(kind)).mistakes
+    assert [mistake.slip for mistake in mistakes] == ["operator", "order"]
 
 
 @pytest.mark.parametrize("change", [{"mistake": None}, {"helper": "sigmoid"}, {"example": None}])

@@ -36,3 +36,10 @@ def test_a_message_and_an_output_are_shown_as_they_were_written(text):
 
 def test_code_in_a_hint_is_set_as_code():
     assert "<code>x[i] = ...</code> writes" in back_of(hint="`x[i] = ...` writes into it.")
+
+
+def test_a_slip_has_the_students_own_line_on_the_front_and_its_kind_on_the_back():
+    slip = replace(MISTAKE, code="tally", marked_code="tally\n^^^^^", sentences="Not this.")
+    [(card, _)] = mistake_cards(COURSE, [slip], [])
+    assert "tally" in card.front and "^" not in card.front and "Not this" not in card.front
+    assert "^^^^^" in card.back and "Not this" in card.back

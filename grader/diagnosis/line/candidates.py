@@ -22,7 +22,6 @@ _FAVOURED = {
     "size-factor": "reduction missing-factor",
     "constant-offset": "constant off-by-one missing-term",
     "argument-changed": "missing-copy",
-    "some-rows-wrong": "bounds depth off-by-one",
     "IndexError": "bounds off-by-one",
 }
 """The kinds of slip that cost less, by what the diagnosis saw."""

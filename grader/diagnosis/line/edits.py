@@ -634,37 +634,37 @@ def bounds(unit: Unit, node: ast.AST) -> Edits:
 # Something is there that should not be
 
 
-@rule(ast.expr, 1.5, "This does not belong here.")
+@rule(ast.expr, 1.2, "This does not belong here.")
 def extra_part(unit: Unit, node: ast.expr) -> Edits:
     start, end = unit.span(node)
     match node:
         case ast.BinOp(left, _, right) | ast.BoolOp(_, [left, right]):
             sign = unit.between(left, right)
-            yield unit.put(node, unit.text(left), 0.2, (sign[0], end))
-            yield unit.put(node, unit.text(right), 0.4, (start, sign[1]))
+            yield unit.put(node, unit.text(left), 0.5, (sign[0], end))
+            yield unit.put(node, unit.text(right), 0.7, (start, sign[1]))
         case ast.BoolOp(op, values):
             for dropped in values:
                 rest = (unit.operand(value) for value in values if value is not dropped)
                 word = " and " if isinstance(op, ast.And) else " or "
-                yield unit.put(node, word.join(rest), 0.4, unit.span(dropped))
+                yield unit.put(node, word.join(rest), 0.7, unit.span(dropped))
         case ast.UnaryOp(_, inner):
             yield unit.put(node, unit.text(inner), 0, (start, unit.span(inner)[0]))
         case ast.Attribute(inner) | ast.Subscript(inner) if _is_value(unit, node):
             if _is_value(unit, inner):
-                cost = 0 if getattr(node, "attr", "") == "T" else 0.7
+                cost = 0.3 if getattr(node, "attr", "") == "T" else 1.0
                 yield unit.put(node, unit.text(inner), cost, (unit.span(inner)[1], end))
         case ast.List([inner]) | ast.Tuple([inner]):
-            yield unit.put(node, unit.text(inner), 1)
+            yield unit.put(node, unit.text(inner), 1.3)
         case ast.IfExp(_, body, orelse):
-            yield from (unit.put(node, unit.text(kept), 1) for kept in (body, orelse))
+            yield from (unit.put(node, unit.text(kept), 1.3) for kept in (body, orelse))
         case ast.Call(ast.Name() | ast.Attribute() as called):
             for kept in dict.fromkeys(filter(None, [_subject(unit, node), *node.args[:2]])):
                 if not isinstance(unit.parents[node], ast.Expr):
-                    yield unit.put(node, unit.text(kept), 0.5, unit.last_name(called))
+                    yield unit.put(node, unit.text(kept), 0.8, unit.last_name(called))
             given = (*node.args, *node.keywords)
             for last in (*node.args[-1:], *node.keywords):
                 others = [unit.text(argument) for argument in given if argument is not last]
-                cost = 0.5 if isinstance(last, ast.keyword) else 1.5
+                cost = 0.8 if isinstance(last, ast.keyword) else 1.8
                 yield unit.put(node, _with_arguments(unit, node, others), cost, unit.span(last))
 
 
@@ -812,7 +812,9 @@ def missing_factor(unit: Unit, node: ast.expr) -> Edits:
         for size, cost in _sizes(unit, node):
             factors |= {f"/ {size}": 1.1 + cost, f"* {size}": 2.2 + cost}
         for name, cost in _variables(unit, node, *NUMERIC):
-            factors |= {f"* {name}": 1.4 * cost, f"/ {name}": 0.2 + 1.4 * cost}
+            factors[f"* {name}"] = 1.4 * cost
+            if not re.search(rf"\b{name}\b", unit.text(node)):  # it would only cancel
+                factors[f"/ {name}"] = 0.2 + 1.4 * cost
             if unit.scope.kinds.get(name) == "number":
                 factors[f"* (1 - {name})"] = 2
         for array, cost in _arrays(unit, node):
@@ -855,6 +857,8 @@ def expression(unit: Unit, node: ast.expr) -> Edits:
         options |= {size: 0.5 + cost for size, cost in _sizes(unit, node)}
     if not isinstance(node, ast.Name):
         options |= dict(_variables(unit, node, *NUMERIC, "collection", "text"))
+    elif _may_be(unit, node, *NUMERIC) and isinstance(unit.parents[node], ast.BinOp | ast.stmt):
+        options |= {"1": 1, "0": 1.3}
     if is_returned:
         options |= dict.fromkeys(("0", "1", "True", "False", "[]"), 1)
     elif unit.scope.has_arrays and isinstance(node, ast.Name | ast.Subscript):
@@ -876,7 +880,9 @@ def assignment(unit: Unit, node: ast.Assign | ast.AugAssign) -> Edits:
         yield Edit(span, "=")
         if unit.kind(target) == "collection":
             yield unit.put(node, f"{unit.text(target)}.append({unit.text(node.value)})", 0, span)
-    elif not isinstance(target, ast.Name) or target.id in unit.variables(node):
+    elif isinstance(target, ast.Subscript | ast.Attribute) or unit.text(target) in unit.variables(
+        node
+    ):
         yield from (Edit(span, new, cost) for new, cost in (("+=", 0), ("-=", 0.5), ("*=", 1)))
 
 

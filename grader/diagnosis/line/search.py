@@ -4,6 +4,7 @@ Edits are screened on one failing case. One that cures it must then pass all the
 played no part in choosing it.
 """
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -12,7 +13,6 @@ from grader.diagnosis.explain import has_one_answer, most_telling_first
 from grader.diagnosis.line.candidates import Candidate, Candidates
 from grader.diagnosis.line.source import editable
 from grader.diagnosis.line.testing import Patches, Tester, WorkerEnded, is_out_of_steps
-from grader.errors import MachineError
 from grader.marking.compare import WrongForm
 from grader.marking.judge import Marking
 from grader.marking.key import Key
@@ -41,8 +41,9 @@ def with_line(key: Key, marking: Marking, verdict: Verdict, effort: float) -> Ve
         runs.sort(key=lambda run: run is not next(r for r in marking.runs if r.fault))
     try:
         marking.runner.begin(_SHARE_OF_TIME)
-        slips = _Search(key.syllabus, marking, runs, verdict.mistake or error, effort).slips()
-    except (WorkerEnded, MachineError, RecursionError):
+        with warnings.catch_warnings(action="ignore"):  # measures meet odd results
+            slips = _Search(key.syllabus, marking, runs, verdict.mistake or error, effort).slips()
+    except (WorkerEnded, Exception):  # whatever the code is like, advice must not cost a verdict
         return verdict
     if not slips:
         return verdict
@@ -193,6 +194,7 @@ def _doubt(
     if after.fault:
         goes_on = before.fault and after.fault.line > before.fault.line
         return 2 if goes_on and not is_out_of_steps(after) else None
-    if before.fault or (before.value is None and after.value is not None):
-        return 1
+    gains_form = any(parts.values()) and not any(left.values())
+    if before.fault or gains_form or (before.value is None and after.value is not None):
+        return 1 if gains_form or not any(left.values()) else 1.5
     return -1 if left.keys() < parts.keys() else None
