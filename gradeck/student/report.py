@@ -4,7 +4,7 @@ import re
 import shutil
 import textwrap
 from collections.abc import Iterable, Iterator
-from itertools import groupby
+from itertools import groupby, zip_longest
 
 from gradeck.terminal import Span, Style, say, unstyled
 from grader.course.folder import Course
@@ -75,18 +75,19 @@ def details(task: Verdict, course: Course, width: int, names_file: bool = True) 
 
 def _slips(task: Verdict, width: int, names_file: bool) -> Iterator[Line]:
     named = None if names_file else task.file
-    for slip in task.slips:
+    for slip, following in zip_longest(task.slips, task.slips[1:]):
         place = slip.location
         if (source := place.file + f", cell {place.cell}" * bool(place.cell)) != named:
             yield ((named := source, "cyan"),)
         gutter = f"{place.line:<5} "
-        yield (gutter, "cyan"), place.text
+        if slip is task.slips[0] or str(place) != str(task.slips[0].location):
+            yield (gutter, "cyan"), place.text
         carets: Span = (" " * len(gutter) + place.carets, "red")
         if len(carets[0]) + 2 + len(slip.sentence) <= width:
             yield carets, "  " * bool(place.span) + slip.sentence
         else:
             yield from ((carets,), (" " * len(gutter) + slip.sentence,))
-        if slip.edit is not None:
+        if slip.edit is not None and slip.edit != (following and following.edit):
             for number, line in enumerate((slip.edit or "(delete it)").splitlines()):
                 yield (f"{'' if number else 'Edit':{len(gutter)}}", "bold"), (line, "green")
 

@@ -14,7 +14,7 @@ from grader.diagnosis.findings import Finding
 from grader.marking.judge import Marking
 from grader.sandbox.worker.messages import Fault
 from grader.submission.files import DOCUMENT_SUFFIXES
-from grader.submission.sources import Sources
+from grader.submission.sources import Sources, module_name
 
 _DEFINITION = re.compile(r"^([ \t]*)(?:def|class) (\w+)", re.MULTILINE)
 

@@ -139,7 +139,8 @@ def underlined(slip):
         ("Z.sum(", "Z.mean(", "reduction", "mean"),
         ("X.mean(axis=0)", "X.mean()", "axis", "mean"),  # in a helper
         ("RATE = 0.5", "RATE = 0.05", "constant", "0.05"),  # outside any function
-        ("np.tanh(Z) / scale", "np.tanh(Z)", "missing-factor", "np.tanh(Z)"),
+        ("np.tanh(Z) / scale", "np.tanh(Z)", "unused-value", "np.tanh(Z)"),
+        ("RATE * Z", "RATE * 2 * Z", "extra-part", "* 2"),
         ("np.sqrt(len(X))", "len(X)", "missing-call", "len(X)"),
         ("@ W + b", "@ W.T + b", "extra-part", ".T"),
         ("def layer(X, W, b)", "def layer(X, b, W)", "order", "b, W"),

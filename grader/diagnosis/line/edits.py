@@ -425,6 +425,10 @@ def constant(unit: Unit, node: ast.expr) -> Edits:
             yield from (unit.put(node, new, 1.5) for new in ("[]", "()", "{}", "0", '""'))
     if isinstance(getattr(parent, "op", None), ast.Add | ast.Sub):
         values.pop(0, None)  # another rule drops the term
+    elif isinstance(parent, ast.BinOp) and (
+        isinstance(parent.op, ast.Mult) or parent.right is node
+    ):
+        values.pop(1, None)
     for new, cost in values.items():
         if new != getattr(node, "value", None):
             text = f'float("{new}")' if new in (float("inf"), float("-inf")) else repr(new)
@@ -675,6 +679,21 @@ def extra_statement(unit: Unit, node: ast.stmt) -> Edits:
 
 
 # Something is missing
+
+
+@rule(ast.expr, 1.05, "A value that is never used belongs here.", "numbers")
+def unused_value(unit: Unit, node: ast.expr) -> Edits:
+    if not (unit.unused and _depth(unit, node) < 0.45 and _may_be(unit, node, *NUMERIC)):
+        return
+    forms: dict[str, float] = {}
+    for name in filter(unit.unused.__contains__, unit.variables(node)):
+        if unit.scope.kinds.get(name) == "function":
+            forms[f"{name}(%)"] = 0
+            forms |= {f"% * {name}({array})": 0.1 for array, _ in _arrays(unit, node)}
+        elif unit.scope.kinds.get(name) in NUMERIC:
+            forms |= {f"% {sign} {name}": 0.1 for sign in "*+/-"}
+    for form, cost in forms.items():
+        yield unit.put(node, form.replace("%", unit.operand(node)), cost + 2 * _depth(unit, node))
 
 
 @rule(ast.expr, 2.8, "The sign of this is wrong.", "numbers")

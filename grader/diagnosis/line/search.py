@@ -6,9 +6,9 @@ played no part in choosing it.
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
+from typing import NamedTuple
 
-from grader.course.syllabus import Syllabus
 from grader.diagnosis.explain import has_one_answer, most_telling_first
 from grader.diagnosis.line.candidates import Candidate, Candidates
 from grader.diagnosis.line.source import editable
@@ -24,7 +24,7 @@ _BUDGET = 320_000
 _SHARE_OF_SINGLE_EDITS, _SHARE_OF_EACH_PAIR = 0.8, 0.2
 _SHARE_OF_TIME = 0.4
 """Of a task's CPU time. It stops an edit that hangs inside a library, where no step counts."""
-_MAX_COST, _MAX_COST_OF_A_PAIR, _MAX_COST_IN_A_PAIR = 7, 6.5, 3.7
+_CHEAP, _MAX_COST, _MAX_COST_OF_A_PAIR, _MAX_COST_IN_A_PAIR = 1.75, 7, 6.5, 3.7
 _MAX_FIRST_EDITS = 4
 _TOO_LARGE = ("MemoryError", "OverflowError: the result")
 _TIE = 0.05
@@ -32,7 +32,7 @@ _TIE = 0.05
 
 
 def with_line(key: Key, marking: Marking, verdict: Verdict, effort: float) -> Verdict:
-    """The verdict with its slips, if any are found. The worker must mark nothing afterwards."""
+    """The verdict with its slips, if any are found."""
     if not _is_worth_a_search(marking, verdict) or has_one_answer(key.syllabus, marking.task):
         return verdict
     runs = most_telling_first(marking.runs)
@@ -42,9 +42,11 @@ def with_line(key: Key, marking: Marking, verdict: Verdict, effort: float) -> Ve
     try:
         marking.runner.begin(_SHARE_OF_TIME)
         with warnings.catch_warnings(action="ignore"):  # measures meet odd results
-            slips = _Search(key.syllabus, marking, runs, verdict.mistake or error, effort).slips()
+            slips = _Search(key, marking, runs, verdict.mistake or error, effort).slips()
     except (WorkerEnded, Exception):  # whatever the code is like, advice must not cost a verdict
         return verdict
+    finally:
+        marking.runner.close()  # edited code may have left anything behind
     if not slips:
         return verdict
     message, stopped = verdict.message, verdict.location
@@ -71,105 +73,131 @@ def _is_worth_a_search(marking: Marking, verdict: Verdict) -> bool:
     )
 
 
-@dataclass
-class _Findings:
-    cures: list[Candidate] = field(default_factory=list)
-    """The cheapest on each line."""
-    partial: list[tuple[float, Candidate, list[Run]]] = field(default_factory=list)
-    """Edits that cure a part, each with a rank and the runs that it leaves wrong."""
-
-
 class _Search:
     def __init__(
-        self,
-        syllabus: Syllabus,
-        marking: Marking,
-        runs: list[Run],
-        symptom: str | None,
-        effort: float,
+        self, key: Key, marking: Marking, runs: list[Run], symptom: str | None, effort: float
     ) -> None:
-        self._marking, self._runs, self._symptom = marking, runs, symptom
-        self._tester, self._budget = Tester(syllabus, marking.runner), effort * _BUDGET
+        self.marking, self.runs, self.symptom = marking, runs, symptom
+        self.tester, self.budget = Tester(key.syllabus, marking.runner), effort * _BUDGET
         self._may_change = {*marking.task.may_change}
         if not all(run.passed for run in runs):  # a changed argument is then a slip of its own
             self._may_change.update(changed_arguments(marking.task, runs))
 
-    def slips(self) -> tuple[Slip, ...]:
-        wrong = list(filter(self._is_wrong, self._runs))
-        found = self._round(wrong, None) if wrong else _Findings()
-        if found.cures:
-            return self._as_slips(found.cures) if len(found.cures) == 1 else ()
-        firsts = [entry for entry in found.partial if entry[1].cost <= _MAX_COST_IN_A_PAIR]
-        for _, first, left in sorted(firsts, key=lambda entry: entry[:2])[:_MAX_FIRST_EDITS]:
-            if self._tester.work < self._budget and (cures := self._round(left, first).cures):
-                return self._as_slips([first, *cures]) if len(cures) == 1 else ()
-        return ()
-
-    def _is_wrong(self, run: Run) -> bool:
+    def is_wrong(self, run: Run) -> bool:
         return not run.passed or bool(run.changed - self._may_change)
 
-    def _round(self, wrong: list[Run], first: Candidate | None) -> _Findings:
-        """Tries edits, on top of `first`, until the cheapest cure and its rivals are known."""
-        tester, found = self._tester, _Findings()
-        trial = min(wrong, key=lambda run: (not run.trial.call, len(run.calls) > 4)).trial
-        before = tester.watch(_patches(first), trial)
-        if not self._is_wrong(before):
-            return found  # it depends on chance, or on earlier calls
-        parts = _wrong_parts(before)
-        has_right_form = not before.fault and not any(parts.values())
-        units = editable(self._marking, tester.seen, has_right_form)
-        candidates = Candidates(units, self._symptom, self._marking.task.forbidden, first)
-        others = [run for run in wrong if run.trial is not trial]
-        right = [run for run in self._runs if all(run.trial is not w.trial for w in wrong)]
-        ceiling, limit = _MAX_COST + 0.0, self._budget
-        if first:
-            ceiling = min(_MAX_COST_OF_A_PAIR - first.cost, _MAX_COST_IN_A_PAIR)
-            limit = min(limit, tester.work + limit * _SHARE_OF_EACH_PAIR)
-        size = 3
-        while tester.work < limit and (batch := candidates.take(size, ceiling)):
-            size = min(2 * size, 24) if trial.call else 1
-            edits = [_patches(first, candidate) for candidate in batch]
-            runs = tester.each_edit(edits, trial)
-            for candidate, patches, run in zip(batch, edits, runs, strict=True):
-                if candidate.cost > ceiling or candidate.place in (c.place for c in found.cures):
-                    continue
-                if self._is_wrong(run):
-                    left = _wrong_parts(run)
-                    if tester.seen.shapes and not (run.fault or before.fault):
-                        candidates.note(candidate, not left.keys() <= parts.keys())
-                    if (doubt := _doubt(before, parts, run, left)) is not None:
-                        found.partial.append((candidate.cost + doubt, candidate, [run, *others]))
-                elif tester.work < 2 * self._budget and self._harms_none(patches, right):
-                    again = tester.each_trial(patches, [other.trial for other in others])
-                    if still := list(filter(self._is_wrong, again)):
-                        rank = candidate.cost + 2 * len(still) / len(wrong) - 1
-                        found.partial.append((rank, candidate, still))
-                    else:
-                        found.cures.append(candidate)
-                        ceiling = min(ceiling, candidate.cost + _TIE)
-            if found.partial and not first:
-                limit = self._budget * _SHARE_OF_SINGLE_EDITS
-        return found
-
-    def _harms_none(self, patches: Patches, right: list[Run]) -> bool:
-        """A case that refutes one edit is likely to refute the next, so it moves to the front."""
-        for cases in (right[:1], right[1:]):
-            runs = self._tester.each_trial(patches, [run.trial for run in cases])
-            if refuting := next(filter(self._is_wrong, runs), None):
-                right.sort(key=lambda run: run.trial is not refuting.trial)
-                return False
-        return True
+    def slips(self) -> tuple[Slip, ...]:
+        """Cheap edits, cheap pairs, all other edits, and then all other pairs."""
+        if not (wrong := list(filter(self.is_wrong, self.runs))):
+            return ()
+        singles, pairs = _Round(self, wrong, None), dict[int, _Round]()
+        for ceiling, in_a_pair in ((_CHEAP, _CHEAP), (_MAX_COST, _MAX_COST_IN_A_PAIR)):
+            singles.advance(ceiling, self.budget)
+            if singles.cures:
+                return self._as_slips(singles.cures) if len(singles.cures) == 1 else ()
+            firsts = [p for p in singles.partial if p.rank <= ceiling and p.first.cost <= in_a_pair]
+            for _, first, left in sorted(firsts, key=lambda p: p[:2])[:_MAX_FIRST_EDITS]:
+                if self.tester.work >= self.budget:
+                    break
+                pair = pairs[first.number] = pairs.get(first.number) or _Round(self, left, first)
+                limit = min(self.budget, self.tester.work + self.budget * _SHARE_OF_EACH_PAIR)
+                pair.advance(min(in_a_pair, _MAX_COST_OF_A_PAIR - first.cost), limit)
+                if pair.cures:
+                    return self._as_slips([first, *pair.cures]) if len(pair.cures) == 1 else ()
+        return ()
 
     def _as_slips(self, cures: Sequence[Candidate]) -> tuple[Slip, ...]:
         slips = []
-        for cure in sorted(cures, key=lambda cure: cure.place):
-            location = self._marking.runner.program.sources.locate(*cure.place)
+        for cure in sorted(cures, key=lambda cure: (cure.place, cure.edit.span)):
+            location = self.marking.runner.program.sources.locate(*cure.place)
             if not location:
                 return ()
             location = replace(location, span=cure.unit.columns(cure.edit, location.text))
             edit = cure.unit.shown(other.edit for other in cures if other.place == cure.place)
             slips.append(Slip(cure.rule.kind, cure.rule.sentence, location, edit))
         return tuple(slips)
+
+
+class _Partial(NamedTuple):
+    """An edit that cures a part."""
+
+    rank: float
+    first: Candidate
+    left: list[Run]
+
+
+class _Round:
+    """Tries edits on one failing case, on top of `first` if there is one."""
+
+    def __init__(self, search: _Search, wrong: list[Run], first: Candidate | None) -> None:
+        self._search, self._tester, self._first = search, search.tester, first
+        self._trial = min(wrong, key=lambda run: (not run.trial.call, len(run.calls) > 4)).trial
+        self._others = [run for run in wrong if run.trial is not self._trial]
+        self._right = [run for run in search.runs if all(run.trial is not w.trial for w in wrong)]
+        self._before, seen, self._steps = self._tester.watch(_patches(first), self._trial)
+        self._parts = _wrong_parts(self._before)
+        has_right_form = not self._before.fault and not any(self._parts.values())
+        # If it passes now, it depends on chance or on earlier calls, and edits would prove nothing.
+        is_steady = search.is_wrong(self._before)
+        units = editable(search.marking, seen, has_right_form) if is_steady else []
+        self._candidates = Candidates(units, search.symptom, search.marking.task.forbidden, first)
+        self.cures: list[Candidate] = []
+        """The cheapest one, and those on other lines that tie with it."""
+        self.partial: list[_Partial] = []
+
+    def advance(self, ceiling: float, limit: float) -> None:
+        """Goes on up to this cost of an edit, and this much work in all."""
+        size = 3
+        while self._tester.work < limit * (_SHARE_OF_SINGLE_EDITS if self.partial else 1):
+            size = min(2 * size, 24) if self._trial.call else 1
+            if not (batch := self._candidates.take(size, ceiling)):
+                return
+            edits = [_patches(self._first, candidate) for candidate in batch]
+            runs = self._tester.each_edit(edits, self._trial, self._steps)
+            for candidate, patches, run in zip(batch, edits, runs, strict=True):
+                if candidate.cost > ceiling or candidate.place in (c.place for c in self.cures):
+                    continue
+                if self._search.is_wrong(run):
+                    self._learn_from(candidate, run)
+                elif self._is_confirmed(candidate, patches):
+                    self.cures.append(candidate)
+                    ceiling = min(ceiling, candidate.cost + _TIE)
+
+    def _learn_from(self, candidate: Candidate, run: Run) -> None:
+        before, parts = self._before, self._parts
+        if self._first or parts == {(): False}:  # a result in one piece has no parts to cure
+            return
+        left = _wrong_parts(run)
+        gains_form = (before.fault or any(parts.values())) and not any(left.values())
+        if self._tester.has_arrays and not (run.fault or before.fault):
+            self._candidates.note(candidate, does_harm=not left.keys() <= parts.keys())
+        if run.fault:
+            goes_on = before.fault and run.fault.line > before.fault.line
+            doubt = 2.0 if goes_on and not is_out_of_steps(run) else None
+        elif left.keys() < parts.keys():
+            doubt = -1
+        elif gains_form or before.fault or (before.value is None and run.value is not None):
+            doubt = 1 if gains_form else 1.5
+        else:
+            doubt = None
+        if doubt is not None:
+            self.partial.append(_Partial(candidate.cost + doubt, candidate, [run, *self._others]))
+
+    def _is_confirmed(self, candidate: Candidate, patches: Patches) -> bool:
+        def still_wrong(runs: list[Run]) -> list[Run]:
+            again = self._tester.each_trial(patches, [run.trial for run in runs], self._steps)
+            return list(filter(self._search.is_wrong, again))
+
+        if self._tester.work > 2 * self._search.budget:
+            return False
+        # A case that refutes one edit is likely to refute the next, so it moves to the front.
+        if harmed := still_wrong(self._right[:1]) or still_wrong(self._right[1:]):
+            self._right.sort(key=lambda run: run.trial is not harmed[0].trial)
+            return False
+        if (left := still_wrong(self._others)) and not self._first:
+            rank = candidate.cost + 2 * len(left) / (len(self._others) + 1) - 1
+            self.partial.append(_Partial(rank, candidate, left))
+        return not left
 
 
 def _patches(*candidates: Candidate | None) -> Patches:
@@ -185,16 +213,3 @@ def _wrong_parts(run: Run) -> dict[object, bool]:
         return {measure.name: False for measure in run.missed}
     differences = run.trial.comparer.differences(run.value, run.trial.expected)
     return {part.where: isinstance(part, WrongForm) for part in differences}
-
-
-def _doubt(
-    before: Run, parts: dict[object, bool], after: Run, left: dict[object, bool]
-) -> float | None:
-    """None unless an edit cures a part of one case. Otherwise, how weak that evidence is."""
-    if after.fault:
-        goes_on = before.fault and after.fault.line > before.fault.line
-        return 2 if goes_on and not is_out_of_steps(after) else None
-    gains_form = any(parts.values()) and not any(left.values())
-    if before.fault or gains_form or (before.value is None and after.value is not None):
-        return 1 if gains_form or not any(left.values()) else 1.5
-    return -1 if left.keys() < parts.keys() else None

@@ -244,6 +244,7 @@ class Unit:
                 case (ast.Name(name, ast.Load()), _) | (ast.Name(name), ast.For()):
                     read.add(name)
         read.update(name for name, count in Counter(self._attributes).items() if count > 1)
+        read.update(re.findall(r"\bself\.\w+", self.source))  # one that is set here is a result
         own = (name for name in self._bound if "." not in name or name.startswith("self."))
         return {*own} - read - {*self.scope.constants}
 

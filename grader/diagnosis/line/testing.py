@@ -32,26 +32,25 @@ class Tester:
     def __init__(self, syllabus: Syllabus, runner: WorkerRunner) -> None:
         self._syllabus, self._runner = syllabus, runner
         self.work = 0.0
-        self.seen = Trace()
-        """Of the last run that was watched. Its steps are those of its longest call."""
+        self.has_arrays = False
+        self._seen: Trace | None = None
 
-    def watch(self, patches: Patches, trial: Trial) -> Run:
-        """Also sets how many steps an edit may take before it counts as an endless loop."""
-        self.seen = Trace()
-        (run,) = self._runs([patches], [trial], _MANY_STEPS, is_watched=True)
-        steps = 0 if is_out_of_steps(run) else self.seen.steps
-        self._usual_steps = 5 * steps + (_STEPS_AFTER_A_FAULT if run.fault else _SPARE_STEPS)
-        return run
+    def watch(self, patches: Patches, trial: Trial) -> tuple[Run, Trace, int]:
+        """Also gives the number of steps after which an edited call counts as endless."""
+        seen = self._seen = Trace()
+        (run,) = self._runs([patches], [trial], _MANY_STEPS)
+        self._seen, steps = None, 0 if is_out_of_steps(run) else seen.steps
+        return run, seen, 5 * steps + (_STEPS_AFTER_A_FAULT if run.fault else _SPARE_STEPS)
 
-    def each_edit(self, edits: Sequence[Patches], trial: Trial) -> list[Run]:
+    def each_edit(self, edits: Sequence[Patches], trial: Trial, steps: int) -> list[Run]:
         if trial.call:  # these go in one message
-            return self._runs(edits, [trial] * len(edits), self._usual_steps)
-        return [self._runs([patches], [trial], self._usual_steps)[0] for patches in edits]
+            return self._runs(edits, [trial] * len(edits), steps)
+        return [self._runs([patches], [trial], steps)[0] for patches in edits]
 
-    def each_trial(self, patches: Patches, trials: Sequence[Trial]) -> list[Run]:
+    def each_trial(self, patches: Patches, trials: Sequence[Trial], steps: int) -> list[Run]:
         """A case may just be large. If nothing else fails, those that ran out get more steps."""
-        runs = self._runs([patches], trials, self._usual_steps + _STEPS_AFTER_A_FAULT)
-        most = _STEPS_OF_TRAINING if self.seen.shapes else _MANY_STEPS
+        runs = self._runs([patches], trials, steps + _STEPS_AFTER_A_FAULT)
+        most = _STEPS_OF_TRAINING if self.has_arrays else _MANY_STEPS
         for number, run in enumerate(runs):
             if is_out_of_steps(run) and all(r.passed or is_out_of_steps(r) for r in runs):
                 (runs[number],) = self._runs([patches], [run.trial], most)
@@ -59,14 +58,8 @@ class Tester:
                     break
         return runs
 
-    def _runs(
-        self,
-        edits: Sequence[Patches],
-        trials: Sequence[Trial],
-        steps: int,
-        is_watched: bool = False,
-    ) -> list[Run]:
-        self._edits, self._max_steps, self._is_watched = edits, steps, is_watched
+    def _runs(self, edits: Sequence[Patches], trials: Sequence[Trial], steps: int) -> list[Run]:
+        self._edits, self._max_steps = edits, steps
         self._per_call = _PER_CALL if all(trial.call for trial in trials) else _PER_MEASURED_CALL
         self.work += _PER_CHARACTER * sum(len(p.source.lstrip()) for edit in edits for p in edit)
         return run_trials(self._syllabus, trials, self)
@@ -74,20 +67,21 @@ class Tester:
     def run(self, calls: Sequence[Call]) -> list[Outcome]:
         """As a `Runner`: each call takes the next of the edits."""
         edited = [
-            EditedCall(patches, call.packed, self._max_steps, self._is_watched)
+            EditedCall(patches, call.packed, self._max_steps, bool(self._seen))
             for call, patches in zip(calls, cycle(self._edits))
         ]
         answers = self._runner.run_edited(edited)
         if len(answers) < len(calls):
             raise WorkerEnded
         for call, (outcome, trace, size) in zip(edited, answers, strict=True):
-            if self._is_watched:
-                self.seen.steps = max(self.seen.steps, trace.steps)
-                self.seen.lines |= trace.lines
-                self.seen.kinds |= trace.kinds
-                self.seen.shapes |= trace.shapes
+            if seen := self._seen:
+                seen.steps = max(seen.steps, trace.steps)
+                seen.lines |= trace.lines
+                seen.kinds |= trace.kinds
+                seen.shapes |= trace.shapes
+                self.has_arrays |= bool(trace.shapes)
             self.work += self._per_call + _PER_BYTE * (len(call.packed) + size)
-            self.work += trace.steps * (_PER_STEP_WITH_ARRAYS if self.seen.shapes else _PER_STEP)
+            self.work += trace.steps * (_PER_STEP_WITH_ARRAYS if self.has_arrays else _PER_STEP)
             if outcome.fault and "MemoryError" in outcome.fault.text:
                 self.work += _PER_LACK_OF_MEMORY
         return [outcome for outcome, _, _ in answers]
