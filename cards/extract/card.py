@@ -55,7 +55,7 @@ class ParsedCard(NamedTuple):
         end = max(last.line + last.text.count("\n") + (last.kind == "code"), self.line)
         return self.question[0].line, self.answer[0].line if self.answer else end + 1, end
 
-    def as_shown(self) -> "ParsedCard":
+    def as_shown(self, card_tag: re.Pattern[str]) -> "ParsedCard":
         """Without Logseq's task marker, and with the tags after the answer among its tags."""
         card, first = self, self.question[0]
         if self.is_item and (task := _TASK.match(first.text)) and task[0] and first.kind != "code":
@@ -64,7 +64,7 @@ class ParsedCard(NamedTuple):
         blocks = card.answer or card.question
         last = _last(blocks)
         found = "#" in last.text and last.kind == "paragraph" and _LAST_TAGS.search(last.text)
-        if not found or mask(last.text)[found.start()] != "#":
+        if not found or card_tag.search(found[0]) or mask(last.text)[found.start()] != "#":
             return card
         before, names = last.text[: found.start()].rstrip(" \t"), re.findall(HASHTAG, found[0])
         if not before and blocks[0] is last:

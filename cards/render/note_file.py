@@ -59,7 +59,9 @@ def draft_file(
                 continue
             if warning := card.warning():
                 reports.append((card.line, warning))
-            drafts.append(_draft(card, found.extent(), place, renderer, trails))
+            drafts.append(
+                _draft(card, card.as_shown(embeds.tag), found.extent(), place, renderer, trails)
+            )
             reports += renderer.reports
         except limits.Refused as reason:
             reports.append((found.line, f"no card: {reason}"))
@@ -76,12 +78,12 @@ def draft_file(
 
 def _draft(
     card: ParsedCard,
+    shown: ParsedCard,
     extent: tuple[int, int, int],
     place: str,
     renderer: CardRenderer,
     trails: Trails,
 ) -> Draft:
-    shown = card.as_shown()
     front, back = renderer.sides(shown)
     question, answer = card.source_texts()
     if card.gaps:

@@ -37,6 +37,11 @@ def test_tags(notes, source, tags, back):
     assert (" ".join(card.tags), text(card.back)) == (tags, back)
 
 
+def test_the_tags_of_a_card_within_the_answer_are_its_own(notes):
+    parent, child = notes.write("- P #card\n\t- {{c1::C}} #card #a").load().cards
+    assert (parent.tags, child.tags) == ((), ("a",))
+
+
 def test_a_change_of_inherited_tags_reaches_anki(notes, anki):
     for tags in ("", "a", "b"):
         notes.write(f"---\ntags: {tags}\n---\n{CARD}").build()
