@@ -461,7 +461,7 @@ def axis(unit: Unit, node: ast.Call) -> Edits:
     kept += [
         unit.text(k) for k in node.keywords if k.arg not in ("axis", "dim", "keepdims", "keepdim")
     ]
-    word = "dim" if unit.scope.library == "torch" else "axis"
+    word, keeping = ("dim", "keepdim") if unit.scope.has_tensors else ("axis", "keepdims")
     now = unit.text(old[0]) if old else None, "keepdim" in unit.text(node)
     focus = (
         unit.span(old[0])
@@ -469,7 +469,7 @@ def axis(unit: Unit, node: ast.Call) -> Edits:
         else (unit.span(node.func)[1] - len(_called(node)), unit.span(node.func)[1])
     )
     for new, keeps in product(("0", "1", None, "-1"), (False, True)):
-        added = [f"{word}={new}"] * bool(new) + ["keepdims=True"] * keeps
+        added = [f"{word}={new}"] * bool(new) + [f"{keeping}=True"] * keeps
         cost = (new != now[0]) * 0.3 + (keeps != now[1]) * 0.5 + (new == "-1")
         if (new, keeps) != now and (new or not keeps):
             text = _with_arguments(unit, node, kept + added)
@@ -748,7 +748,10 @@ def missing_call(unit: Unit, node: ast.expr) -> Edits:
     if not _may_be(unit, node, *NUMERIC):
         return
     forms = {f"{name}(%)": 1.5 * cost for name, cost in _functions(unit, node)} | {"abs(%)": 2}
-    if library := unit.scope.library:
+    if unit.scope.has_tensors:
+        forms |= {f"%.{name}()": 1.8 for name in ("sqrt", "exp", "log", "relu")}
+        forms |= {f"%.{name}()": 2.5 for name in ("tanh", "sigmoid", "detach", "clone")}
+    elif library := unit.scope.library:
         forms |= {f"{library}.{name}(%)": 1.8 for name in ("sqrt", "exp", "log")}
         forms |= {f"{library}.tanh(%)": 3, f"{library}.maximum(%, 0)": 3, "1 / %": 3}
     else:
@@ -816,7 +819,8 @@ def missing_argument(unit: Unit, node: ast.Call) -> Edits:
 @rule(ast.Attribute, 1, "This method is named, but not called.")
 def uncalled_method(unit: Unit, node: ast.Attribute) -> Edits:
     is_method = node.attr in _FUNCTIONS or node.attr in _REDUCTIONS or node.attr in _IN_PLACE
-    if is_method and getattr(unit.parents[node], "func", None) is not node:
+    is_alone = isinstance(unit.parents[node], ast.Expr)
+    if (is_method or is_alone) and getattr(unit.parents[node], "func", None) is not node:
         yield unit.put(node, f"{unit.text(node)}()")
 
 

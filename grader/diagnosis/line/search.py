@@ -95,6 +95,8 @@ class _Search:
             singles.advance(ceiling, self.budget)
             if singles.cures:
                 return self._as_slips(singles.cures) if len(singles.cures) == 1 else ()
+            if ceiling == _CHEAP and not self.tester.has_arrays:
+                continue  # whole numbers and truth values are too often right by chance
             firsts = [p for p in singles.partial if p.rank <= ceiling and p.first.cost <= in_a_pair]
             for _, first, left in sorted(firsts, key=lambda p: p[:2])[:_MAX_FIRST_EDITS]:
                 if self.tester.work >= self.budget:

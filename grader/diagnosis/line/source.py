@@ -56,6 +56,10 @@ class Scope:
     def has_arrays(self) -> bool:
         return any(kind in ARRAYS for kind in self.kinds.values())
 
+    @cached_property
+    def has_tensors(self) -> bool:
+        return any(shape.startswith("torch") for shape in self.shapes.values())
+
 
 class Unit:
     """A function, a method or a top-level assignment. Its lines keep their numbers in the file."""

@@ -16,7 +16,7 @@ from grader.sandbox.worker.messages import Call, Outcome
 Patches = tuple[Patch, ...]
 _PER_CALL, _PER_MEASURED_CALL, _PER_LACK_OF_MEMORY = 120, 1200, 30_000
 _PER_CHARACTER, _PER_BYTE = 0.2, 0.015
-_PER_STEP, _PER_STEP_WITH_ARRAYS = 0.3, 3
+_PER_STEP, _PER_STEP_WITH_ARRAYS, _PER_STEP_WITH_TENSORS = 0.3, 3, 25
 _SPARE_STEPS, _STEPS_AFTER_A_FAULT, _MANY_STEPS, _STEPS_OF_TRAINING = 200, 1500, 30_000, 200_000
 
 
@@ -33,6 +33,7 @@ class Tester:
         self._syllabus, self._runner = syllabus, runner
         self.work = 0.0
         self.has_arrays = False
+        self._per_step = _PER_STEP
         self._seen: Trace | None = None
 
     def watch(self, patches: Patches, trial: Trial) -> tuple[Run, Trace, int]:
@@ -80,8 +81,11 @@ class Tester:
                 seen.kinds |= trace.kinds
                 seen.shapes |= trace.shapes
                 self.has_arrays |= bool(trace.shapes)
+                if trace.shapes:
+                    is_torch = any(shape.startswith("torch") for shape in trace.shapes.values())
+                    self._per_step = _PER_STEP_WITH_TENSORS if is_torch else _PER_STEP_WITH_ARRAYS
             self.work += self._per_call + _PER_BYTE * (len(call.packed) + size)
-            self.work += trace.steps * (_PER_STEP_WITH_ARRAYS if self.has_arrays else _PER_STEP)
+            self.work += trace.steps * self._per_step
             if outcome.fault and "MemoryError" in outcome.fault.text:
                 self.work += _PER_LACK_OF_MEMORY
         return [outcome for outcome, _, _ in answers]
