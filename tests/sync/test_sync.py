@@ -254,6 +254,18 @@ def test_a_card_removed_from_a_copied_vault_stays_active(notes, anki, sync, sync
     assert {anki.decks.name(card.did) for card in anki.cards()} == {"notes"}
 
 
+def test_the_courses_lessons_are_the_same_cards_as_in_its_package(anki, run, sync, tmp_path):
+    assert "new" in sync(paths=[])
+    run("deck", "-o", tmp_path / "course.apkg")
+    assert not anki.take(tmp_path / "course.apkg").new
+    assert sync(paths=[]) == NOTHING
+
+
+@pytest.mark.parametrize("address", ["", "127.0.0.1", "127.0.0.1:port", "[::1"])
+def test_a_malformed_address_is_refused(notes, run, address):
+    assert "is not an address" in run("sync", notes.write(FRANCE).root, "--anki", address, status=2)
+
+
 def test_without_anki_the_error_says_what_to_install(notes, run):
     with socket.create_server(("127.0.0.1", 0)) as closed:
         address = f"127.0.0.1:{closed.getsockname()[1]}"
