@@ -50,7 +50,7 @@ def add_handout(folder: Path, files: dict[Path, bytes]) -> list[Path]:
         if is_ours and content != files[relative]:
             with replacing(folder / relative, durable=True) as file:
                 file.write(files[relative])
-        else:
+        elif relative.parts[0] != STATE_FOLDER:
             kept.append(relative)
     return kept
 

@@ -5,7 +5,7 @@ import shlex
 from pathlib import Path
 
 from gradeck import terminal
-from gradeck.assignments import add_assignment_option, find_assignment
+from gradeck.assignments import add_assignment_option, chosen_exercises
 from gradeck.courses import add_course_option, builtin_root, find_course
 from gradeck.errors import UserError
 from gradeck.workspace import add_handout, handed_out, workspace_files, write_new
@@ -21,7 +21,7 @@ def run(args: argparse.Namespace) -> int:
     if args.folder.is_file():
         raise UserError(f"{args.folder} is a file. Name a folder.")
     course = find_course(args.course)
-    chosen = find_assignment(course, args.assignment).exercises
+    chosen = course.select(chosen_exercises(course, args.assignment, None))
     earlier = handed_out(args.folder, course)
     if course.root == builtin_root():
         kept = write_new(args.folder, workspace_files(course))
@@ -34,8 +34,6 @@ def run(args: argparse.Namespace) -> int:
     terminal.say(f"{course.title}: {exercises} in ", (str(args.folder), "cyan"))
     if kept:
         terminal.say(f"Left as they were: {terminal.count(len(kept), 'file')} already there.")
-    if not chosen:
-        return 0
     first = next((name for name in chosen if name not in earlier), chosen[0])
     lesson = f", with the lesson {first}.md" if course.lesson(first).is_file() else ""
     terminal.say(f"Start on {course.starters[first]}{lesson}. To be graded on every save:")

@@ -7,10 +7,24 @@ import pytest
 
 from gradeck.student.handin.protocol import TOKEN
 from tests.classroom.classes import write
-from tests.classroom.server.running import PARTLY, RIGHT, Server, Visitor, form, rows, write_course
+from tests.classroom.server.running import (
+    PARTLY,
+    RIGHT,
+    Server,
+    Visitor,
+    form,
+    rows,
+    work,
+    write_course,
+)
 from tests.classroom.terms import FUTURE, HALVE, PAST, REPORT, answered, write_term
 
 ESSAY = '[assignments.essay]\n[questions.essay.text]\npoints = 5\nfile = "*.pdf"\n'
+HIDDEN = """\
+from gradeck import Check
+
+CHECKS = {"double": [Check("below zero", lambda rng: {"x": -1 - rng.random()})]}
+"""
 LATER = '[assignments.later]\nexercises = ["twice"]\nopens = "2998-01-01"\n'
 
 
@@ -18,6 +32,7 @@ LATER = '[assignments.later]\nexercises = ["twice"]\nopens = "2998-01-01"\n'
 def term(tmp_path_factory):
     server = Server(tmp_path_factory.mktemp("term"), students=[f"S{n}" for n in range(12)])
     write_term(server.course, more=REPORT + ESSAY + LATER)
+    write(server.course, {"solutions/hidden/twice.py": HIDDEN})
     try:
         yield server.start()
     finally:
@@ -87,6 +102,19 @@ def test_an_answer_may_be_a_file_and_an_assignment_may_have_no_code(term):
     path = marking(student, "text", "essay", "essay")
     term.instructor.post(path, **form(term.instructor, path), points="4")
     assert term.gradebook("essay")[student.number]["score"] == "4"
+
+
+def test_early_feedback_tells_nothing_of_a_hidden_check(term):
+    students = term.student(), term.student()
+    works = work("2 * abs(x)"), RIGHT
+    receipts = [one.hand_in(code, "hw1") for one, code in zip(students, works, strict=True)]
+    assert students[0].result(receipts[0]) == students[1].result(receipts[1])
+    marks = term.gradebook("hw1")
+    assert float(marks[students[0].number]["score"]) < float(marks[students[1].number]["score"])
+    for path in ("/?assignment=hw1", f"/attempts/{receipts[0]['receipt']}"):
+        page = students[0].get(path).text
+        assert ">9<" in page
+        assert "below zero" not in page
 
 
 def test_a_reload_after_reissuing_keeps_the_token(term):
