@@ -132,7 +132,8 @@ def _cause(key: Key, marking: Marking) -> tuple[Finding, list[str], Example | No
     elif known:
         finding = first_finding(EXACT_RULES + VALUE_RULES, evidence) or _plainly(evidence, failed)
     else:
-        finding = _general(key, task, ordered, evidence, runner)
+        general = _general(key, task, ordered, evidence, runner)
+        finding = general or _some_checks(marking, _plainly(evidence, failed))
     if known and finding.id != "missing-return":
         cause = known.mistake
         finding = Finding(cause.id, finding.seen, cause.cause, cause.hint, cause.card)
@@ -170,7 +171,7 @@ def _without_the_answer(
 
 def _general(
     key: Key, task: Task, runs: list[Run], evidence: Evidence, runner: WorkerRunner
-) -> Finding:
+) -> Finding | None:
     failed = [run for run in runs if not run.passed]
     if failed[0].fault and failed[0].trial.check.scenario:
         return describe_fault(failed[0].fault)
@@ -189,7 +190,6 @@ def _general(
         or by_value
         or (evidence.failing and probes.ignored_argument(task, runs, runner, key))
         or first_finding(PLACE_RULES, evidence)
-        or _some_checks(runs, _plainly(evidence, failed))
     )
 
 
@@ -200,11 +200,14 @@ def _plainly(evidence: Evidence, failed: list[Run]) -> Finding:
     return Finding(None, evidence.first_difference() if first.trial.call else first.shortfall())
 
 
-def _some_checks(runs: list[Run], plain: Finding) -> Finding:
+def _some_checks(marking: Marking, plain: Finding) -> Finding:
+    runs = marking.runs
     failing = list(dict.fromkeys(a.trial.check.name for a in runs if not a.passed))
     passing = {a.trial.check.name for a in runs}.difference(failing)
     if len(failing) > min(len(passing), 2) or any(a.trial.call is None for a in runs):
         return plain
+    if any(not check.passed and check.name in passing for check in marking.verdict.checks):
+        return plain  # these runs had right helpers, and those that gave the mark did not
     seen = f"it passes every public check but {listing([repr(name) for name in failing])}"
     return Finding("some-inputs-wrong", seen, plain.seen, "See what sets this input apart.")
 

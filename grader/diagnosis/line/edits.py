@@ -155,10 +155,13 @@ def _variables(unit: Unit, node: ast.AST, *kinds: str) -> Iterator[tuple[str, fl
 
 
 def _arrays(unit: Unit, node: ast.AST) -> Iterator[tuple[str, float]]:
-    """Variables that are arrays, items of lists that the code fills, and what it passed on."""
+    """Arrays: variables, their rows, what the code passed on, and items of lists that it fills."""
     yield from _variables(unit, node, *ARRAYS)
     for call in unit.nodes:
         match call:
+            case ast.Subscript(ast.Name(name), ast.Name(), ast.Load()):
+                if unit.scope.kinds.get(name) in ARRAYS:
+                    yield unit.text(call), 1.5
             case ast.Call(ast.Name(name), [ast.BinOp() | ast.Call() as argument]):
                 if unit.is_variable(name) and call.lineno < unit.statements[node].lineno:
                     yield unit.operand(argument), 0.5
@@ -349,19 +352,9 @@ def variable(unit: Unit, node: ast.Name | ast.Attribute) -> Edits:
         yield unit.put(node, f"self.{old}")
 
 
-def _read_in(unit: Unit, statement: ast.stmt) -> list[ast.expr]:
-    """The variables that a simple statement reads, from left to right."""
-    found = ast.walk(getattr(statement, "value", None) or ast.Pass())
-    names = (n for n in found if isinstance(n, ast.Name | ast.Attribute) and n in unit.parents)
-    return sorted(names, key=unit.span)
-
-
 def _same_reads(unit: Unit, node: ast.expr) -> list[ast.expr]:
     """If the node is the first of several reads of a variable in its statement, all of them."""
-    name, statement = unit.text(node), unit.statements[node]
-    if not unit.is_variable(name) or unit.text(statement).count(name) < 2:
-        return []
-    same = [other for other in _read_in(unit, statement) if unit.text(other) == name]
+    same = unit.reads[unit.statements[node]].get(unit.text(node), [])
     return same if len(same) > 1 and same[0] is node else []
 
 
@@ -438,6 +431,8 @@ def constant(unit: Unit, node: ast.expr) -> Edits:
     if values and unit.kind(node) != "text":
         for name, cost in _variables(unit, node, "integer", "number"):
             yield unit.put(node, name, 0.5 + 1.3 * cost)
+            if isinstance(parent, ast.Subscript) and unit.scope.kinds.get(name) == "integer":
+                yield from (unit.put(node, f"{name} {sign} 1", 1.5 + cost) for sign in "-+")
         for size, cost in _sizes(unit, node):
             yield unit.put(node, size, 2.5 + cost)
 
@@ -499,6 +494,9 @@ def order(unit: Unit, node: ast.AST) -> Edits:
             if isinstance(node, ast.Tuple) and len(parts) in (3, 4):
                 for turned in permutations(map(unit.operand, parts)):
                     yield unit.put(node, ", ".join(turned), 1.5)
+        case ast.Name() if isinstance(unit.parents[node], ast.Return):
+            if unit.kind(node) == "collection":
+                yield unit.put(node, f"{node.id}[::-1]", 1.2)
         case ast.FunctionDef(args=ast.arguments(args=parameters)):
             yield from (_swapped(unit, a, b, 2) for a, b in combinations(parameters[:6], 2))
 
@@ -635,6 +633,14 @@ def bounds(unit: Unit, node: ast.AST) -> Edits:
                 yield unit.put(node, _with_arguments(unit, node, [*given, step]), cost)
 
 
+@rule(ast.Call, 2.5, "A set forgets the order of its items.")
+def unordered_set(unit: Unit, node: ast.Call) -> Edits:
+    if _called(node) == "set" and len(node.args) == 1:
+        kept = f"dict.fromkeys({unit.text(node.args[0])})"
+        yield unit.put(node, kept)
+        yield unit.put(node, f"list({kept})", 0.1)
+
+
 # Something is there that should not be
 
 
@@ -752,7 +758,7 @@ def missing_call(unit: Unit, node: ast.expr) -> Edits:
         forms |= {f"%.{name}()": 1.8 for name in ("sqrt", "exp", "log", "relu")}
         forms |= {f"%.{name}()": 2.5 for name in ("tanh", "sigmoid", "detach", "clone")}
     elif library := unit.scope.library:
-        forms |= {f"{library}.{name}(%)": 1.8 for name in ("sqrt", "exp", "log")}
+        forms |= {f"{library}.sqrt(%)": 1, f"{library}.exp(%)": 1.6, f"{library}.log(%)": 1.6}
         forms |= {f"{library}.tanh(%)": 3, f"{library}.maximum(%, 0)": 3, "1 / %": 3}
     else:
         forms |= {"% ** 0.5": 3, "1 / %": 3}
@@ -829,19 +835,23 @@ def missing_factor(unit: Unit, node: ast.expr) -> Edits:
     if not _may_be(unit, node, *NUMERIC) or isinstance(node, ast.Compare):
         return
     factors = {"** 2": 1.4}
-    factors |= {f"** {name}": 0.5 + 1.5 * cost for name, cost in _variables(unit, node, "integer")}
+    for name, cost in _variables(unit, node, "integer"):
+        factors[f"** {name}"] = 0.5 + cost * (0.4 if unit.kind(node) == "number" else 2)
     if not _is_factor(unit, node):
         factors |= {"* 2": 1.5, "/ 2": 1.5}
+        inner = _depth(unit, node)  # there are many of these, and they seldom go on a part
         for size, cost in _sizes(unit, node):
-            factors |= {f"/ {size}": 1.1 + cost, f"* {size}": 2.2 + cost}
+            factors |= {f"/ {size}": 1 + cost + inner, f"* {size}": 2.2 + cost + inner}
         for name, cost in _variables(unit, node, *NUMERIC):
             factors[f"* {name}"] = 1.4 * cost
             if not re.search(rf"\b{name}\b", unit.text(node)):  # it would only cancel
-                factors[f"/ {name}"] = 0.2 + 1.4 * cost
+                factors[f"/ {name}"] = 0.2 + 1.4 * cost + inner
             if unit.scope.kinds.get(name) == "number":
-                factors[f"* (1 - {name})"] = 2
+                factors[f"* (1 - {name})"] = 1.4
         for array, cost in _arrays(unit, node):
-            factors |= {f"* ({array} > 0)": 2 + cost / 2, f"* (1 - {array})": 2.5 + cost / 2}
+            factors.setdefault(f"* {array}", 0.5 + cost)
+            factors[f"* ({array} > 0)"] = 2 + cost / 2 + 2 * inner
+            factors[f"* (1 - {array})"] = 2.5 + cost / 2 + 2 * inner
             for called, more in _functions(unit, node):
                 factors[f"* {called}({array})"] = cost / 2 + 3 * more
     for factor, cost in factors.items():
@@ -856,7 +866,7 @@ def missing_term(unit: Unit, node: ast.expr) -> Edits:
         return
     forms = {} if unit.kind(node) == "integer" else {"1 - %": 2.1, "1 + %": 2.1, "% - 1": 2.1}
     for name, cost in _variables(unit, node, *NUMERIC):
-        forms |= {f"% + {name}": 1.8 * cost, f"% - {name}": 1.8 * cost}
+        forms |= {f"% + {name}": 1.3 * cost, f"% - {name}": 1.6 * cost}
         if unit.scope.kinds.get(name) == "number" and is_whole:
             for other, more in _variables(unit, node, *ARRAYS):
                 forms |= {f"% {sign} {name} * {other}": 2 + cost + more / 2 for sign in "+-"}
@@ -953,9 +963,8 @@ def unused_result(unit: Unit, node: ast.Expr) -> Edits:
     if isinstance(value, ast.Compare) and isinstance(value.ops[0], ast.Eq):
         yield Edit(unit.between(value.left, value.comparators[0]), "=")
     elif _called(value) not in (*_IN_PLACE, "print"):
-        for name in dict.fromkeys(map(unit.text, _read_in(unit, node))):
-            if unit.is_variable(name):
-                yield unit.put(node, f"{name} = {unit.text(value)}", 0.2)
+        for name in unit.reads[node]:
+            yield unit.put(node, f"{name} = {unit.text(value)}", 0.2)
 
 
 @rule(ast.stmt, 1, "A `return` is missing here.")
@@ -1041,6 +1050,21 @@ def statement_order(unit: Unit, node: ast.stmt) -> Edits:
             end = unit.whole_lines(later, later)[1]
             text = f"{unit.source[own[1] + 1 : end]}\n{unit.source[slice(*own)]}"
             yield Edit((own[0], end), text, cost / 2, unit.span(node))
+
+
+@rule(ast.If, 2.8, "This case is tested too late: an earlier branch gets there first.")
+def branch_order(unit: Unit, node: ast.If) -> Edits:
+    def branch(node: ast.If) -> Span:
+        return unit.span(node.test)[0], unit.span(node.body[-1])[1]
+
+    (start, gap), later = branch(node), node
+    while later.orelse and isinstance(following := later.orelse[0], ast.If):
+        if not unit.text(later := following).startswith("elif"):
+            return
+        resume, end = branch(later)
+        parts = ((resume, end), (gap, resume), (start, gap))
+        text = "".join(unit.source[slice(*part)] for part in parts)
+        yield Edit((start, end), text, 0, unit.span(later.test))
 
 
 @rule(ast.stmt, 2, "This takes the wrong way through the loop or the branches.")

@@ -19,7 +19,7 @@ from grader.marking.key import Key
 from grader.marking.runs import Run, changed_arguments
 from grader.results import Slip, Verdict
 
-_BUDGET = 320_000
+_BUDGET = 350_000
 """Units of work for one task: see `testing.py`."""
 _SHARE_OF_SINGLE_EDITS, _SHARE_OF_EACH_PAIR = 0.8, 0.2
 _SHARE_OF_TIME = 0.4

@@ -3,7 +3,7 @@
 import ast
 import re
 import warnings
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -26,6 +26,10 @@ _MAX_UNIT_CHARACTERS, _MAX_SHOWN_CHARACTERS = 20_000, 2000
 
 def grouped(text: str) -> str:
     return f"{_OPEN}{text}{_CLOSE}"
+
+
+def has_tensors(shapes: Mapping[str, str]) -> bool:
+    return any(shape.startswith("torch") for shape in shapes.values())
 
 
 class Edit(NamedTuple):
@@ -51,6 +55,8 @@ class Scope:
     globals: Collection[str]
     library: str | None
     """The name under which NumPy or PyTorch is imported."""
+    imports: str
+    """That import, if the worker has not run it."""
 
     @cached_property
     def has_arrays(self) -> bool:
@@ -58,7 +64,7 @@ class Scope:
 
     @cached_property
     def has_tensors(self) -> bool:
-        return any(shape.startswith("torch") for shape in self.shapes.values())
+        return has_tensors(self.shapes)
 
 
 class Unit:
@@ -163,7 +169,7 @@ class Unit:
 
     def patched(self, edits: Iterable[Edit]) -> Patch:
         before, text, after = self._applied(edits)
-        return Patch(*self.patch[:3], before + _bracketed(text) + after)
+        return Patch(*self.patch[:3], before + _bracketed(text) + after, self.scope.imports)
 
     def _applied(self, edits: Iterable[Edit]) -> tuple[str, str, str]:
         """The source before the edits, from the first to the last of them, and after them."""
@@ -238,6 +244,16 @@ class Unit:
         return name in self._bound
 
     @cached_property
+    def reads(self) -> dict[ast.stmt, dict[str, list[ast.expr]]]:
+        """Where each statement reads each variable, from left to right."""
+        found: dict[ast.stmt, dict[str, list[ast.expr]]] = defaultdict(dict)
+        names = (node for node in self.nodes if isinstance(node, ast.Name | ast.Attribute))
+        for node in sorted(names, key=self.span):
+            if isinstance(node.ctx, ast.Load) and self.is_variable(name := self.text(node)):
+                found[self.statements[node]].setdefault(name, []).append(node)
+        return found
+
+    @cached_property
     def unused(self) -> set[str]:
         """The variables that nothing reads. A slip often leaves one behind."""
         read = set()
@@ -285,8 +301,12 @@ def editable(marking: Marking, seen: Trace, has_right_form: bool) -> list[Unit]:
     """The student's own code that ran, but for other tasks: those have checks of their own."""
     program, task = marking.runner.program, marking.task.name
     needed = program.needs([task], final=True).statements
-    imports = "\n".join(statement.text for statement in needed.values() if statement.is_import)
-    libraries = re.findall(r"(?m)^import (numpy|torch)(?: as (\w+))?$", imports)
+    texts = (s.text for s in program.files[program.homes[task]] if s.is_import)
+    found = [
+        m for text in texts if (m := re.fullmatch(r"import (numpy|torch)(?: as (\w+))?", text))
+    ]
+    library = max(found, key=lambda m: (m[1] == "torch") == has_tensors(seen.shapes), default=None)
+    is_loaded = not library or library[0] in (statement.text for statement in needed.values())
     values = (s for s in needed.values() if not (s.is_definition or s.is_import))
     scope = Scope(
         kinds=seen.kinds,
@@ -299,7 +319,8 @@ def editable(marking: Marking, seen: Trace, has_right_form: bool) -> list[Unit]:
         ),
         constants=sorted(name for statement in values for name in statement.sets),
         globals={name for statement in needed.values() for name in statement.sets},
-        library=max(libraries)[1] or max(libraries)[0] if libraries else None,
+        library=library and (library[2] or library[1]),
+        imports=library[0] if library and not is_loaded else "",
     )
     units: list[Unit] = []
     for (path, _), statement in sorted(needed.items(), key=lambda item: item[0]):

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from itertools import cycle
 
 from grader.course.syllabus import Syllabus
+from grader.diagnosis.line.source import has_tensors
 from grader.marking.runners import WorkerRunner
 from grader.marking.runs import Run, Trial, run_trials
 from grader.sandbox.worker.editing import EditedCall, OutOfSteps, Patch, Trace
@@ -82,9 +83,10 @@ class Tester:
                 seen.shapes |= trace.shapes
                 self.has_arrays |= bool(trace.shapes)
                 if trace.shapes:
-                    is_torch = any(shape.startswith("torch") for shape in trace.shapes.values())
+                    is_torch = has_tensors(trace.shapes)
                     self._per_step = _PER_STEP_WITH_TENSORS if is_torch else _PER_STEP_WITH_ARRAYS
-            self.work += self._per_call + _PER_BYTE * (len(call.packed) + size)
+            self.work += _PER_CALL if outcome.fault else self._per_call
+            self.work += _PER_BYTE * (len(call.packed) + size)
             self.work += trace.steps * self._per_step
             if outcome.fault and "MemoryError" in outcome.fault.text:
                 self.work += _PER_LACK_OF_MEMORY

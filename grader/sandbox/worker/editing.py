@@ -33,6 +33,8 @@ class Patch(NamedTuple):
     names: tuple[str, ...]
     """What the source defines: a method's class, and then the function."""
     source: str
+    imports: str = ""
+    """The file's import of NumPy or PyTorch, if it was left out because only an edit needs it."""
 
 
 class EditedCall(NamedTuple):
@@ -86,6 +88,8 @@ class Editor:
 
     def _apply(self, patch: Patch, undo: ExitStack) -> None:
         namespace = self._namespaces[patch.path]
+        if patch.imports:
+            exec(_compiled(patch.imports, patch.path), namespace)
         defined: Any = {}
         exec(_compiled(patch.source, patch.path), namespace, defined)
         if not patch.line:
