@@ -3,7 +3,18 @@
 import sys
 from importlib import import_module
 
-NAMES = ("checks", "classes", "decks", "commands", "imports", "study", "server", "seeds")
+NAMES = (
+    "checks",
+    "classes",
+    "decks",
+    "commands",
+    "imports",
+    "sync",
+    "study",
+    "pytorch",
+    "server",
+    "seeds",
+)
 
 if unknown := set(sys.argv[1:]).difference(NAMES):
     sys.exit(f"There is no benchmark {min(unknown)!r}. Choose from: {', '.join(NAMES)}.")

@@ -19,7 +19,10 @@ def builtin_root() -> Path:
 
 def add_course_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--course", type=Path, metavar="DIR", help="a course folder (default: the built-in course)"
+        "--course",
+        type=Path,
+        metavar="DIR",
+        help="a course folder (without it: the handout that a student is in, or the built-in course)",
     )
 
 

@@ -45,12 +45,14 @@ def add_notes_options(parser: argparse.ArgumentParser) -> None:
         metavar="NOTES",
         help="files or folders (default: the course's lessons)",
     )
-    parser.add_argument("--tag", metavar="TAG", help="a tag that marks cards, besides #card")
+    parser.add_argument(
+        "--tag", metavar="TAG", help="a tag that marks cards, besides #card; it is remembered"
+    )
     parser.add_argument(
         "--syntax",
         choices=SYNTAXES,
         metavar="NAME",
-        help=f"also read cards written for another tool: {', '.join(SYNTAXES)}",
+        help=f"also read cards written for another tool: {', '.join(SYNTAXES)}; it is remembered",
     )
     parser.add_argument(
         "--forget", action="store_true", help="drop the remembered --tag, --syntax and --deck"

@@ -20,6 +20,7 @@ class Penalty:
     percent: float = 100
     period: str | None = None
     """It is taken for each such period begun or, with None, once."""
+    is_stated: bool = True
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Policy:
     timezone: tzinfo | None = None
     opens: int | None = None
     deadline: int | None = None
-    late_penalty: Penalty = Penalty()
+    late_penalty: Penalty = Penalty(is_stated=False)
     late_days: float = math.inf
     attempts: int | None = None
     counts: str = "best"

@@ -42,4 +42,4 @@ def remember(value: Any, *key: object) -> None:
 
 def _file(key: tuple[object, ...]) -> Path:
     name = hashlib.sha256(repr(key).encode(errors="replace")).hexdigest()[:32]
-    return user_cache_path("gradeck") / "results" / f"{name}.json"
+    return user_cache_path("gradeck", False) / "results" / f"{name}.json"

@@ -75,6 +75,9 @@ class Standing:
         return f"loses {points(100 * penalty)}%" if penalty else "loses nothing"
 
     def penalty(self, attempt: Attempt) -> float:
+        # A deadline alone closes the server. What a platform has accepted needs a stated penalty.
+        if attempt.origin.entry and not self.policy.late_penalty.is_stated:
+            return 0
         return self.policy.penalty(self._delay(attempt)) if self.deadline else 0
 
     def score(self, attempt: Attempt, cases: Cases = "secret") -> Score | None:

@@ -34,13 +34,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", type=Path, metavar="FILE", help="default: NOTES.apkg, or course.apkg"
     )
-    parser.add_argument("--deck", metavar="NAME", help="put every card in this deck")
+    parser.add_argument(
+        "--deck", metavar="NAME", help="put every card in this deck; it is remembered"
+    )
     parser.add_argument("--watch", action="store_true", help="build again whenever a note changes")
     parser.add_argument(
         "--strict", action="store_true", help="fail, and write nothing, if anything is reported"
     )
     parser.add_argument(
-        "--refresh", action="store_true", help="make Anki take every card, even those edited there"
+        "--refresh",
+        action="store_true",
+        help="make Anki take every card, which overwrites edits and tags made there",
     )
     parser.add_argument(
         "--dismiss", action="store_true", help="stop listing the moves and removals listed so far"

@@ -38,7 +38,7 @@ def run(args: argparse.Namespace) -> int:
     course = find_course(None)
     build = load_notes(course=course.root, remember=False)
     write_deck(build, folder / DECK)
-    say((f"Built a deck of {count(len(build.notes), 'note')}", "bold"), " from the lessons.")
+    say((f"Built a deck of {count(len(build.notes), 'card')}", "bold"), " from the lessons.")
 
     asked = Run(Setup(course, "if-available"), find_assignment(course, None, EXERCISES))
     students = grade_class(folder / CLASS, folder / RESULTS, asked).students

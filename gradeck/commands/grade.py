@@ -42,7 +42,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help='mark later Blackboard and Brightspace attempts as late, as in "2026-01-31 23:59"',
     )
     add("--seed", type=_whole, metavar="N", help="default: the last run's, or a new secret one")
-    add("-j", "--jobs", type=_whole, metavar="N", help="how many at once (default: one per core)")
+    add(
+        "-j",
+        "--jobs",
+        type=_whole,
+        metavar="N",
+        help="how many to grade at once (default: one per core)",
+    )
     add("--cluster", metavar="ADDRESS", help="grade on your own Dask cluster")
     add("--no-sandbox", action="store_true", help="run students' code with all of your rights")
 

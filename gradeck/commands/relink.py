@@ -20,7 +20,7 @@ To make it start anew:                  gradeck relink FILE:LINE --new"""
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "card", metavar="FILE:LINE", help="a card; or a file or folder, to list its close calls"
+        "card", metavar="FILE[:LINE]", help="a card; or a file or folder, to list its close calls"
     )
     choice = parser.add_mutually_exclusive_group()
     choice.add_argument(

@@ -40,7 +40,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--host", default="127.0.0.1", help="default: 127.0.0.1, which is this machine alone")
     add("--port", type=int, default=USUAL_PORT, metavar="N", help=f"default: {USUAL_PORT}")
     add("--url", help="the server's address behind a TLS proxy")
-    add("-j", "--jobs", type=int, metavar="N", help="how many at once (default: one per core)")
+    add(
+        "-j",
+        "--jobs",
+        type=int,
+        metavar="N",
+        help="how many to grade at once (default: one per core)",
+    )
     add("--no-sandbox", action="store_true", help="run students' code with all of your rights")
     group = parser.add_argument_group("to issue tokens and exit, even while the server runs")
     group.add_argument("--reissue", action="append", default=[], metavar="ID", help="a student's")

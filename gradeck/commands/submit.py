@@ -36,7 +36,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_course_option(parser)
     add("--no-check", action="store_true", help="do not check the work here first")
     add("-y", "--yes", action="store_true", help="do not ask before a late or limited attempt")
-    add("--wait", type=float, default=120, metavar="SECONDS", help="for the result (default: 120)")
+    add(
+        "--wait",
+        type=float,
+        default=120,
+        metavar="SECONDS",
+        help="how long to wait for the result (default: 120)",
+    )
 
 
 def run(args: argparse.Namespace) -> int:

@@ -80,6 +80,15 @@ def test_a_download_is_late_by_the_assignments_rules(gradeck, tmp_path):
         assert ["least penalty" in row["note"] for row in found] == [False, False, True, False]
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="grading needs the sandbox")
+def test_late_work_that_a_platform_took_loses_nothing_without_a_stated_penalty(gradeck, tmp_path):
+    write_term(tmp_path / "course", hw1='deadline = "2026-01-31 23:59Z"')
+    write(tmp_path, {"c/cy_LATE_3_4_x.py": RIGHT})
+    gradeck("grade", "c", "-a", "hw1", "-o", "out", "--course", "course", "-j", "1")
+    (row,) = rows((tmp_path / "out/hw1/grades.csv").read_bytes())
+    assert (row["score"], bool(row["late"])) == ("12", True)
+
+
 def cells(*sources, **metadata):
     """The last cell gets the metadata."""
     listed = [{"cell_type": "markdown", "source": source} for source in sources]
