@@ -22,7 +22,7 @@ def add_course_option(parser: argparse.ArgumentParser) -> None:
         "--course",
         type=Path,
         metavar="DIR",
-        help="a course folder (without it: the handout that a student is in, or the built-in course)",
+        help="a course folder (default: a student's own handout, or the built-in course)",
     )
 
 

@@ -83,6 +83,8 @@ def test_a_download_is_late_by_the_assignments_rules(gradeck, tmp_path):
 @pytest.mark.skipif(sys.platform != "linux", reason="grading needs the sandbox")
 def test_late_work_that_a_platform_took_loses_nothing_without_a_stated_penalty(gradeck, tmp_path):
     write_term(tmp_path / "course", hw1='deadline = "2026-01-31 23:59Z"')
+    settings = tmp_path / "course" / "exercises" / "course.toml"
+    settings.write_text(settings.read_text().replace('late_penalty = "25%"', ""))
     write(tmp_path, {"c/cy_LATE_3_4_x.py": RIGHT})
     gradeck("grade", "c", "-a", "hw1", "-o", "out", "--course", "course", "-j", "1")
     (row,) = rows((tmp_path / "out/hw1/grades.csv").read_bytes())
