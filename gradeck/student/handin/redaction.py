@@ -91,7 +91,8 @@ class _PlainFile:
         # surrogateescape gives the bytes of any other encoding back as they were.
         self._codec = ("utf-16", "replace") if is_wide else ("utf-8", "surrogateescape")
         text = "" if suffix in (".npy", ".npz") else content.decode(*self._codec)
-        self.texts = [_Text(text, is_python=suffix == ".py", is_data=suffix != ".py")]
+        is_one_word = len(text.split(maxsplit=1)) == 1  # as a file that holds just a key is
+        self.texts = [_Text(text, suffix == ".py", is_data=suffix != ".py" and not is_one_word)]
 
     def blanked(self) -> bytes:
         return self.texts[0].blanked().encode(*self._codec)

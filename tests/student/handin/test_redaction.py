@@ -238,3 +238,11 @@ def test_a_variable_that_is_a_task_keeps_its_value():
     files = {"hw.py": b'password = "correct-Horse-42-battery"\n'}
     assert redact(files)[0] != files
     assert redact(files, lambda: ["password"])[0] == files
+
+
+def test_a_file_that_holds_just_a_key_is_blanked():
+    code = f'wandb.login(key=open("wandb.txt").read())\nk = open("key.txt").read()\n{WORK}'
+    files = {"a.py": code, "wandb.txt": f"{HEX}\n", "key.txt": HEX[::-1]}
+    packed, notes = redact({path: text.encode() for path, text in files.items()})
+    assert (packed["wandb.txt"], packed["key.txt"]) == (b"x" * 40 + b"\n", b"x" * 40)
+    assert len(notes) == 2
