@@ -4,9 +4,10 @@ import gc
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -64,15 +65,12 @@ class Build:
         return self.cards
 
 
-class _Placed(NamedTuple):
-    draft: Draft
-    path: Path
-    deck: str
-    link: str
+_Placed = tuple[Draft, Path, str, str]
+"""A draft with its file, its deck and its link."""
 
 
 @contextmanager
-def _no_garbage_collection() -> Iterator[None]:
+def no_garbage_collection() -> Iterator[None]:
     """A build makes many objects and no cycles, and looking for cycles slows it by a third."""
     enabled = gc.isenabled()
     gc.disable()
@@ -83,11 +81,11 @@ def _no_garbage_collection() -> Iterator[None]:
             gc.enable()
 
 
-@_no_garbage_collection()
+@no_garbage_collection()
 def build(sources: Sequence[Source], options: Options, ledger: Ledger | None = None) -> Build:
     """Writes nothing but the cache. `ledger` stands in for those of the vaults."""
     others = [source.other_notes(sources) for source in sources]
-    history = History(sources, ledger)
+    read_history = cache(partial(History, sources, ledger))  # while other cores draft
     reports: list[Report] = []
     placed: list[_Placed] = []
     likely = defaultdict(list)
@@ -95,32 +93,35 @@ def build(sources: Sequence[Source], options: Options, ledger: Ledger | None = N
         source.remembered.choose([""], {"tag": options.tag}, options.forget)
         given = {"syntax": options.syntax, "deck": options.deck}
         source.remembered.choose(source.named or source.folders, given, options.forget)
-        drafted = _drafted(source, source.notes, options)
+        drafted = _drafted(source, source.notes, options, read_history)
         reports += _reports(source, drafted)
         for name, file in drafted.items():
             path = source.vault.root / name
             if file.drafts:
                 chosen, usual = _decks(source, name, options.edition)
                 link = source.vault.link(name)
-                placed += [_Placed(d, path, chosen or d.deck or usual, link) for d in file.drafts]
+                placed += [(d, path, chosen or d.deck or usual, link) for d in file.drafts]
             elif file.likely_syntax:
                 likely[file.likely_syntax].append(path)
-        history.notice(source, drafted, built=True)
+        read_history().notice(source, drafted, built=True)
+    history = read_history()
     remembered = [option for source in sources for option in source.remembered.used]
     for source, names in zip(sources, others, strict=True):
         # A card may have come from, or gone to, a file that is not being built.
         if names := source.namesakes(names) if history.is_empty else names:
-            history.notice(source, _drafted(source, names, options), built=False)
+            history.notice(source, _drafted(source, names, options, read_history), built=False)
     fixed = _published_guids(placed, options.edition, reports) if options.edition else {}
-    decks = [card.deck for card in placed]
+    decks = [deck for _, _, deck, _ in placed]
     entries, changes = history.identify(
         decks, fixed, refresh=options.refresh, dismiss=options.dismiss
     )
-    cards = [_card(card, entry) for card, entry in zip(placed, entries, strict=True)]
+    cards = list(map(_card, placed, entries))
     return Build(cards, reports, changes, history, list(_duplicates(placed)), remembered, likely)
 
 
-def _drafted(source: Source, names: Iterable[str], options: Options) -> dict[str, Drafted]:
+def _drafted(
+    source: Source, names: Iterable[str], options: Options, meanwhile: Callable[[], object]
+) -> dict[str, Drafted]:
     syntaxes = {name: source.remembered.get("syntax", name) for name in names}
     if unknown := set(syntaxes.values()) - {None, *SYNTAXES}:
         raise CardsError(f"There is no syntax {unknown.pop()!r}. Use one of {', '.join(SYNTAXES)}.")
@@ -128,7 +129,7 @@ def _drafted(source: Source, names: Iterable[str], options: Options) -> dict[str
     tag = options.tag if options.tag is not None else source.remembered.get("tag")
     if tag is None and plugins_tag != "card" and re.fullmatch(HASHTAG, f"#{plugins_tag}"):
         tag = plugins_tag
-    return draft_notes(source.vault, syntaxes, tag, options.check_maths)
+    return draft_notes(source.vault, syntaxes, tag, options.check_maths, meanwhile)
 
 
 def _decks(source: Source, name: str, edition: Edition | None) -> tuple[str, str]:
@@ -142,11 +143,11 @@ def _decks(source: Source, name: str, edition: Edition | None) -> tuple[str, str
 def _duplicates(placed: Sequence[_Placed]) -> Iterator[Report]:
     first: dict[tuple[str, str], _Placed] = {}
     for card in placed:
-        draft = card.draft
+        draft, path, _, _ = card
         original = first.setdefault((draft.front, draft.back), card)
         if original is not card:
-            place = Report(original.path, original.draft.line, "").place
-            yield Report(card.path, draft.line, f"repeats {place}")
+            its_draft, its_path, _, _ = original
+            yield Report(path, draft.line, f"repeats {Report(its_path, its_draft.line, '').place}")
 
 
 def _reports(source: Source, drafted: Mapping[str, Drafted]) -> Iterator[Report]:

@@ -1,15 +1,14 @@
-"""Drafts the note files that have changed, on every core."""
+"""Drafts the note files that have changed, on every core, and takes the rest from the cache."""
 
-import os
 import pickle
-import sys
-import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
+from io import BytesIO
 
 from cards import limits
+from cards.cores import shared, spare_cores
 from cards.extract.tags import tag_pattern
-from cards.model import Drafted
+from cards.model import Draft, Drafted
 from cards.text import digest
 from cards.vault.cache import Cache
 from cards.vault.contents import Vault
@@ -17,21 +16,28 @@ from cards.vault.folders import read_note
 
 # Less text than this is parsed sooner than a process starts.
 _CHARACTERS_PER_PROCESS = 150_000
+# From this much in the cache, there is enough to do while a fork loads the parser.
+_CACHED_BYTES_FOR_A_FORK = 1_000_000
 
-Texts = list[tuple[str, str, str | None]]
-"""Each file's name, its text, and the syntax that was asked for."""
+Text = tuple[str, str, str | None]
+"""A file's name, its text, and the syntax that was asked for."""
 
 
 def draft_notes(
-    vault: Vault, names: Mapping[str, str | None], tag: str | None, check_maths: bool
+    vault: Vault,
+    names: Mapping[str, str | None],
+    tag: str | None,
+    check_maths: bool,
+    meanwhile: Callable[[], object] = lambda: None,
 ) -> dict[str, Drafted]:
-    """`names` has each file with the syntax that was asked for."""
+    """`names` has each file with the syntax that was asked for. `meanwhile` is other work to do."""
     tag_pattern(tag)  # refuses what is no tag
     cache = Cache(vault.root, repr((tag, check_maths)))
     settings = vault.settings.version()
-    versions = {}
-    found: dict[str, Drafted | None] = {}
-    pending: Texts = []
+    found: dict[str, Drafted] = {}
+    versions: dict[str, str] = {}
+    cached: dict[str, bytes] = {}
+    pending: list[Text] = []
     for name, syntax in names.items():
         try:
             text = read_note(vault.root / name)
@@ -39,51 +45,54 @@ def draft_notes(
             found[name] = Drafted([], [(reason.line, str(reason))], refused=True)
             continue
         versions[name] = digest(text, syntax or "", settings)
-        found[name] = _still_valid(cache.get(name, versions[name]), vault)
-        if not found[name]:
+        if packed := _still_valid(cache.get(name, versions[name]), vault):
+            cached[name] = packed
+        else:
             pending.append((name, text, syntax))
-    for name, pickled in _draft_all(vault, tag, check_maths, pending):
-        cache.put(name, versions[name], pickled)
-        found[name] = pickle.loads(pickled)
+
+    def unpack_cached() -> None:
+        found.update((name, _unpacked(packed)) for name, packed in cached.items())
+        meanwhile()
+
+    pending.sort(key=lambda named: -len(named[1]))
+    size = sum(len(text) for _, text, _ in pending)
+    is_busy = sum(map(len, cached.values())) >= _CACHED_BYTES_FOR_A_FORK
+    processes = min(len(pending), max(1, size // _CHARACTERS_PER_PROCESS)) + is_busy
+    forks = min(spare_cores(), processes - 1) if pending else 0
+    work = partial(_draft_files, vault, tag, check_maths)
+    for name, packed in shared(work, pending, forks, unpack_cached):
+        cache.put(name, versions[name], packed)
+        found[name] = _unpacked(packed)
     cache.save()
-    return {name: drafted for name, drafted in found.items() if drafted}
+    return {name: found[name] for name in names}
 
 
-def _still_valid(pickled: bytes | None, vault: Vault) -> Drafted | None:
-    if pickled is None:
-        return None
-    drafted: Drafted = pickle.loads(pickled)
-    return drafted if all(vault.state(lookup) == was for lookup, was in drafted.asked) else None
-
-
-def _draft_all(
-    vault: Vault, tag: str | None, check_maths: bool, texts: Texts
+def _draft_files(
+    vault: Vault, tag: str | None, check_maths: bool, texts: Iterable[Text]
 ) -> list[tuple[str, bytes]]:
-    if not texts:
-        return []
-    from cards.render.note_file import draft_files
+    """Packed, as both the cache and the way back from another process need it."""
+    from cards.render.embeds import Embeds
+    from cards.render.note_file import draft_file
 
-    work = partial(draft_files, vault, tag, check_maths)
-    size = sum(len(text) for _, text, _ in texts)
-    processes = min(_cores(), len(texts), size // _CHARACTERS_PER_PROCESS)
-    if processes < 2:
-        return work(texts)
-    from concurrent.futures import ProcessPoolExecutor
-    from multiprocessing import get_context
-
-    texts = sorted(texts, key=lambda named: -len(named[1]))
-    own, *shares = (texts[start::processes] for start in range(processes))
-    try:
-        pool = ProcessPoolExecutor(len(shares), get_context("fork"))
-    except (OSError, NotImplementedError):  # some containers have no semaphores
-        return work(texts)
-    with pool:
-        results = pool.map(work, shares)
-        return work(own) + [pair for result in results for pair in result]
+    embeds = Embeds(vault, tag_pattern(tag))
+    return [
+        (name, _packed(draft_file(embeds, name, text, check_maths, syntax)))
+        for name, text, syntax in texts
+    ]
 
 
-def _cores() -> int:
-    """Spawning would run the caller's script again, and forking is safe only here."""
-    if sys.platform == "linux" and threading.active_count() == 1:
-        return len(os.sched_getaffinity(0))
-    return 1
+def _packed(file: Drafted) -> bytes:
+    """The lookups come first, so they can be read alone. Plain tuples pickle twice as fast."""
+    return pickle.dumps(file.asked) + pickle.dumps((list(map(tuple, file.drafts)), *file[1:]))
+
+
+def _still_valid(packed: bytes | None, vault: Vault) -> bytes | None:
+    is_valid = packed and all(vault.state(lookup) == was for lookup, was in pickle.loads(packed))
+    return packed if is_valid else None
+
+
+def _unpacked(packed: bytes) -> Drafted:
+    stream = BytesIO(packed)
+    pickle.load(stream)
+    drafts, *rest = pickle.load(stream)
+    return Drafted(list(map(Draft._make, drafts)), *rest)

@@ -1,7 +1,5 @@
 """From a note file's text to its rendered cards: parse it, find the cards, render each."""
 
-import pickle
-from collections.abc import Iterable
 from pathlib import Path
 
 from cards import limits
@@ -21,17 +19,6 @@ from cards.vault.contents import Vault
 from cards.vault.settings import Settings
 
 _HEAD, _TAIL = 160, 80
-
-
-def draft_files(
-    vault: Vault, tag: str | None, check_maths: bool, texts: Iterable[tuple[str, str, str | None]]
-) -> list[tuple[str, bytes]]:
-    """Pickled, as both the cache and the way back from another process need it."""
-    embeds = Embeds(vault, tag_pattern(tag))
-    return [
-        (name, pickle.dumps(draft_file(embeds, name, text, check_maths, syntax)))
-        for name, text, syntax in texts
-    ]
 
 
 def draft_file(

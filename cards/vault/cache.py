@@ -15,43 +15,66 @@ from cards.text import digest
 
 _LIBRARIES = ("genanki", "markdown_it", "mathjax", "mdit_py_plugins", "nh3", "pygments", "yaml")
 _KEPT_SECONDS = 30 * 86400
+_LATEST_SHARE = 0.1
+
+Stored = dict[str, tuple[str, bytes]]
 
 
 class Cache:
-    """Pickles by file name, each with the digest of the text that it came from."""
+    """Pickles by file name, each with the digest of the text that it came from.
+
+    The latest few have a file of their own, so that one edit does not rewrite them all.
+    """
 
     def __init__(self, root: Path, options: str) -> None:
         self._path = user_cache_path("gradeck", False) / "cards" / digest(str(root), options)
+        self._latest_path = self._path.with_suffix(".latest")
         self._root = root
         self._changed = False
-        self._stored: dict[str, tuple[str, bytes]] = {}
-        with suppress(OSError):
-            content = memoryview(self._path.read_bytes())
-            if content[:4] == _checksum(content[4:]):
-                self._stored = pickle.loads(content[4:])
+        self._earlier, self._latest = _read(self._path), _read(self._latest_path)
 
     def get(self, name: str, text_digest: str) -> bytes | None:
-        stored = self._stored.get(name)
+        stored = self._latest.get(name) or self._earlier.get(name)
         return stored[1] if stored and stored[0] == text_digest else None
 
     def put(self, name: str, text_digest: str, pickled: bytes) -> None:
-        self._stored[name] = text_digest, pickled
+        self._latest[name] = text_digest, pickled
         self._changed = True
 
     def save(self) -> None:
         if not self._changed:
             return
         with suppress(OSError):
-            content = pickle.dumps(
-                {name: kept for name, kept in self._stored.items() if (self._root / name).exists()}
-            )
             self._path.parent.mkdir(0o700, parents=True, exist_ok=True)
-            with replacing(self._path) as file:
-                file.write(_checksum(content))
-                file.write(content)
+            if _size(self._latest) < _size(self._earlier) * _LATEST_SHARE:
+                self._write(self._latest_path, self._latest)
+            else:
+                self._write(self._path, self._earlier | self._latest)
+                self._latest_path.unlink(missing_ok=True)
             for other in self._path.parent.iterdir():
-                if other.stat().st_mtime < time.time() - _KEPT_SECONDS:
+                if other != self._path and other.stat().st_mtime < time.time() - _KEPT_SECONDS:
                     other.unlink()
+
+    def _write(self, path: Path, stored: Stored) -> None:
+        content = pickle.dumps(
+            {name: kept for name, kept in stored.items() if (self._root / name).exists()}
+        )
+        with replacing(path) as file:
+            file.write(_checksum(content))
+            file.write(content)
+
+
+def _read(path: Path) -> Stored:
+    stored: Stored = {}
+    with suppress(OSError):
+        content = memoryview(path.read_bytes())
+        if content[:4] == _checksum(content[4:]):
+            stored = pickle.loads(content[4:])
+    return stored
+
+
+def _size(stored: Stored) -> int:
+    return sum(len(pickled) for _, pickled in stored.values())
 
 
 def _checksum(content: bytes | memoryview) -> bytes:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from cards.anki.notetypes import ordinals, search_for
 from cards.anki.package import is_own_package
-from cards.build import Build
+from cards.build import Build, no_garbage_collection
 from cards.errors import CardsError
 from cards.files import replacing
 from cards.text import deck_name
@@ -60,6 +60,7 @@ def run(args: argparse.Namespace) -> int:
     return _watch(args, output) if args.watch else _build(args, output)
 
 
+@no_garbage_collection()
 def _build(args: argparse.Namespace, output: Path) -> int:
     build = chosen_notes(
         args,

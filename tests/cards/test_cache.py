@@ -73,5 +73,5 @@ def test_several_processes_give_the_same_cards(notes, monkeypatch):
     alone = outcome(notes.load())
     shutil.rmtree(cache_folder())
     monkeypatch.setattr(reading, "_CHARACTERS_PER_PROCESS", 1)
-    monkeypatch.setattr(reading, "_cores", lambda: 3)
+    monkeypatch.setattr(reading, "spare_cores", lambda: 2)
     assert outcome(notes.load()) == alone

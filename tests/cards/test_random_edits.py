@@ -3,11 +3,15 @@
 import itertools
 import random
 import re
+import time
 from dataclasses import dataclass, replace
+from zipfile import ZipFile
 
 import pytest
 
-from tests.cards.vaults import text
+from cards.render import drafts
+from cards.vault import cache
+from tests.cards.vaults import Notes, text
 
 QUESTIONS = ("What is the {} of a {}?", "How does {} change {}?", "Define {} for {}", "Definition")
 SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstv" for vowel in "aeiou"]
@@ -147,3 +151,27 @@ def test_reviews_follow_their_cards_through_anki(notes, anki, seed):
         assert anki.note_count() == len(card_ids)
         anki.review_all()
         author.edit()
+
+
+@pytest.mark.parametrize("seed", range(200, 203))
+def test_the_cache_and_forks_change_no_byte(tmp_path, monkeypatch, seed):
+    """One vault is built in one process with no cache, and its twin with every shortcut."""
+    author, clock = Author(seed), 1_800_000_000
+    monkeypatch.setattr(time, "time", lambda: clock)
+    monkeypatch.setattr(drafts, "_CHARACTERS_PER_PROCESS", 300)
+    monkeypatch.setattr(drafts, "_CACHED_BYTES_FOR_A_FORK", 1)
+    monkeypatch.setattr(cache, "_LATEST_SHARE", 0.7)
+
+    def built(name, forks, cache_folder):
+        monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / cache_folder))
+        monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / name / "data"))
+        monkeypatch.setattr(drafts, "spare_cores", lambda: forks)
+        notes = Notes(tmp_path / name / "notes").replace(author.texts())
+        changes = notes.build().changes
+        with ZipFile(notes.package) as archive:
+            return changes, notes.ledger.read_bytes(), archive.read("collection.anki2")
+
+    for turn in range(10):
+        assert built("quick", 2, "kept") == built("slow", 0, f"empty{turn}")
+        author.edit() if turn % 2 else author.move()
+        clock += 5
