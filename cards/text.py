@@ -8,7 +8,7 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 
 
 def digest(*parts: str, size: int = 8) -> str:
-    return blake2b("\0".join(parts).encode(errors="replace"), digest_size=size).hexdigest()
+    return blake2b("\0".join(parts).encode("utf-8", "replace"), digest_size=size).hexdigest()
 
 
 def nfc(text: str) -> str:

@@ -11,7 +11,7 @@ from html import unescape
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
-from cards.anki.notetypes import GAP_OPENER, ordinals, source_field
+from cards.anki.notetypes import BASIC, CLOZE, GAP_OPENER, ordinals, source_field
 from cards.model import Card, Kind
 from cards.text import digest, nfc
 
@@ -41,19 +41,19 @@ class Update(NamedTuple):
 
 
 def fields_of(card: Card) -> dict[str, str]:
+    kind = CLOZE if card.kind == "cloze" else BASIC
+    return dict(zip(kind.fields, field_values(card), strict=True))
+
+
+def field_values(card: Card) -> tuple[str, ...]:
     """In the note type's order."""
-    fields = {
-        "Text" if card.kind == "cloze" else "Front": card.front,
-        "Back": card.back,
-        "Trail": card.trail,
-        "Source": "",
-        "Id": card.guid,
-        "Extra": "",
-    }
-    if card.kind != "cloze":
-        fields["Reverse"] = "y" if card.kind == "reversed" else ""
-    fields["Source"] = _source(card, _checksum(fields))
-    return fields
+    front, back = card.front, card.back
+    if card.kind == "cloze":
+        source = _source(card, _checksum_of(front, "", back, ""))
+        return front, back, card.trail, source, card.guid, ""
+    reverse = "y" if card.kind == "reversed" else ""
+    source = _source(card, _checksum_of("", front, back, reverse))
+    return front, back, card.trail, source, card.guid, "", reverse
 
 
 def update_for(card: Card, note: Note, packaged_at: int, overwrite: bool) -> Update:
@@ -103,7 +103,12 @@ def _source(card: Card, checksum: str) -> str:
 
 
 def _checksum(fields: Mapping[str, str]) -> str:
-    return digest(nfc("\0".join([fields.get(name, "") for name in _SIDES])), size=6)
+    return _checksum_of(*(fields.get(name, "") for name in _SIDES))
+
+
+def _checksum_of(*sides: str) -> str:
+    """In the order of `_SIDES`."""
+    return digest(nfc("\0".join(sides)), size=6)
 
 
 def _wording(fields: Mapping[str, str]) -> list[object]:

@@ -10,14 +10,15 @@ import time
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import closing
+from itertools import chain, islice
 from pathlib import Path
 from typing import BinaryIO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
-from cards.anki.fields import fields_of
+from cards.anki.fields import field_values
 from cards.anki.notetypes import BASIC, CLOZE, CSS, DESIGNED, ordinals
 from cards.anki.origins import borrowed_guids
-from cards.anki.scheduling import NEW, Calendar
+from cards.anki.scheduling import Calendar
 from cards.model import Card, Progress
 from cards.text import digest
 from cards.vault.cache import Cache
@@ -25,6 +26,7 @@ from cards.vault.cache import Cache
 _COLLECTION = "collection.anki2"
 _SIGNATURE = b"Written by gradeck"
 _LARGEST_COLLECTION = 10**9
+_ROWS_AT_ONCE = 50
 _IMPORTED = 2
 """Added to a note type's id for the notes with a borrowed guid. If the user has Anki merge their
 type with the original's, all notes of both are rewritten, so no others may share it."""
@@ -133,24 +135,35 @@ def _insert(
 ) -> None:
     cards = [(at, note, ordinal) for at, note in enumerate(notes) for ordinal in ordinals(note)]
     first = max(1, int(time.time() * 1000) - len(cards))  # to Anki, an id is a time of creation
-    database.executemany(
-        "INSERT INTO notes VALUES (?, ?, ?, ?, -1, ?, ?, '', 0, 0, '')",
+    _insert_rows(
+        database,
+        "notes",
+        "(?, ?, ?, ?, -1, ?, ?, '', 0, 0, '')",
         _note_rows(notes, borrowed, first),
     )
-    rows = []
-    reviews: list[tuple[int, ...]] = []
-    for card_id, (at, note, ordinal) in enumerate(cards, first):
-        schedule = progress.get((note.guid, ordinal)) if progress else None
-        columns = calendar.columns(schedule, positions[at]) if schedule else (positions[at], *NEW)
-        rows.append((card_id, first + at, decks[note.deck], ordinal, note.mod, *columns))
-        if schedule:
-            reviews += calendar.log(card_id, schedule)
-    database.executemany(
-        "INSERT INTO cards (id, nid, did, ord, mod, due, type, queue, ivl, factor, reps, lapses,"
-        " left, data, usn, odue, odid, flags) VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?, -1, 0, 0, 0)",
-        rows,
+    new = (
+        (card_id, first + at, decks[note.deck], ordinal, note.mod, positions[at])
+        for card_id, (at, note, ordinal) in enumerate(cards, first)
     )
-    database.executemany("INSERT INTO revlog VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", reviews)
+    _insert_rows(database, "cards", "(?, ?, ?, ?, ?, -1, 0, 0, ?, 0, 0, 0, 0, 0, 0, 0, 0, '')", new)
+    for card_id, (at, note, ordinal) in enumerate(cards if progress else (), first):
+        if schedule := progress.get((note.guid, ordinal)):
+            database.execute(
+                "UPDATE cards SET (due, type, queue, ivl, factor, reps, lapses, left, data)"
+                " = (?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?",
+                (*calendar.columns(schedule, positions[at]), card_id),
+            )
+            reviews = calendar.log(card_id, schedule)
+            database.executemany("INSERT INTO revlog VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", reviews)
+
+
+def _insert_rows(
+    database: sqlite3.Connection, table: str, form: str, rows: Iterator[tuple[int | str, ...]]
+) -> None:
+    """Many rows to a statement go in a third sooner than one by one."""
+    while batch := list(islice(rows, _ROWS_AT_ONCE)):
+        forms = ",".join([form] * len(batch))
+        database.execute(f"INSERT INTO {table} VALUES {forms}", list(chain.from_iterable(batch)))
 
 
 def _note_rows(
@@ -158,5 +171,5 @@ def _note_rows(
 ) -> Iterator[tuple[int | str, ...]]:
     for note_id, note in enumerate(notes, first):
         kind = (CLOZE if note.kind == "cloze" else BASIC).id + _IMPORTED * (note.guid in borrowed)
-        guid, fields = borrowed.get(note.guid, note.guid), "\x1f".join(fields_of(note).values())
+        guid, fields = borrowed.get(note.guid, note.guid), "\x1f".join(field_values(note))
         yield note_id, guid, kind, note.mod, " ".join(note.tags), fields

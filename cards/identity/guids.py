@@ -1,9 +1,7 @@
 """Where guids come from. Changing any of this would cut every card off from its reviews."""
 
 import posixpath
-from collections import defaultdict
 from collections.abc import Mapping, Set
-from itertools import count
 
 from cards.anki.origins import origin_of
 from cards.model import Draft
@@ -30,14 +28,18 @@ def other_guid(guid: str, reason: str, taken: Set[str]) -> str:
 
 def new_guids(drafts: Mapping[int, Draft], taken: Set[str]) -> dict[int, str]:
     """They follow from the cards' words, so the same notes give the same ids."""
-    named = {named_guid(drafts[at]): at for at in sorted(drafts, reverse=True)}
+    with_ids = sorted((at for at, draft in drafts.items() if draft.block_id), reverse=True)
+    named = {named_guid(drafts[at]): at for at in with_ids}
     guids = {at: guid for guid, at in named.items() if guid and guid not in taken}
     taken = {*taken, *guids.values()}
-    twins: dict[tuple[str, str, str], count[int]] = defaultdict(count)
-    for at in sorted(drafts.keys() - guids.keys(), key=lambda at: (drafts[at].file, at)):
+    names = {file: posixpath.basename(file) for file in {draft.file for draft in drafts.values()}}
+    twins: dict[tuple[str, str, str], int] = {}
+    for at in sorted(sorted(drafts.keys() - guids.keys()), key=lambda at: drafts[at].file):
         draft = drafts[at]
-        key = (posixpath.basename(draft.file), draft.trail_text, draft.wording)
-        while (guid := digest(*key, str(next(twins[key])))) in taken:
-            pass
+        key = (names[draft.file], draft.trail_text, draft.wording)
+        number = twins.get(key, 0)
+        while (guid := digest(*key, str(number))) in taken:
+            number += 1
+        twins[key] = number + 1
         guids[at] = guid
     return guids

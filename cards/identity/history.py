@@ -5,7 +5,9 @@ import time
 from collections import defaultdict
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
+from functools import cached_property
 from operator import attrgetter
+from typing import Any
 
 from cards.errors import CardsError
 from cards.identity import rules
@@ -19,6 +21,9 @@ from cards.vault.sources import Source
 _UNKNOWN_CONTENT = "0" * 24
 """Equal to no card's content, so the next package stamps the card anew."""
 _COMPARED = attrgetter("file", "trail_text", "block_id", "wording", "content")
+_Columns = Mapping[str, Any]
+_NO_COLUMNS: _Columns = {}
+_NO_DECK: _Columns = {"deck": ""}
 
 
 @dataclass
@@ -61,9 +66,14 @@ class History:
         """Files that may hold more cards than they gave, and whether they gave any."""
         self._borrowed: set[str] = set()
         """Guids that belong to another vault."""
-        self._unpackaged: list[Entry] = []
         self._packaged: list[Entry] = []
-        """The ledger's lines after this build, without a package and with one."""
+        """The ledger's lines after this build and its package."""
+        self._held_back: list[tuple[Entry, _Columns]] = []
+        """Those lines, each with the columns that differ if no package is written."""
+
+    @cached_property
+    def _unpackaged(self) -> list[Entry]:
+        return [entry._replace(**held) if held else entry for entry, held in self._held_back]
 
     @property
     def is_empty(self) -> bool:
@@ -83,7 +93,9 @@ class History:
         if dismiss:
             self._old = list(map(_dismissed, self._old))
             self._newest = {guid: _dismissed(entry) for guid, entry in self._newest.items()}
-        free = [e for e in self._old if self._refused.get(e.file) or self._was_read(e)]
+        free = self._old
+        if self._refused or self._hidden:
+            free = [e for e in free if self._refused.get(e.file) or self._was_read(e)]
         matching = rules.match(free, drafts, fixed)
         paired, missed = matching.paired, rules.near_misses(matching)
         self._pass_on_to_copies(paired)
@@ -97,21 +109,21 @@ class History:
         for at, (draft, deck) in enumerate(zip(self._built, decks, strict=True)):
             old = paired.get(at)
             if old and old is self._newest[old.guid] and not refresh and _stands(old, draft, deck):
-                entry = unpackaged = old
+                entry, held = old, _NO_COLUMNS
             elif old and old is self._newest[old.guid] and not refresh and _stands(old, draft, ""):
-                entry, unpackaged = old._replace(deck=deck), old  # studied, but never packaged
+                entry, held = old._replace(deck=deck), _NO_DECK  # studied, but never packaged
                 changes.new.append(old.guid)
             elif old:
                 entry = _new_entry(draft, deck, old.guid, old, now)
-                entry, unpackaged = self._continued(old, entry, draft, refresh, changes)
+                entry, held = self._continued(old, entry, draft, refresh, changes)
             else:
-                entry = _new_entry(draft, deck, guids[at], None, now)
+                entry, held = _new_entry(draft, deck, guids[at], None, now), _NO_DECK
                 original = originals.get(draft.wording, "")
-                entry = entry._replace(original=original, close_call=_version(missed.get(at)))
-                unpackaged = entry._replace(deck="")
+                if original or at in missed:
+                    entry = entry._replace(original=original, close_call=_version(missed.get(at)))
                 changes.new.append(entry.guid)
             entries.append(entry)
-            self._unpackaged.append(unpackaged)
+            self._held_back.append((entry, held))
         self._packaged = list(entries)
         self._keep_or_remove_the_rest(set(guids.values()), changes)
         return entries, changes
@@ -138,7 +150,11 @@ class History:
 
     def close_calls(self) -> dict[str, Version]:
         """The earlier card that each of these was, or nearly was, taken for."""
-        return {e.guid: was for e in self._packaged if not e.state and (was := e.earlier())}
+        return {
+            e.guid: was
+            for e in self._packaged
+            if e.close_call and not e.state and (was := e.earlier())
+        }
 
     def removed(self) -> list[Entry]:
         return [entry for entry in self._unpackaged if entry.state]
@@ -173,7 +189,8 @@ class History:
         entries = self._packaged if packaged else self._unpackaged
         for ledger in self._ledgers:  # inner folders first
             ledger.write([entry for entry in entries if entry.file.startswith(ledger.prefix)])
-            entries = [entry for entry in entries if not entry.file.startswith(ledger.prefix)]
+            if ledger is not self._ledgers[-1]:
+                entries = [entry for entry in entries if not entry.file.startswith(ledger.prefix)]
         self._owners.save()
         for source in self._sources:
             if source.named:
@@ -186,9 +203,13 @@ class History:
         """A card that is copied and then deleted has moved, in two steps."""
         taken = {entry.guid for entry in paired.values()}
         for at, entry in paired.items():
-            original = self._newest.get(entry.original)
-            is_deleted = original and not original.state and original.guid not in taken
-            if original and is_deleted and self._was_read(original):
+            original = entry.original and self._newest.get(entry.original)
+            if (
+                original
+                and not original.state
+                and original.guid not in taken
+                and self._was_read(original)
+            ):
                 paired[at] = original
                 taken.add(original.guid)
 
@@ -200,12 +221,14 @@ class History:
         fixed: Mapping[int, str],
     ) -> dict[int, Entry]:
         """A card gets a guid of its own as soon as it differs from the owner's."""
+        taken = {*guids.values(), *self._newest}
+        if not (claims := list(self._owners.claims(taken))):
+            return {}
         index = {
             guids[at]: at
             for at, draft in enumerate(self._built)
             if at not in fixed and guids[at] != named_guid(draft)
         }
-        taken = {*guids.values(), *self._newest}
         names = {ledger.folder.name for ledger in self._ledgers}
         if self._owners.is_first_build:
             edited = sum(
@@ -215,7 +238,7 @@ class History:
             if edited > max(1, len(index) / 2):
                 names.clear()  # mostly rewritten at once, so it is no clone, whatever its name
         parted = {}
-        for folder, claim in self._owners.claims(taken):
+        for folder, claim in claims:
             at = index.get(claim.guid)
             is_same_deck = at is None or claim.deck in ("", decks[at])
             if folder.name in names and is_same_deck and claim.guid in self._newest:
@@ -229,8 +252,8 @@ class History:
 
     def _continued(
         self, old: Entry, entry: Entry, draft: Draft, refresh: bool, changes: Changes
-    ) -> tuple[Entry, Entry]:
-        """Adds to `changes`, and gives the card's entry with a package and without one."""
+    ) -> tuple[Entry, _Columns]:
+        """Adds to `changes`, and gives the card's entry and the columns that wait for a package."""
         sent = self._newest[old.guid]  # what Anki may have
         is_unchanged = sent.has_content_of(draft)
         # Anki takes only what is newer by a whole second.
@@ -259,13 +282,13 @@ class History:
             mod=mod, to_do=" ".join(sorted(to_do)), close_call=close_call, original=original
         )
         content = entry.content if is_unchanged else _UNKNOWN_CONTENT
-        return entry, entry._replace(
-            deck=old.deck,
-            to_do=old.to_do if not old.state else "",
-            ordinals=had,
-            mod=sent.mod,
-            content=sent.content if len(sent.content) == len(entry.content) else content,
-        )
+        return entry, {
+            "deck": old.deck,
+            "to_do": old.to_do if not old.state else "",
+            "ordinals": had,
+            "mod": sent.mod,
+            "content": sent.content if len(sent.content) == len(entry.content) else content,
+        }
 
     def _keep_or_remove_the_rest(self, present: set[str], changes: Changes) -> None:
         """A card is removed only if its file was built and read, and no other file has it."""
@@ -284,7 +307,7 @@ class History:
                 self._packaged.append(entry._replace(to_do="delete" if deck else ""))
             else:
                 self._packaged.append(entry)
-            self._unpackaged.append(entry)
+            self._held_back.append((entry, _NO_COLUMNS))
 
 
 def _newest_versions(entries: Sequence[Entry]) -> dict[str, Entry]:
@@ -306,23 +329,23 @@ def _stands(old: Entry, draft: Draft, deck: str) -> bool:
 
 def _new_entry(draft: Draft, deck: str, guid: str, old: Entry | None, now: int) -> Entry:
     gaps = number_gaps(draft, old) if draft.gaps else []
-    return Entry(
-        file=draft.file,
-        trail_text=draft.trail_text,
-        question=draft.question,
-        answer=draft.answer,
-        deck=deck,
-        block_id=draft.block_id,
-        gaps=json.dumps(gaps, ensure_ascii=False) if gaps else "",
-        close_call="",
-        to_do="",
-        ordinals=_ordinals(gaps, draft.kind),
-        original="",
-        state="",
-        wording=draft.wording,
-        content=draft.content,
-        mod=now,
-        guid=guid,
+    return Entry(  # by keyword it takes twice as long
+        draft.file,
+        draft.trail_text,
+        draft.question,
+        draft.answer,
+        deck,
+        draft.block_id,
+        json.dumps(gaps, ensure_ascii=False) if gaps else "",
+        "",  # close_call
+        "",  # to_do
+        _ordinals(gaps, draft.kind),
+        "",  # original
+        "",  # state
+        draft.wording,
+        draft.content,
+        now,
+        guid,
     )
 
 

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterable, Set
 from contextlib import suppress
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -126,7 +127,7 @@ class Ledger:
     def write(self, entries: Iterable[Entry]) -> None:
         """In the order of the notes, so that ledgers merge wherever the notes do."""
         start = len(self.prefix)
-        ordered = sorted(entries, key=lambda entry: entry.file)
+        ordered = sorted(entries, key=attrgetter("file"))
         lines = ["\t".join((e.file[start:], *e[1:-2], str(e.mod), e.guid)) for e in ordered]
         if not lines and not self._text:
             return
@@ -169,7 +170,7 @@ class Ledger:
             raise _damaged(path, "it is not UTF-8 text") from None
 
     def _parse(self, path: Path, text: str) -> list[Entry]:
-        lines = text.rstrip().split("\n")
+        lines = text.split("\n")
         if not (header := _HEADER.search(text)):
             raise _damaged(path, "its first line is missing")
         if int(header[1]) > FORMAT:
@@ -182,7 +183,7 @@ class Ledger:
                 entries.append(entry)
             elif line.strip() and not line.startswith(_NOT_CARDS):
                 raise _damaged(path, f"line {number} is not a card")
-        if _END not in lines:
+        if _END not in map(str.rstrip, reversed(lines)):
             raise _damaged(path, "its end is cut off")
         return entries
 

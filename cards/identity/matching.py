@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import combinations
+from operator import attrgetter
 from typing import Any
 
 from cards.identity.ledger import Entry
@@ -18,6 +19,7 @@ Pairs = Iterator[tuple[int, Entry]]
 """A card is known by its index among the drafts."""
 Key = Callable[[Any], Hashable]
 Side = Callable[[Draft | Entry], str]
+place: Callable[[Draft | Entry], tuple[str, str]] = attrgetter("file", "trail_text")
 
 
 class Matching:
@@ -31,7 +33,7 @@ class Matching:
         self.paired: dict[int, Entry] = {}
         self._taken: set[str] = set()
         self._waiting_entries = list(entries)
-        self.waiting = [at for at in range(len(drafts)) if at not in fixed]
+        self._waiting_cards = [at for at in range(len(drafts)) if at not in fixed]
         self._renamed_files: dict[str, str] = {}
         self._renamed_headings: dict[tuple[str, str], str] = {}
         self._repeated: dict[Side, tuple[set[str], set[str]]] = {}
@@ -46,6 +48,10 @@ class Matching:
                 self.paired[at] = entry
                 self._taken.add(entry.guid)
 
+    def cards(self) -> list[int]:
+        self._waiting_cards = [at for at in self._waiting_cards if at not in self.paired]
+        return self._waiting_cards
+
     def entries(self, state: str = "") -> list[Entry]:
         self._waiting_entries = [e for e in self._waiting_entries if e.guid not in self._taken]
         return [entry for entry in self._waiting_entries if entry.state == state]
@@ -58,8 +64,7 @@ class Matching:
         for entry in entries:
             if entry.guid not in self._taken and (value := (entry_key or key)(entry)):
                 found[value][1].append(entry)
-        self.waiting = [at for at in self.waiting if at not in self.paired]
-        for at in self.waiting if found else ():
+        for at in self.cards() if found else ():
             if group := found.get(key(self.drafts[at])):
                 group[0].append(at)
         return (group for group in found.values() if group[0])
@@ -71,8 +76,8 @@ class Matching:
             for entry in reversed(entries):
                 if entry.guid not in self._taken and (value := key(entry)):
                     queues[value].append(entry)
-            for at in self.waiting if queues else ():
-                if at not in self.paired and (queue := queues.get(key(self.drafts[at]))):
+            for at in self.cards() if queues else ():
+                if queue := queues.get(key(self.drafts[at])):
                     yield at, queue.pop()
 
     def candidates(self, groups: Iterable[tuple[list[int], list[Entry]]]) -> Pairs:
@@ -98,6 +103,8 @@ class Matching:
     def follow_renames(self) -> None:
         """A file or heading that is gone is taken to be wherever its paired cards now are."""
         places = set(map(place, self.drafts))
+        if places.issuperset(map(place, self.entries())):
+            return  # no entry that still waits has lost its place
         files = {file for file, _ in places}
         for at, entry in self.paired.items():
             if place(entry) not in places:
@@ -141,10 +148,6 @@ class Matching:
         old = _neighbours([(e.file, e.guid if e.guid in guids else "") for e in self.live])
         new = _neighbours([(d.file, unedited.get(at, "")) for at, d in enumerate(self.drafts)])
         return dict(zip(self.live, old, strict=True)), new
-
-
-def place(card: Draft | Entry) -> tuple[str, str]:
-    return card.file, card.trail_text
 
 
 def stem(file: str) -> str:

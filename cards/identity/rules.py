@@ -26,6 +26,8 @@ _WORD = re.compile(r"\w+")
 
 def same_block_id(m: Matching) -> Pairs:
     """In the same file or, if no other card has that id, anywhere."""
+    if not any(map(_block_id, m.drafts)):
+        return
     for state in ("", "gone"):
         entries = [entry for entry in m.entries(state) if entry.block_id]
         yield from m.in_order(entries, attrgetter("block_id", "file", "wording"))
@@ -42,7 +44,7 @@ def same_text_in_place(m: Matching) -> Pairs:
 
 def question_stayed_in_place(m: Matching) -> Pairs:
     """The card was edited where it stood, so its old text anywhere else is a copy."""
-    if not any(m.groups(m.entries(), attrgetter("wording"))):
+    if not _with_text_that_waits(m, ""):
         return
     asked = Counter(entry.question for entry in m.live)
     cards_in = Counter(map(place, m.live))
@@ -53,8 +55,9 @@ def question_stayed_in_place(m: Matching) -> Pairs:
 def same_text_elsewhere(m: Matching) -> Pairs:
     """A copy of a file waits until the cards in the original have been paired."""
     for state in ("", "gone"):
+        entries = _with_text_that_waits(m, state)
         for key in _MOVES:
-            for at, entry in m.in_order(m.entries(state), key):
+            for at, entry in m.in_order(entries, key):
                 if m.copied_files.isdisjoint((m.drafts[at].file, entry.file)):
                     yield at, entry
 
@@ -89,7 +92,7 @@ def same_place_touched_up(m: Matching) -> Pairs:
 
 def same_text_in_a_copy(m: Matching) -> Pairs:
     for state in ("", "gone"):
-        yield from m.in_order(m.entries(state), *_MOVES)
+        yield from m.in_order(_with_text_that_waits(m, state), *_MOVES)
 
 
 def one_side_unchanged_other_close(m: Matching) -> Pairs:
@@ -166,9 +169,17 @@ def is_close_call(old: Entry, new: Draft) -> bool:
 
 def similarity(old: str, new: str) -> float:
     """From 0 to 1: the share of their characters that both texts have in the same order."""
+    if old == new:
+        return 1
     from rapidfuzz import fuzz
 
     return fuzz.ratio(old.casefold(), new.casefold()) / 100
+
+
+def _with_text_that_waits(m: Matching, state: str) -> list[Entry]:
+    """The waiting entries whose text a waiting card has."""
+    texts = {m.drafts[at].wording for at in m.cards()}
+    return [entry for entry in m.entries(state) if entry.wording in texts]
 
 
 def _least_similarity(old: Entry, new: Draft) -> float:
