@@ -79,6 +79,12 @@ class Check:
 
     If a check has both, the measure's parameters name what the scenario yielded, or `yielded` for
     a dict of all that. A check with no `case` is run once.
+
+    A `test` is a function of plain asserts, whose parameters name the student's definitions. It
+    runs in the judge, and passes if it raises nothing. It may return its share of the points.
+
+        def small_inputs(squares):
+            assert squares(2) == [1, 4]
     """
 
     name: str
@@ -88,6 +94,13 @@ class Check:
     weight: float = 1
     measure: Callable[..., Iterable[Measure]] | None = None
     scenario: Callable[..., Iterator[tuple[str, Any]]] | None = None
+    test: Callable[..., float | None] | None = None
+    at: str = ""
+    """The place in a notebook whose state the `test` sees: a test cell's id, or a question's."""
+    methods: Sequence[str] = ()
+    """The methods of the student's objects that the `test` gives arguments to, or "*" for any."""
+    part_of: str = ""
+    """Another check of the task. This one has no share, but that one needs it to pass."""
     hidden: bool = field(default=False, init=False)
     """True for the checks in `solutions/hidden/`."""
 
@@ -134,6 +147,11 @@ class Task:
     may_change: tuple[str, ...] = ()
     forbidden: Sequence[str] = ()
     tolerance: Tolerance = Tolerance()
+
+    @property
+    def has_tests(self) -> bool:
+        """Then the name may be a mere title, and the checks alone decide the mark."""
+        return any(check.test for check in self.checks)
 
 
 @dataclass(frozen=True)

@@ -235,7 +235,7 @@ def _identity(sources: "Sources", names: list[str]) -> str:
     """Of the files that these names may come from. It needs none of the course's checks."""
     from grader.submission.program import Program
 
-    return Program(sources, names, lambda _: None, lambda _: ()).identity
+    return Program(sources, names, lambda _: None, lambda _: (), lambda _: {}, {}).identity
 
 
 def _joined(mark: Verdict, words: Verdict) -> Verdict:

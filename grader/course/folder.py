@@ -150,6 +150,9 @@ def load_course(root: Path) -> Course:
         raise CourseError(
             f'{path}: list the libraries as they are imported: libraries = ["torch"].'
         )
+    seeding = settings.get("before_each_cell", {})
+    if not (isinstance(seeding, dict) and all(isinstance(code, str) for code in seeding.values())):
+        raise CourseError(f'{path}: [before_each_cell] takes lines such as hw1 = "seed = 42".')
     if (root / RECORDED).is_dir():  # a handout may hold only some assignments
         names = [name for name in names if (root / "solutions" / "checks" / f"{name}.py").is_file()]
     limits = _limits(settings.get("limits", {}), path)

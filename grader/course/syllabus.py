@@ -22,6 +22,8 @@ from grader.submission.sources import Sources
 PUBLIC = None
 """The seed of the cases that students may see. No grading seed can equal it."""
 Seed = int | None
+NAMES = "notebook"
+"""The parameter of a test that gets all of the student's global names, as attributes."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,8 @@ class Syllabus:
         if exercise not in self._tasks:
             path = self.code.path(f"checks.{exercise}")
             tasks = getattr(self.code.module(f"checks.{exercise}"), "TASKS", None)
-            if not (isinstance(tasks, list | tuple) and tasks):
+            is_by_hand = exercise in self.course.settings.get("questions", ())
+            if not (isinstance(tasks, list | tuple) and (tasks or is_by_hand)):
                 raise CourseError(f"{path}: add TASKS = [Task(...), ...], one for each task.")
             hidden, found = self._hidden_checks(exercise), dict[str, tuple[str, Task]]()
             for task in tasks:
@@ -125,7 +128,8 @@ class Syllabus:
         return Sources(submission, self.course.support, self.course.starters.values())
 
     def program(self, sources: Sources, names: Iterable[str]) -> Program:
-        return Program(sources, names, self.starter, self.companions)
+        seeding = self.course.settings.get("before_each_cell", {})
+        return Program(sources, names, self.starter, self.companions, self.places, seeding)
 
     def companions(self, name: str) -> tuple[str, ...]:
         """The other definitions that a task's checks use: a forward pass, or a scenario's names."""
@@ -136,8 +140,22 @@ class Syllabus:
                     found += self.call_for(
                         task, check, self.cases(task, check, PUBLIC)[0]
                     ).definitions
+            found += [tested for names in self.places(name).values() for tested in names]
             self._companions[name] = tuple(dict.fromkeys(n for n in found if n not in (name, OWN)))
         return self._companions[name]
+
+    def places(self, name: str) -> dict[str, tuple[str, ...]]:
+        """The places of a task's tests, each with the student's names that are tested there."""
+        found: dict[str, tuple[str, ...]] = {}
+        for check in self.task(name).checks:
+            if check.test:
+                wanted = Signature.of(check.test).required
+                if NAMES in wanted:  # then it may use any name that it spells
+                    code = check.test.__code__
+                    wanted += (*code.co_names, *(c for c in code.co_consts if isinstance(c, str)))
+                names = (*found.get(check.at, ()), *filter(str.isidentifier, wanted))
+                found[check.at] = tuple(dict.fromkeys(n for n in names if n != NAMES))
+        return found
 
     def forward_pass(self, name: str) -> str | None:
         """The task whose CACHE this one takes."""
@@ -202,11 +220,14 @@ class Syllabus:
             return f"TASKS holds {task!r}, which is not a Task"
         if task.name in others:
             return f"two tasks are named {task.name}; they are found by name, so rename one"
-        if not (isinstance(task.points, int | float) and task.points > 0):
-            return f"give {task.name} more than 0 points, as in Task(name, points, checks)"
         checks = task.checks
         if not (isinstance(checks, list) and all(isinstance(check, Check) for check in checks)):
             return f"give {task.name} a list of Checks"
+        # A test may be there for its feedback alone.
+        may_be_free = task.has_tests or (self.course.is_handout and not checks)
+        points = task.points if isinstance(task.points, int | float) else -1
+        if not (points > 0 or (may_be_free and points == 0)):
+            return f"give {task.name} more than 0 points, as in Task(name, points, checks)"
         if not (checks or self.course.is_handout):  # there, all may be hidden
             return f"give {task.name} at least one Check"
         if isinstance(task.forbidden, str):
@@ -217,6 +238,12 @@ class Syllabus:
             return f"each case of {task.name} must be a function that takes `rng`"
         if len({check.name for check in checks}) < len(checks):
             return f"two checks of {task.name} have one name; rename one"
-        if any(check.repeat < 1 or check.weight <= 0 for check in checks):
+        if any(
+            check.repeat < 1 or check.weight < 0 or not (check.weight or check.test)
+            for check in checks
+        ):
             return f"each check of {task.name} needs a repeat and a weight above 0"
+        wholes = {"", *(check.name for check in checks if not check.part_of)}
+        if stray := [check.part_of for check in checks if check.part_of not in wholes]:
+            return f"{task.name} has no check {stray[0]!r} for another to be `part_of`"
         return None

@@ -45,6 +45,11 @@ def explain(key: Key, marking: Marking) -> Verdict:
         return _told(verdict, loading.stopped(marking.obstacle, sources))
     if not marking.is_public:
         return replace(verdict, message="It did not finish in time.")
+    compared = [run for run in marking.runs if not run.test]
+    if marking.task.has_tests and not fatal:
+        if all(run.passed for run in compared):
+            return _failed_test(verdict, next(run for run in marking.runs if not run.passed))
+        marking = replace(marking, runs=compared)  # these can show the cause
     if waiting := _waiting_for_helper(key, marking, verdict):
         return waiting
     finding, more, example = (describe_fault(fatal), [], None) if fatal else _cause(key, marking)
@@ -56,6 +61,15 @@ def explain(key: Key, marking: Marking) -> Verdict:
         verdict = replace(verdict, helper=marking.helpers[0].name)
     verdict = _told(verdict, finding, *loading.surprises(marking), *more)
     return replace(verdict, example=example, behaviour=None if fatal else behaviour(marking.runs))
+
+
+def _failed_test(verdict: Verdict, run: Run) -> Verdict:
+    assert run.test
+    test, name = run.test, run.trial.check.name
+    seen = f"it earns {test.share:.0%} of" if not (test.line or test.reason) else "it fails"
+    finding = describe_fault(run.fault) if run.fault else Finding(None, f"{seen} the test {name!r}")
+    actual = "\n".join(filter(None, [test.last_call, run.fault.text if run.fault else test.reason]))
+    return replace(_told(verdict, finding), example=Example(test.line, "", actual or "False"))
 
 
 def public_cases_only(mark: Verdict) -> Verdict:

@@ -101,7 +101,8 @@ class Judge:
     def _mark(self, task: Task) -> Marking:
         runner = self._runner(self._syllabus.exercise_of(task.name))
         program, unmarked = runner.program, self._unmarked(task, runner)
-        if not program.is_started(task.name):
+        # Tests may pass on work that has no such name, or is not begun.
+        if not (task.name in program.homes if task.has_tests else program.is_started(task.name)):
             return unmarked
         if task.forbidden and (use := self._forbidden_use(task, program)):
             return replace(
@@ -115,6 +116,11 @@ class Judge:
         faults = [run.fault for run in marking.runs if run.fault]
         if found := obstacle(task.name, faults, marking.runner, self._syllabus.course.exercises):
             return replace(marking, obstacle=found)
+        if task.has_tests:
+            kinds = {run.fault and run.fault.kind for run in marking.runs if not run.passed}
+            is_blank = kinds == {"unfinished"} or program.is_untouched(task.name)
+            is_todo = is_blank and not marking.verdict.score
+            return replace(marking, verdict=unmarked.verdict) if is_todo else marking
         marking = self._with_right_helpers(marking) if marking.runs else marking
         if _is_unwritten(marking, program.is_untouched(task.name)):
             return replace(marking, verdict=unmarked.verdict)
@@ -174,7 +180,8 @@ class Judge:
             return first
         thorough = replace(runner, thorough=True, patient=runner.loaded.holds_data)
         second = self._run(first.task, self._runners.setdefault(runner.program, thorough))
-        return second if second.verdict.score > first.verdict.score else first
+        is_better = second.verdict.score > first.verdict.score or second.verdict.status == "passed"
+        return second if is_better else first
 
     def _with_right_helpers(self, first: Marking) -> Marking:
         """One mistake costs once: the reference answers for each helper that lost its points."""
@@ -236,18 +243,23 @@ def _is_unwritten(marking: Marking, is_untouched: bool) -> bool:
 def _scored(verdict: Verdict, task: Task, runs: list[Run]) -> Verdict:
     """Each check earns its share of the points when all of its cases pass."""
     missed = {run.trial.check.name for run in runs if not run.passed}
-    tried = {run.trial.check.name: run.trial.check.weight for run in runs}
+    tried = {r.trial.check.name: 0 if r.trial.check.part_of else r.trial.check.weight for r in runs}
+    shares = dict.fromkeys(tried, 1.0)
+    for run in runs:
+        whole = run.trial.check.part_of or run.trial.check.name
+        shares[whole] = min(shares.get(whole, 1), run.test.share if run.test else run.passed)
     checks = [CheckResult(name, name not in missed) for name in tried]
     weights = list(tried.values())
     changed = changed_arguments(task, runs)
     # Leaving the arguments unchanged is one more check, which counts only beside one that passes.
     has_arguments = any(c.arguments and not c.scenario for run in runs for c, _ in run.calls)
-    if changed or (has_arguments and any(check.passed for check in checks)):
+    if not task.has_tests and (changed or (has_arguments and any(c.passed for c in checks))):
         checks.append(CheckResult(UNCHANGED, not changed))
         weights.append(1)
-    earned = sum(weight for weight, check in zip(weights, checks, strict=True) if check.passed)
+    earned = sum(w * shares.get(c.name, c.passed) for w, c in zip(weights, checks, strict=True))
     status: Status = "passed" if all(check.passed for check in checks) else "failed"
     if kinds := {run.fault.kind for run in runs if run.fault}:
         status = "timeout" if "timeout" in kinds else "error"
-    score = task.points if status == "passed" else round(task.points * earned / sum(weights), 2)
+    score = round(task.points * earned / (sum(weights) or 1), 4 if task.has_tests else 2)
+    score = task.points if status == "passed" else score
     return replace(verdict, status=status, score=score, checks=tuple(checks))

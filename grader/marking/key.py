@@ -17,6 +17,7 @@ from grader.marking.runners import LocalRunner
 from grader.marking.runs import Run, Trial, run_trials
 from grader.sandbox.worker.messages import Call
 from grader.sandbox.worker.plain import Opaque
+from grader.sandbox.worker.steps import NOTEBOOK, Notebook
 from grader.submission.files import Submission
 from grader.submission.sources import Sources
 from grader.values import children
@@ -56,7 +57,7 @@ class Key(ABC):
 
     def _plan(self, task: Task, check: Check, seed: Seed) -> list[Trial]:
         cases = self.syllabus.cases(task, check, seed)
-        if check.measure:
+        if check.measure or check.test:
             return [
                 Trial(task, check, case, None, None, Comparer(task.tolerance, ())) for case in cases
             ]
@@ -136,9 +137,8 @@ class LiveKey(Key):
 
     def reference(self, name: str, task: str | None = None) -> Any:
         """A name that is no task's is looked for beside the reference of `task`."""
-        exercise = self.syllabus.exercise_of(
-            task if task and not self.syllabus.knows(name) else name
-        )
+        is_beside = task and (self.syllabus.task(task).has_tests or not self.syllabus.knows(name))
+        exercise = self.syllabus.exercise_of(task if task and is_beside else name)
         defined = vars(self.syllabus.code.reference(exercise))
         if name not in defined:
             advice = "" if task in (None, name) else f", or give it to the cases of {task}"
@@ -151,11 +151,21 @@ class LiveKey(Key):
         """Runs the references, but for those replaced. `seed` is for the global generators."""
 
         def lookup(name: str, task: str) -> Any:
+            if name == NOTEBOOK:
+                module = self.syllabus.code.reference(self.syllabus.exercise_of(task))
+                return Notebook({**vars(module), **replacements})
             return replacements[name] if name in replacements else self.reference(name, task)
 
         return LocalRunner(lookup, self.syllabus.code.near_data, seed)
 
     def signature(self, name: str) -> Signature:
+        task, others = (
+            self.syllabus.task(name),
+            self.syllabus.tasks(self.syllabus.exercise_of(name)),
+        )
+        is_called = not all(check.test or check.scenario for check in task.checks)
+        if task.has_tests and not (is_called or any(_is_forward(name, other) for other in others)):
+            return Signature((), 0, (), "answer")  # which spares the judge the reference's import
         return Signature.of(self.reference(name))
 
     def expected(self, task: Task, check: Check, calls: list[Call]) -> list[Any]:
@@ -174,7 +184,8 @@ class LiveKey(Key):
         return [outcome.value for outcome in outcomes]
 
     def confirm(self, task: Task, trial: Trial) -> None:
-        if trial.call is None and id(trial) not in self._confirmed:
+        # A test needs the reference as it is at its place, so `verify` proves it in a worker.
+        if trial.check.measure and id(trial) not in self._confirmed:
             (run,) = run_trials(self.syllabus, [trial], self.runner())
             if not run.passed:
                 raise self._unsound(task, trial.check, run.shortfall())
@@ -228,6 +239,11 @@ class LiveKey(Key):
                     ):
                         moved.append(name)
         return self._influential[task.name]
+
+
+def _is_forward(name: str, task: Task) -> bool:
+    of = task.gradient and task.gradient.of
+    return name in Signature.of(of).parameters if callable(of) else name == of
 
 
 def _opaque(value: Any) -> Opaque | None:

@@ -23,6 +23,13 @@ _TIME_WITH_STUBS = 3
 """A call through a stub takes far longer than the helper itself would."""
 
 
+class CallFailed(BaseException):
+    """Carries a student's fault out through the course's code, past its `except Exception`."""
+
+    def __init__(self, fault: Fault) -> None:
+        self.fault = fault
+
+
 class Runner(Protocol):
     def run(self, calls: Sequence[Call]) -> list[Outcome]: ...
 

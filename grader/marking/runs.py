@@ -12,7 +12,9 @@ from grader.authoring import Case, Check, Measure, Task
 from grader.course.syllabus import Signature, Syllabus
 from grader.errors import GraderError
 from grader.marking.compare import Comparer, is_finite
+from grader.marking.runners import CallFailed as CallFailed
 from grader.marking.runners import Runner
+from grader.marking.tests import TestResult, run_test
 from grader.sandbox.worker.messages import Call, Fault, Outcome
 from grader.sandbox.worker.plain import to_plain
 from grader.values import as_array, children, replaced, show
@@ -42,6 +44,7 @@ class Run:
     passed: bool = False
     changed: frozenset[str] = frozenset()
     """The arguments that it wrote to."""
+    test: TestResult | None = None
 
     @cached_property
     def is_finite(self) -> bool:
@@ -83,6 +86,10 @@ def _compare(trials: list[Trial], runner: Runner) -> Iterator[Run]:
 
 
 def _measure(syllabus: Syllabus, trial: Trial, runner: Runner) -> Run:
+    if trial.check.test:
+        test = run_test(syllabus, trial.task, trial.check, runner)
+        missed = (Measure(trial.check.name, test.line or test.share, "passed"),) * (test.share < 1)
+        return Run(trial, (), None, test.fault, missed, test.share == 1, test=test)
     caller, measures, fault = Caller(syllabus, runner), [], None
     assert trial.check.measure
     try:
@@ -115,13 +122,6 @@ def holds(measure: Measure, expected: Any) -> bool:
         return repr(measure.value) == repr(expected)
     with np.errstate(all="ignore"):
         return given.shape == wanted.shape and bool((abs(given - wanted) <= measure.within).all())
-
-
-class CallFailed(BaseException):
-    """Carries a student's fault out through the course's code, past its `except Exception`."""
-
-    def __init__(self, fault: Fault) -> None:
-        self.fault = fault
 
 
 class Caller:

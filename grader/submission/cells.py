@@ -16,6 +16,8 @@ from grader.results import Location
 MAX_SOURCE_CHARACTERS = 1_000_000
 _MAX_WRITTEN_FILES = 100
 _CELL_MAGIC = re.compile(r"\s*%%(\w+)(.*)")
+PLACE = "# Checked here:"
+_PLACE = re.compile(rf"""^(?:{PLACE} (.+)|\w+\.check\(["'](.+?)["']\)\s*)$""")
 _RUN_IN_PLACE = {"capture", "prun", "time"}
 """The cell magics whose body defines names in the notebook. That of `%%timeit` does not."""
 
@@ -33,6 +35,15 @@ class SourceFile:
     """The modules that `%%writefile` cells make, each with its path."""
     written_data: tuple[tuple[str, bytes], ...] = ()
     """The other files that they make."""
+    test_cells: tuple[tuple[str, int], ...] = ()
+    """The tests that the cells' metadata names, each with the index of the cell it precedes."""
+
+    def places(self) -> dict[str, int]:
+        """The line at which each of a notebook's tests belongs."""
+        starts = (*self.cell_starts, len(self.lines))
+        marked = ((_PLACE.match(line), number) for number, line in enumerate(self.lines, 1))
+        found = {(match[1] or match[2]).strip(): number for match, number in marked if match}
+        return found | {name: starts[cell] + 1 for name, cell in self.test_cells}
 
     @property
     def text(self) -> str:
@@ -77,7 +88,19 @@ def read_source(path: str, content: bytes) -> SourceFile:
         else:
             body = "".join(body.lstrip("\n") + "\n" * (body[-1:] not in "\n") for body in bodies)
             data.append((target, body.encode(errors="replace")))
-    return SourceFile(path, *_numbered(list(map(_python, code))), texts, (*modules,), (*data,))
+    numbered = _numbered(list(map(_python, code)))
+    return SourceFile(path, *numbered, texts, (*modules,), (*data,), (*_test_cells(text),))
+
+
+def _test_cells(text: str) -> Iterator[tuple[str, int]]:
+    """As nbgrader and otter-grader note them."""
+    cells = json.loads(text)["cells"] if '"grade_id"' in text or '"otter"' in text else ()
+    for index, cell in enumerate(cells):
+        match cell:
+            case {"metadata": {"nbgrader": {"grade_id": str(name)}}}:
+                yield name, index
+            case {"metadata": {"otter": {"tests": list(names)}}}:
+                yield from ((str(name), index + 1) for name in names)
 
 
 def _numbered(cells: list[str]) -> tuple[tuple[str, ...], tuple[int, ...]]:

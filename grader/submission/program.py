@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property, lru_cache
 from pathlib import Path, PurePosixPath
@@ -40,8 +40,13 @@ class Program:
         tasks: Iterable[str],
         starter: Callable[[str], Path | None],
         companions: Callable[[str], tuple[str, ...]],
+        places: Callable[[str], Mapping[str, tuple[str, ...]]],
+        before_each_cell: Mapping[str, str],
     ) -> None:
-        """`starter` gives a task's starter, and `companions` the other names its checks use."""
+        """`starter` gives a task's starter, `companions` the other names that its checks use, and
+        `places` those that its tests use at each place in a notebook.
+        """
+        self._places, self._before_each_cell = places, before_each_cell
         self.sources, self.tasks = sources, tuple(dict.fromkeys(tasks))
         self._starter, self._companions = starter, companions
         # A companion that is no task is looked for beside the task that uses it.
@@ -49,12 +54,26 @@ class Program:
         self.files = sources.mentioning([*self.tasks, *beside])
         self.homes: dict[str, str] = {}
         """The file of each name that was found."""
+        tested = [task for task in self.tasks if places(task)]
+        for task in tested:
+            alike = (other for other in tested if starter(other) == starter(task))
+            if home := self._notebook(task, {n for t in alike for n in (t, *companions(t))}):
+                self.homes |= dict.fromkeys((task, *companions(task)), home)
         for name in (*self.tasks, *beside):
+            if name in self.homes or name in tested or beside.get(name) in tested:
+                continue
             if home := self._home(name, self.homes.get(beside.get(name, ""))):
                 self.homes[name] = home
 
     def including(self, tasks: Iterable[str]) -> "Program":
-        return Program(self.sources, (*self.tasks, *tasks), self._starter, self._companions)
+        return Program(
+            self.sources,
+            (*self.tasks, *tasks),
+            self._starter,
+            self._companions,
+            self._places,
+            self._before_each_cell,
+        )
 
     def is_started(self, name: str) -> bool:
         last = self._last_word(name, self.homes[name]) if name in self.homes else None
@@ -64,7 +83,7 @@ class Program:
         """Whether all that the task reads in its own file is as the starter has it."""
         needed = self.needs([task]).statements.items()
         own = (s for (path, _), s in needed if path == self.homes[task] and not s.is_import)
-        last = self._last_word(task, self.homes[task])
+        last = self._places(task) or self._last_word(task, self.homes[task])
         return bool(last) and all(_is_from(self._starter(task), s) for s in own)
 
     def is_given(self, task: str, path: str, statement: Statement) -> bool:
@@ -92,7 +111,25 @@ class Program:
         }
         fatal = {place: fault.text for place, fault in self.sources.fatal.items()}
         needed, modules = set(needs.statements), self.sources.modules
-        return Code(chosen, self.homes, self._opened, needs.names, needed, fatal, modules)
+        starters = {self.homes[t]: self._starter(t) for t in self.tasks if t in self.homes}
+        seeding = {p: self._before_each_cell.get(s.stem, "") for p, s in starters.items() if s}
+        places = self._lines_of_places
+        return Code(
+            chosen, self.homes, self._opened, needs.names, needed, fatal, modules, places, seeding
+        )
+
+    @cached_property
+    def _lines_of_places(self) -> dict[str, dict[str, tuple[int, tuple[str, ...]]]]:
+        found: dict[str, dict[str, tuple[int, tuple[str, ...]]]] = {}
+        for task in (task for task in self.tasks if task in self.homes and self._places(task)):
+            lines, own = (
+                self.sources.files[self.homes[task]].places(),
+                found.setdefault(self.homes[task], {}),
+            )
+            for place, names in self._places(task).items():
+                if place in lines:
+                    own[place] = lines[place], (*own.get(place, (0, ()))[1], *names)
+        return found
 
     @cached_property
     def _needs(self) -> Needs:
@@ -234,6 +271,21 @@ class Program:
                 )
         return min(ranked)[-1] if ranked else None
 
+    def _notebook(self, task: str, names: set[str]) -> str | None:
+        """The one file for all of an exercise's tests, which use these names."""
+        starter, ranked = self._starter(task), []
+        expected = names & _starter_names(starter)
+        for path, found in self.files.items():
+            own = bool(starter) and module_name(path).lower() == starter.stem.lower()  # type: ignore[union-attr]
+            count = len(names & self._setters[path].keys())
+            is_candidate = self.sources.is_searched(path) and path not in self.sources.given
+            if is_candidate and (own or count):
+                is_alike = own or 2 * count > len(expected)  # and not another exercise's file
+                is_idle = all(_is_from(starter, s) for s in found if s.sets & names)
+                aside = bool(_SET_ASIDE.search(path))
+                ranked.append((not is_alike, is_idle, not own, -count, aside, len(path), path))
+        return min(ranked)[-1] if ranked else None
+
     def _rank(self, name: str, path: str, own: bool) -> int:
         """Real work, then any other value, then a starter, then a name that may come from afar."""
         setters = [s for _, s in self.setters(path, name) if name in s.sets]
@@ -269,9 +321,15 @@ def _without_remarks(text: str) -> str:
 
 @cache
 def _starter_texts(starter: Path | None) -> set[str]:
+    return {_without_remarks(s.text) for s in _starter_statements(starter)}
+
+
+@cache
+def _starter_names(starter: Path | None) -> set[str]:
+    return {name for s in _starter_statements(starter) for name in s.sets}
+
+
+def _starter_statements(starter: Path | None) -> list[Statement]:
     if not (starter and starter.is_file()):
-        return set()
-    return {
-        _without_remarks(s.text)
-        for s in statements(read_source(starter.name, starter.read_bytes()))
-    }
+        return []
+    return statements(read_source(starter.name, starter.read_bytes()))

@@ -28,6 +28,8 @@ def leak_problems(key: LiveKey, exercise: str) -> Iterator[str]:
 
 
 def _leaks(key: LiveKey, task: Task) -> Iterator[str]:
+    if task.has_tests:  # students could read them before, with all that they work out
+        return
     with warnings.catch_warnings(action="ignore"):  # functions get arguments not meant for them
         found = dict.fromkeys(_computing(key, task), "works out the result of")
         found |= {function.__code__: "passes as" for function in _passing(key, task)}

@@ -146,6 +146,11 @@ def starter_problems(grader: Grader, exercise: str) -> Iterator[str]:
         {name: file.read_bytes() for name, file in files.items() if file.is_file()}
     )
     for marking in grader.markings(starters, exercise):
+        if marking.task.has_tests:  # which may well pass on given code, and take any signature
+            compared = [run.passed for run in marking.runs if not run.test]
+            if compared and all(compared):
+                yield f"{path}: the starter of {marking.task.name} already gives its results."
+            continue
         name, wanted = marking.task.name, grader.key.signature(marking.task.name)
         program, header = marking.runner.program, f"def {name}({', '.join(wanted.parameters)})"
         if name not in program.homes:

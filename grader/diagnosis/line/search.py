@@ -33,6 +33,9 @@ _TIE = 0.05
 
 def with_line(key: Key, marking: Marking, verdict: Verdict, effort: float) -> Verdict:
     """The verdict with its slips, if any are found."""
+    marking = replace(marking, runs=[run for run in marking.runs if not run.test])
+    if marking.task.has_tests and all(run.passed for run in marking.runs):
+        return verdict
     if not _is_worth_a_search(marking, verdict) or has_one_answer(key.syllabus, marking.task):
         return verdict
     runs = most_telling_first(marking.runs)

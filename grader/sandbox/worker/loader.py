@@ -25,6 +25,7 @@ import numpy as np
 from grader.sandbox.worker import standins
 from grader.sandbox.worker.messages import Load, Place, Statement
 from grader.sandbox.worker.patience import CutShort, Patience
+from grader.sandbox.worker.steps import NOTEBOOK, Notebook
 
 Namespace = dict[str, Any]
 _ROOT = "submission"
@@ -44,6 +45,7 @@ class Loader:
         self._load, self._code, self._announce, self._stub = load, load.code, announce, stub
         self._patience = Patience()
         self._namespaces: dict[str, Namespace] = {}
+        self._notebooks: dict[str, Notebook] = {}
         self._modules: list[str] = []
         self._folder = ""
         self._is_needed = True  # of the statement that is running; a task's own code always is
@@ -67,7 +69,9 @@ class Loader:
         self._forget_modules()
         sys.meta_path.remove(self)
 
-    def definition(self, name: str) -> Any:
+    def definition(self, name: str, task: str = "") -> Any:
+        if name == NOTEBOOK:
+            return self._notebooks[self._code.homes[task]]
         if name not in self._code.homes:
             raise NameError(f"nothing named {name} was found")
         try:
@@ -177,8 +181,13 @@ class Loader:
         namespace["__builtins__"] = {**vars(builtins), "__import__": self._import}
         statements, is_notebook = self._code.statements[path], module.__name__ == "__main__"
         failed_cells = {s.cell for s in statements.values() if s.error and is_notebook}
-        left_out = {}
+        left_out, notebook = {}, self._notebooks.setdefault(path, Notebook(namespace))
+        ahead, cell = dict(self._code.places.get(path, {})), None
         for index, statement in statements.items():
+            if is_notebook and cell != (cell := statement.cell):
+                exec(self._code.before_each_cell.get(path, ""), namespace)
+            for place in [place for place, (line, _) in ahead.items() if line <= statement.line]:
+                notebook.remember(place, ahead.pop(place)[1])
             if statement.cell in failed_cells or (statement.in_main and not is_notebook):
                 left_out[index] = statement
             elif not self._run((path, index), statement, namespace) and is_notebook:

@@ -63,6 +63,10 @@ class Code:
     """The statements that ended an earlier worker, and how."""
     modules: Mapping[str, str] = field(default_factory=dict)
     """The dotted name of each file whose starter lies in a package."""
+    places: Mapping[str, Mapping[str, tuple[int, tuple[str, ...]]]] = field(default_factory=dict)
+    """By file, each place where a test belongs: its line, and the names that are tested."""
+    before_each_cell: Mapping[str, str] = field(default_factory=dict)
+    """By notebook, the course's code that seeds its cells."""
 
 
 @dataclass(frozen=True)

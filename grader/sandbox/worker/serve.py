@@ -181,7 +181,7 @@ class _Worker:
         self._clear_output()
         try:
             with around:
-                outcome = make_call(packed, lambda name, _: self.loader.definition(name))
+                outcome = make_call(packed, self.loader.definition)
         except BaseException as error:
             outcome = Outcome(
                 fault=self._fault(self.loader.cause(error)), lines=scenario_line(error)

@@ -14,8 +14,8 @@ import numpy as np
 
 LIBRARIES = ("matplotlib", "mpl_toolkits", "numba", "plotly", "pylab", "seaborn", "tqdm")
 """Before a student is charged, each of these that is installed is tried for real."""
-NOTEBOOK_LIBRARIES = ("IPython", "google.colab", "ipywidgets")
-"""These need a notebook's server, so the real ones would be no help."""
+NOTEBOOK_LIBRARIES = ("IPython", "google.colab", "ipywidgets", "nose", "otter")
+"""These need a notebook's server, or are another grader's, so the real ones would be no help."""
 _PYPLOT = """annotate axhline axis axvline bar clf close cm colorbar contour contourf draw figure
     fill_between gca gcf grid hist imshow ion legend loglog pause plot rcParams savefig scatter
     semilogx semilogy show subplot subplots suptitle text tight_layout title xlabel xlim xscale
