@@ -14,6 +14,7 @@ NAMES = (
     "pytorch",
     "server",
     "seeds",
+    "converted",
 )
 
 if unknown := set(sys.argv[1:]).difference(NAMES):

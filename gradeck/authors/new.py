@@ -3,6 +3,7 @@
 import json
 import re
 import secrets
+from collections.abc import Sequence
 from pathlib import Path
 
 from gradeck.courses import builtin_root
@@ -32,13 +33,16 @@ def course_files(name: str, from_builtin: bool) -> dict[Path, bytes]:
         for folder in (Path("exercises"), Path("solutions"))
         for path, content in files_below(source / folder).items()
     }
+    return {**files, Path("exercises", "course.toml"): new_settings(name, exercises).encode()}
+
+
+def new_settings(name: str, exercises: Sequence[str]) -> str:
     words = re.findall(r"[^\W_]+", name) or ["course"]
-    settings = _SETTINGS.format(
+    return _SETTINGS.format(
         id=_toml("-".join([*words, secrets.token_hex(4)]).lower()),
         title=_toml(" ".join([words[0][0].upper() + words[0][1:], *words[1:]])),
         exercises=_toml(exercises),
     )
-    return {**files, Path("exercises", "course.toml"): settings.encode()}
 
 
 def _toml(value: object) -> str:

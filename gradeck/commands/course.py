@@ -15,14 +15,24 @@ from gradeck.assignments import (
 from gradeck.courses import HANDOUT_COURSE, add_course_option, add_exercise_option, authored_course
 from gradeck.errors import UserError
 from gradeck.workspace import handed_out, write_new
-from grader.course.folder import load_course
+from grader.course.folder import is_course, load_course
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     actions = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     new = actions.add_parser("new", help="make a working course with one example exercise")
     new.add_argument("folder", type=Path, metavar="DIR")
-    new.add_argument("--from-builtin", action="store_true", help="copy the built-in course instead")
+    source = new.add_mutually_exclusive_group()
+    source.add_argument("--from-builtin", action="store_true", help="copy the built-in course")
+    source.add_argument(
+        "--from",
+        dest="masters",
+        action="extend",
+        nargs="+",
+        type=Path,
+        metavar="FILE",
+        help="convert a master notebook or script, as the course's next assignment",
+    )
     new.set_defaults(action=_new)
 
     verify = actions.add_parser("verify", help="prove a course sound")
@@ -61,12 +71,33 @@ def run(args: argparse.Namespace) -> int:
 def _new(args: argparse.Namespace) -> int:
     from gradeck.authors.new import course_files
 
-    if any((args.folder / name).exists() for name in ("exercises", "solutions")):
+    is_added = args.masters and is_course(args.folder)
+    if not is_added and any((args.folder / name).exists() for name in ("exercises", "solutions")):
         raise UserError(f"{args.folder} already has exercises/ or solutions/. Name another folder.")
-    write_new(args.folder, course_files(args.folder.resolve().name, args.from_builtin))
-    terminal.say("A new course is in ", (str(args.folder), "cyan"), ". Keep solutions/ private.")
+    for master in args.masters or ():
+        _convert(master, args.folder)
+    if not args.masters:
+        write_new(args.folder, course_files(args.folder.resolve().name, args.from_builtin))
+    terminal.say(
+        f"{'The' if is_added else 'A new'} course is in ",
+        (str(args.folder), "cyan"),
+        ". Keep solutions/ private.",
+    )
     terminal.say(f"  cd {shlex.quote(str(args.folder))} && gradeck course verify")
     return 0
+
+
+def _convert(master: Path, folder: Path) -> None:
+    from gradeck.authors.convert.course import convert
+
+    terminal.say("Running ", (str(master), "cyan"))
+    converted = convert(master, folder)
+    converted.write(folder)
+    terminal.say(("✓", "green"), f" {converted.exercise}: {converted.summary}.")
+    for addition in converted.additions:
+        terminal.say(f"    Added {addition}.")
+    for warning in converted.warnings:
+        terminal.warn(warning)
 
 
 def _verify(args: argparse.Namespace) -> int:

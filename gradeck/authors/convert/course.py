@@ -1,0 +1,455 @@
+"""Adds a master to a course. A test is carried over only if the reference passes it there."""
+
+import re
+import sys
+import tempfile
+import tomllib
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, cast
+from urllib.parse import unquote
+
+import tomli_w
+
+from cards.files import replacing
+from gradeck import terminal
+from gradeck.authors.convert import files
+from gradeck.authors.convert.additions import Additions, Secret
+from gradeck.authors.convert.checks import Function, function_for
+from gradeck.authors.convert.files import Check, Task, quoted
+from gradeck.authors.convert.markers import has_solution
+from gradeck.authors.convert.master import Step, Test, identifier, unique
+from gradeck.authors.convert.reading import read_master
+from gradeck.authors.convert.running import FILES, Run
+from gradeck.authors.new import new_settings
+from gradeck.errors import UserError
+from gradeck.workspace import write_new
+from grader.course.folder import Course, files_in, is_course, load_course
+from grader.engine import Grader
+from grader.errors import GraderError
+from grader.limits import Limits
+from grader.marking.key import LiveKey
+from grader.marking.proxies import ANY_METHOD
+from grader.marking.runs import Run as Attempt
+from grader.sandbox.worker import standins
+from grader.verify.proofs import case_problems, gradient_problems
+
+SETTINGS = Path("exercises", "course.toml")
+_RESERVED = {
+    "checks",
+    "hidden",
+    "mistakes",
+    "recorded",
+    "solutions",
+    "course",
+    "feedback",
+    "student",
+}
+_RESERVED |= {"id", "total", "max_total", "percent", "note", *sys.stdlib_module_names}
+_ADVICE = {
+    "ModuleNotFoundError": "Install it beside gradeck.",
+    "NotImplementedError": "Is this the students' version?",
+}
+_PATH = re.compile(r"""["'(]([^"'()\n]{1,200}?)(?=["')]| ")""")
+
+
+@dataclass(frozen=True)
+class Converted:
+    exercise: str
+    files: dict[Path, bytes]
+    """By their paths in the course. Only course.toml may be there already."""
+    summary: str
+    additions: list[str]
+    warnings: list[str]
+
+    def write(self, folder: Path) -> None:
+        """course.toml comes last, so that the course is whole at any time."""
+        new = {path: content for path, content in self.files.items() if path != SETTINGS}
+        for path, content in new.items():
+            if (folder / path).exists() and (folder / path).read_bytes() != content:
+                raise UserError(
+                    f"{folder / path} is another file of that name. Rename one of the two."
+                )
+        write_new(folder, new)
+        with replacing(folder / SETTINGS, durable=True) as file:
+            file.write(self.files[SETTINGS])
+
+
+def convert(path: Path, folder: Path) -> Converted:
+    try:
+        return _Conversion(path.resolve(), folder).convert()
+    except UserError as error:
+        raise UserError(f"{path}: {error}") from None
+
+
+class _Conversion:
+    def __init__(self, path: Path, folder: Path) -> None:
+        self._path, self._master = path, read_master(path)
+        self._course = load_course(folder) if is_course(folder) else None
+        self._settings = (
+            (folder / SETTINGS).read_text("utf-8-sig")
+            if self._course
+            else new_settings(folder.resolve().name, [])
+        )
+        self._taken = (
+            {task.name for task in LiveKey(self._course).syllabus.all_tasks()}
+            if self._course
+            else set()
+        )
+        self._exercise = self._name()
+        self._run = Run(self._master, path.parent)
+        self._warnings = list(self._master.notes)
+
+    def _name(self) -> str:
+        """It is also a module's name, so it must hide no library."""
+        name, taken = identifier(self._path.stem)[:40], {*_RESERVED}
+        imported = (m.partition(".")[0] for s in self._master.steps for m, _ in s.statement.imports)
+        taken |= {*imported, *([name] if find_spec(name) and name in sys.modules else [])}
+        if course := self._course:
+            for exercise in course.exercises:
+                if course.starter(exercise).read_bytes() == self._master.starter.encode():
+                    raise UserError(f"The course has it already, as {exercise}.")
+            taken |= {
+                *course.exercises,
+                *course.settings.get("assignments", ()),
+                *(Path(p).stem for p in course.support),
+            }
+        return name + unique(name.lower(), {n.lower() for n in taken})[len(name) :]
+
+    def convert(self) -> Converted:
+        master, additions = self._master, Additions(self._run)
+        if not (master.tests or master.questions):
+            raise UserError(
+                "It has no test and no question. Name the instructor's version, with its solutions."
+            )
+        self._run.run(additions.look_at)
+        self._report_failures()
+        checks = list(self._checks(additions.secrets))
+        checks = self._proven(checks)
+        tasks = self._tasks(checks)
+        written = self._files(tasks) | {SETTINGS: self._added_settings(checks).encode()}
+        if left := [test for test in master.tests if test.problem]:
+            code = files.uncarried([(test, master.steps_of(test)) for test in left])
+            written[Path("solutions", "not_carried_over", f"{self._exercise}.txt")] = code
+        for test in left:
+            worth = f" Its points ({test.points:g}) are a hand mark." if test.points else ""
+            self._warnings.append(
+                f"{test.name} ({test.where}) is not carried over: "
+                f"{test.problem.rstrip('.')}.{worth}"
+            )
+        by_hand = sum(question["points"] for question in self._questions().values())
+        summary = (
+            f"{terminal.count(len(master.tests) - len(left), 'test')} "
+            f"with {sum(task.points for task in tasks):g} points, "
+            f"and {terminal.count(len(self._questions()), 'question')} "
+            f"with {by_hand:g} to mark by hand"
+        )
+        return Converted(self._exercise, written, summary, list(_added(tasks)), self._warnings)
+
+    def _report_failures(self) -> None:
+        """A cell that fails stops the conversion if a test fails through it."""
+        steps = self._master.steps
+        for failed in (step for step in steps if step.test and step.error):
+            for step in self._run.needs(failed.statement.reads, steps.index(failed)):
+                if step.error and not step.test:
+                    first = next(s for s in steps if s.error and s.where == step.where)
+                    while cause := next(
+                        (
+                            s
+                            for s in self._run.needs(first.statement.reads, steps.index(first))
+                            if s.error and not s.test
+                        ),
+                        None,
+                    ):
+                        first = next(s for s in steps if s.error and s.where == cause.where)
+                    raise UserError(
+                        f"{first.where} fails with {first.error}. "
+                        + next(
+                            (a for k, a in _ADVICE.items() if first.error.startswith(k)), "Mend it."
+                        )
+                    )
+        told = set()
+        for step in steps:
+            if step.error and not step.test and step.where not in told:
+                told.add(step.where)
+                self._warnings.append(f"{step.where} fails with {step.error}. No test needs it.")
+
+    def _checks(self, secrets: list[Secret]) -> Iterator[Check]:
+        for test in self._master.tests:
+            whole, name = test.whole.name if test.whole else "", self._function_name(test)
+            if test.visible:  # the part that students can run is a check of its own
+                part = replace(test, may_give_points=False)
+                visible = function_for(
+                    self._run, part, test.visible, self._master.steps_of(test), name
+                )
+                if visible.subject and not (part.problem or visible.is_secret):
+                    yield Check(test.name, test, visible, False)
+                    whole, name = test.name, f"{name}_hidden"
+            steps = self._master.steps_of(test)
+            function = function_for(self._run, test, steps, steps, name)
+            is_hidden = test.is_hidden or function.is_secret
+            title = f"{test.name}, hidden part" if whole == test.name else test.name
+            yield Check(title, test, function, is_hidden, whole)
+            for secret in (secret for secret in secrets if secret.test is test):
+                title = f"{secret.function} on cases like those of {test.name}"
+                is_secret = secret.is_hidden or (is_hidden and whole != test.name)
+                yield Check(title, test, secret, is_secret, whole or test.name)
+
+    def _function_name(self, test: Test) -> str:
+        name = test.name if test.name.startswith("test") else f"test_{test.name}"
+        return unique(name, {n for s in self._master.steps if s.test is not test for n in s.sets})
+
+    def _carried(self, checks: list[Check]) -> list[Check]:
+        """An all-or-nothing question goes over whole, or not at all."""
+        for test in self._master.tests:
+            group = [t for t in self._master.tests if (t.whole or t) is (test.whole or test)]
+            if lost := next((other for other in group if other.problem), None):
+                test.problem = test.problem or f"it counts only together with {lost.name}"
+        kept = [check for check in checks if not check.test.problem]
+        hidden = {check.name for check in kept if check.is_hidden}
+        for check in kept:
+            check.is_hidden |= check.part_of in hidden
+        return kept
+
+    def _tasks(self, checks: list[Check]) -> list[Task]:
+        """A task is named after the answer that its tests are about, if that name is free."""
+        tasks, homes = dict[str, Task](), dict[str, Task]()
+        for check in sorted(checks, key=lambda check: bool(check.part_of)):
+            if not check.part_of:
+                assert isinstance(check.source, Function)
+                name = check.source.subject or identifier(check.test.place or check.test.name)
+                name = (
+                    unique(f"{self._exercise}_{name}", self._taken) if name in self._taken else name
+                )
+                homes[check.name] = tasks.setdefault(name, Task(name))
+        for check in checks:
+            task, secret = homes[check.part_of or check.name], check.source
+            if isinstance(secret, Secret):
+                is_plain = secret.function == task.name
+                if secret.gradient and (not is_plain or secret.gradient.of in self._taken):
+                    secret.gradient = None
+                if (secret.forward_returns and not secret.gradient) or (
+                    secret.parts and not is_plain
+                ):
+                    continue
+                if secret.gradient and isinstance(forward := secret.gradient.of, str):
+                    tasks.setdefault(forward, Task(forward))
+            task.checks.append(check)
+        return list(tasks.values())
+
+    def _proven(self, checks: list[Check]) -> list[Check]:
+        """Grades the reference on a draft that hides nothing, and lets a test call any method."""
+        checks = self._carried(checks)
+        drafts = {check: replace(check, is_hidden=False, methods=(ANY_METHOD,)) for check in checks}
+        tasks = self._tasks(list(drafts.values()))
+        if not tasks:
+            return checks
+        settings = tomllib.loads(self._added_settings(checks))
+        settings = {
+            key: settings[key]
+            for key in ("id", "title", "limits", "libraries", "before_each_cell")
+            if key in settings
+        }
+        written = self._files(tasks)
+        written[SETTINGS] = tomli_w.dumps(settings | {"exercises": [self._exercise]}).encode()
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            terminal.progress("Trying the tests on the reference"),
+        ):
+            for path, content in written.items():
+                (folder / path).parent.mkdir(parents=True, exist_ok=True)
+                (folder / path).write_bytes(content)
+            attempts = _attempts(load_course(Path(folder)), tasks)
+        for check in checks:
+            own = attempts.get(check.name, [])
+            failed = next((attempt for attempt in own if not attempt.passed), None)
+            check.methods = tuple(sorted({m for a in own if a.test for m in a.test.methods}))
+            if failed and failed.test:
+                why = failed.fault.text if failed.fault else failed.test.reason.partition("\n")[0]
+                at = f" at `{failed.test.line}`" * bool(failed.test.line)
+                check.test.problem = f"in gradeck the reference fails it{at}" + f" ({why})" * bool(
+                    why
+                )
+        sound = {name for name, own in attempts.items() if all(attempt.passed for attempt in own)}
+        return self._carried(
+            [c for c in checks if c.name in sound or isinstance(c.source, Function)]
+        )
+
+    def _needed(self, checks: list[Check]) -> set[Step]:
+        """For the reference, which has no more of the master than a student's notebook can have."""
+        needs = {s for c in checks if isinstance(c.source, Function) for s in c.source.needs}
+        return {
+            s for s in needs if (s.in_starter or s.is_solution) and not (s.is_secret or s.error)
+        }
+
+    def _files(self, tasks: list[Task]) -> dict[Path, bytes]:
+        checks = [check for task in tasks for check in task.checks]
+        private = self._private_files(checks)
+        beside = "hidden" if any(check.is_hidden for check in checks) else "checks"  # in a draft
+        suffix = ".ipynb" if self._path.suffix.lower() == ".ipynb" else ".py"
+        written = files.check_files(self._exercise, self._path.name, tasks, private)
+        written[Path("exercises", self._exercise + suffix)] = self._master.starter.encode()
+        written[Path("solutions", f"{self._exercise}.py")] = files.reference(
+            self._master, self._needed(checks)
+        )
+        for paths, folder in (
+            (self._support_files(), "exercises"),
+            (private, f"solutions/{beside}"),
+        ):
+            written |= {
+                Path(folder, path): (self._path.parent / path).read_bytes() for path in paths
+            }
+        return written
+
+    def _private_files(self, checks: list[Check]) -> set[str]:
+        opened = {p for c in checks if isinstance(c.source, Function) for p in c.source.opened}
+        return opened - self._support_files() - {FILES}
+
+    def _support_files(self) -> set[str]:
+        """What students' code opens, what the starter names, and what the master lists."""
+        folder, starter = self._path.parent, self._master.starter.replace('\\"', '"')
+        steps = [step for step in self._master.steps if not step.is_secret]
+        # A module that only a solution imports is part of the solution.
+        paths = {
+            p
+            for s in steps
+            for p in s.opened
+            if s.in_starter or s.test or not p.endswith(".py") or Path(p).stem in starter
+        }
+        code = "\n".join(step.code for step in steps if step.in_starter)
+        named = [*map(unquote, _PATH.findall(f"{starter}\n{code}")), *self._master.files]
+        for name in (name.removeprefix("./") for name in named):
+            if (
+                "\0" not in name
+                and not Path(name).is_absolute()
+                and ".." not in Path(name).parts
+                and len(name.encode()) < 250
+            ):
+                if name in self._master.files and (folder / name).is_dir():
+                    paths |= {f"{name.rstrip('/')}/{path}" for path in files_in(folder / name)}
+                elif (folder / name).is_file() and not name.endswith(".ipynb"):
+                    paths.add(Path(name).as_posix())
+        return {
+            path for path in paths - {FILES, self._path.name} if not _has_solution(folder / path)
+        }
+
+    def _questions(self) -> dict[str, dict[str, Any]]:
+        questions = dict(self._master.questions)
+        for test in self._master.tests:
+            if test.problem and test.points:  # students get course.toml, so it tells no more
+                prompt = f"Does the answer pass the test {test.name} ({test.where})?"
+                questions[unique(test.name, questions)] = {"points": test.points, "prompt": prompt}
+        return questions
+
+    def _added_settings(self, checks: list[Check]) -> str:
+        """The instructor's own comments and layout stay."""
+        text, name, steps = self._settings, self._exercise, self._needed(checks)
+        old = tomllib.loads(text)
+        text = _with_value(text, "", "exercises", [*old["exercises"], name])
+        imported = {module.partition(".")[0] for s in steps for module, _ in s.statement.imports}
+        imported -= {
+            "numpy",
+            *sys.stdlib_module_names,
+            *standins.LIBRARIES,
+            *standins.NOTEBOOK_LIBRARIES,
+        }
+        imported -= {path.partition("/")[0].removesuffix(".py") for path in self._support_files()}
+        if libraries := sorted(
+            {*old.get("libraries", ()), *(n for n in imported if n in sys.modules)}
+        ):
+            text = _with_value(text, "", "libraries", libraries)
+        loading = sum(s.seconds for s in self._master.steps if not s.statement.is_import)
+        testing = max(
+            (sum(s.seconds for s in self._master.steps_of(c.test)) for c in checks), default=0
+        )
+        # Neither tool limits a cell to less than 30 seconds, and a right answer may be a slow one.
+        wanted = {
+            "cpu_seconds": max(30, round(20 * testing)),
+            "load_seconds": max(30, round(20 * loading)),
+        }
+        for key, value in (wanted | {"memory_mb": 2048, "result_mb": 128}).items():
+            if value > old.get("limits", {}).get(key, getattr(Limits(), key)):
+                text = _with_value(text, "limits", key, value)
+        if self._master.before_each_cell:
+            text = _with_value(text, "before_each_cell", name, self._master.before_each_cell)
+        if self._course and "assignments" not in old:
+            first = identifier(self._course.exercises[0])
+            text += f"\n[assignments.{first}]\nexercises = {quoted(old['exercises'])}\n"
+        text += f"\n[assignments.{name}]\ntitle = {quoted(self._path.stem)}\n"
+        text += f"exercises = {quoted([name])}\n"
+        for key, question in self._questions().items():
+            text += f"\n[questions.{name}.{key}]\n"
+            for field, value in question.items():
+                if field == "rubric":
+                    text += (
+                        "rubric = { "
+                        + ", ".join(f"{quoted(k)} = {files.number(v)}" for k, v in value.items())
+                        + " }\n"
+                    )
+                elif value != "":
+                    text += (
+                        f"{field} = {files.number(value) if field == 'points' else quoted(value)}\n"
+                    )
+        return text
+
+
+def _with_value(text: str, table: str, key: str, value: object) -> str:
+    """Sets a key whose value is a number or a list of names."""
+    header = re.search(rf"(?m)^\[{table}\].*\n" if table else r"\A", text)
+    if not header:
+        return f"{text.rstrip()}\n\n[{table}]\n{key} = {quoted(value)}\n"
+    start, rest = text[: header.end()], text[header.end() :]
+    own = re.split(r"(?m)^(?=\[)", rest, maxsplit=1)[0] if not rest.startswith("[") else ""
+    line = f"{key} = {quoted(value)}"
+    new, count = re.subn(rf"(?m)^{key}\s*=\s*(\[[^\]]*\]|[\d._]+)", lambda _: line, own)
+    if not count:
+        new = re.sub(
+            r"(?s)\A(.*?)((?:^(?:#[^\n]*)?\n)*)\Z",
+            lambda m: f"{m[1]}{line}\n{m[2]}",
+            own.rstrip(" ") + "\n" * (own[-1:] not in "\n"),
+            flags=re.M,
+        )
+    return start + new + rest[len(own) :]
+
+
+def _has_solution(path: Path) -> bool:
+    try:
+        return path.suffix == ".py" and has_solution(path.read_text("utf-8", "replace"), path.name)
+    except UserError:
+        return True
+
+
+def _attempts(course: Course, tasks: list[Task]) -> dict[str, list[Attempt]]:
+    """How the reference does on each check, but for secret cases that `verify` would refuse."""
+    (exercise,), found = course.exercises, dict[str, list[Attempt]]()
+    with Grader(course, "if-available") as grader:
+        key = grader.key
+        assert isinstance(key, LiveKey)
+        trying = LiveKey(course)
+        for task, draft in zip(trying.syllabus.tasks(exercise), tasks, strict=True):
+            try:
+                is_sound = not any(case_problems(trying, task))
+                if any(gradient_problems(trying, task, range(20))):
+                    is_sound = not any(secret.forward_returns for secret in draft.secrets)
+                    for secret in draft.secrets:
+                        secret.gradient = None
+            except GraderError:
+                is_sound = False
+            if not is_sound:
+                checks = cast(list[Any], key.syllabus.task(task.name).checks)
+                checks[:] = [check for check in checks if check.test]
+        for marking in grader.markings(key.model_answer(), exercise):
+            for attempt in marking.runs:
+                found.setdefault(attempt.trial.check.name, []).append(attempt)
+    return found
+
+
+def _added(tasks: list[Task]) -> Iterator[str]:
+    for task in tasks:
+        for check in task.checks:
+            if isinstance(check.source, Secret):
+                yield f"secret cases for {check.source.function}, like those of {check.test.name}"
+        if gradient := next((secret.gradient for secret in task.secrets if secret.gradient), None):
+            yield f"a gradient check: {task.name} is the gradient of {gradient.of}"
