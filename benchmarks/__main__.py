@@ -5,6 +5,7 @@ from importlib import import_module
 
 NAMES = (
     "checks",
+    "lines",
     "classes",
     "decks",
     "commands",

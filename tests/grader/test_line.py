@@ -168,6 +168,12 @@ def test_an_error_is_traced_to_its_cause_above(grader):
     assert verdict.message.endswith(f"It stops in work.py, line {verdict.location.line + 1}.")
 
 
+def test_a_shared_default_is_blamed_and_not_the_first_edit_that_renews_it(grader):
+    shared = ("def rising(values):\n    found = []", "def rising(values, found=[]):")
+    (slip,) = failing(grader.check(work(shared))).slips
+    assert (slip.kind, underlined(slip)) == ("shared-default", "[]")
+
+
 def test_two_slips_are_found_when_each_spoils_a_part(grader):
     verdict = failing(grader.check(work(("Z.sum(", "Z.max("), ("np.sqrt(", "np.log("))))
     assert [underlined(slip) for slip in verdict.slips] == ["log", "max"]

@@ -8,7 +8,8 @@ from collections.abc import Collection, Sequence
 from itertools import count
 from typing import NamedTuple
 
-from grader.diagnosis.line.edits import RULES, Rule
+from grader.diagnosis.line.edits import RULES
+from grader.diagnosis.line.edits.rule import Rule
 from grader.diagnosis.line.source import Edit, Unit
 
 _FAVOURED = {

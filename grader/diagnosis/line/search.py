@@ -139,11 +139,13 @@ class _Round:
         self._trial = min(wrong, key=lambda run: (not run.trial.call, len(run.calls) > 4)).trial
         self._others = [run for run in wrong if run.trial is not self._trial]
         self._right = [run for run in search.runs if all(run.trial is not w.trial for w in wrong)]
-        self._before, seen, self._steps = self._tester.watch(_patches(first), self._trial)
+        for _ in range(2):  # code that keeps state may be right the first time
+            self._before, seen, self._steps = self._tester.watch(_patches(first), self._trial)
+            if is_steady := search.is_wrong(self._before):
+                break
         self._parts = _wrong_parts(self._before)
         has_right_form = not self._before.fault and not any(self._parts.values())
-        # If it passes now, it depends on chance or on earlier calls, and edits would prove nothing.
-        is_steady = search.is_wrong(self._before)
+        # If the case passes as it is, edits would prove nothing.
         units = editable(search.marking, seen, has_right_form) if is_steady else []
         self._candidates = Candidates(units, search.symptom, search.marking.task.forbidden, first)
         self.cures: list[Candidate] = []

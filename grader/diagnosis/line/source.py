@@ -169,7 +169,10 @@ class Unit:
 
     def patched(self, edits: Iterable[Edit]) -> Patch:
         before, text, after = self._applied(edits)
-        return Patch(*self.patch[:3], before + _bracketed(text) + after, self.scope.imports)
+        body = getattr(self.root, "body", [self.root])
+        in_header = len(before) < self.span(body[0])[0]
+        source = before + _bracketed(text) + after
+        return Patch(*self.patch[:3], source, self.scope.imports, in_header)
 
     def _applied(self, edits: Iterable[Edit]) -> tuple[str, str, str]:
         """The source before the edits, from the first to the last of them, and after them."""
@@ -204,8 +207,8 @@ class Unit:
         is_moved = text.startswith("\n") or any(_depth(a) != _depth(lines[-1]) for a in old)
         lines = [line for line in lines if line.strip() not in ("", "pass")]
         depth = min(map(_depth, lines), default=0)
-        if lines and is_moved:  # its depth shows only beside the statement before it
-            above = list(filter(str.strip, above))
+        above = list(filter(str.strip, above))
+        if lines and above and is_moved:  # its depth shows only beside the statement before it
             at = max((i for i, line in enumerate(above) if _depth(line) <= depth), default=0)
             skipped = [" " * (_depth(above[at]) + 4) + "..."] * (at < len(above) - 1)
             lines, depth = [above[at], *skipped, *lines], min(depth, _depth(above[at]))

@@ -21,7 +21,6 @@ from grader.sandbox.worker.limits import limit_further_memory
 Kind = Literal["matrix", "vector", "integer", "number", "collection", "text", "function", "other"]
 """What a variable holds. A matrix has two axes or more."""
 _FURTHER_BYTES = 64 * 2**20
-_SWAPPED = ("__code__", "__defaults__", "__kwdefaults__")
 
 
 class Patch(NamedTuple):
@@ -35,6 +34,8 @@ class Patch(NamedTuple):
     source: str
     imports: str = ""
     """The file's import of NumPy or PyTorch, if it was left out because only an edit needs it."""
+    sets_defaults: bool = False
+    """Only for an edit to the parameters: a fresh `[]` as a default would make any edit a cure."""
 
 
 class EditedCall(NamedTuple):
@@ -99,8 +100,9 @@ class Editor:
         for owner in patch.names[:-1]:
             defined = vars(defined[owner])
         new = next(value for value in defined.values() if isinstance(value, FunctionType))
+        swapped = ["__code__", *["__defaults__", "__kwdefaults__"] * patch.sets_defaults]
         for function in self._functions[patch.path, patch.line]:
-            for name in _SWAPPED if function.__code__.co_name == patch.names[-1] else ():
+            for name in swapped if function.__code__.co_name == patch.names[-1] else ():
                 undo.callback(setattr, function, name, getattr(function, name))
                 setattr(function, name, getattr(new, name))
 
