@@ -25,7 +25,7 @@ from cards.markdown.parser import mask, without_comments
 
 _MODULES = (obsidian_to_anki, spaced_repetition, flashcards, hashcards)
 _DIALECTS = {name: module.DIALECT for name, module in zip(SYNTAXES, _MODULES, strict=True)}
-_MAY_HAVE_RECORD = re.compile(r"<!--(?:ID|SR):|card-next-schedule::")
+_RECORD_STARTS = ("<!--ID:", "<!--SR:", "card-next-schedule::")
 _HASHTAGS = re.compile(rf"(?<!\S){HASHTAG}")
 _PROPERTY = re.compile(r"[ \t]*[\w.-]+:: ")
 _SCHEDULE_CALLOUT = re.compile(r"^> \[!sr\|.*(?:\n>[ \t]*$)?", re.M)
@@ -57,7 +57,7 @@ def find_cards(
     """`is_asked` says that the user asked for the first of the syntaxes."""
     finder = CardFinder(document, tag)
     cards, reports = list(finder.cards()), finder.reports
-    if not (syntaxes or _MAY_HAVE_RECORD.search(note.text)):
+    if not (syntaxes or any(start in note.text for start in _RECORD_STARTS)):
         return filed(note, cards, tag), reports
     spans = [_span(note, card) for card in cards]
     # Where the tag alone makes no card, or names a deck, it is there for another tool.

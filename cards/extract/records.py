@@ -29,11 +29,13 @@ class Record(NamedTuple):
 
     def by_gap(self, gaps: Sequence[Gap], is_reversed: bool) -> tuple[WrittenSchedule, ...]:
         """The schedules, each with its direction or the place of its gap as its ordinal."""
+        if not self.schedules:
+            return ()
         if not gaps:
             return tuple(s for s in self.schedules if s.ordinal <= is_reversed)
         return tuple(
             schedule._replace(ordinal=place)
-            for place, gap in enumerate(gaps if self.schedules else ())
+            for place, gap in enumerate(gaps)
             for schedule in self.schedules
             if self.is_shared or schedule.ordinal == (gap.number - 1 if gap.number else place)
         )

@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from html import escape
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -88,3 +89,8 @@ def _harmless(tag: str, name: str, value: str) -> str | None:
     if name == "style" and re.search(r"url|image|\\", value, re.I):
         return None
     return None if name == "href" and not LINK.match(value) else value
+
+
+def escaped(text: str) -> str:
+    """For between tags. Most text has nothing to escape, which is quicker to see."""
+    return escape(text, quote=False) if "<" in text or "&" in text or ">" in text else text

@@ -13,6 +13,7 @@ from cards import limits
 from cards.extract.cloze import CLOSE
 from cards.markdown import html_tags
 from cards.markdown.document import Block
+from cards.markdown.html_tags import escaped
 from cards.markdown.inline_rules import RULE_START, SIMPLE_SPANS
 from cards.markdown.parser import PARSER, mask
 from cards.render import tex
@@ -68,7 +69,7 @@ class Renderer:
     def code(self, source: str, language: str) -> str:
         is_plain = not language or CLOSE in source or len(source) > _LONGEST_HIGHLIGHTED
         if is_plain or not (lexer := _lexer(language.split()[0].strip("{}.").lower())):
-            html = escape(source, quote=False)
+            html = escaped(source)
         else:
             from pygments import highlight
 
@@ -138,7 +139,7 @@ class Renderer:
 
     def inline(self, source: str, env: dict[str, Any]) -> str:
         if not RULE_START.search(source):
-            return escape(source, quote=False)
+            return escaped(source)
         parts = SIMPLE_SPANS.split(source)
         if not RULE_START.search(" ".join(parts[::5])):
             return self._simple(parts)
@@ -146,16 +147,16 @@ class Renderer:
 
     def _simple(self, parts: list[str]) -> str:
         """From text that `SIMPLE_SPANS` has split."""
-        html = escape(parts[0], quote=False)
+        html = escaped(parts[0])
         for at in range(1, len(parts), 5):
             display, maths, code, bold, text = parts[at : at + 5]
             if display or maths:
                 html += self.formula(display or maths, bool(display))
             elif code:
-                html += f"<code>{escape(code, quote=False)}</code>"
+                html += f"<code>{escaped(code)}</code>"
             else:
                 html += f"<strong>{bold}</strong>"
-            html += escape(text, quote=False)
+            html += escaped(text)
         return html
 
     def parsed(self, source: str, env: dict[str, Any]) -> str:
@@ -165,7 +166,7 @@ class Renderer:
         for index, token in enumerate(tokens):
             match token.type:
                 case "text" | "text_special":
-                    html.append(escape(token.content, quote=False))
+                    html.append(escaped(token.content))
                 case "maths" | "display_maths":
                     html.append(self.formula(token.content, token.type == "display_maths"))
                 case "softbreak" | "hardbreak":
@@ -192,7 +193,7 @@ class Renderer:
         content = token.content
         match token.type:
             case "code_inline":
-                return f"<code>{escape(content, quote=False)}</code>"
+                return f"<code>{escaped(content)}</code>"
             case "wikilink":
                 return self.inline(_link_label(content), env)
             case "logseq_link":

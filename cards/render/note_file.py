@@ -1,5 +1,6 @@
 """From a note file's text to its rendered cards: parse it, find the cards, render each."""
 
+from functools import lru_cache
 from pathlib import Path
 
 from cards import limits
@@ -72,10 +73,10 @@ def _draft(
     trails: Trails,
 ) -> Draft:
     front, back = renderer.sides(shown)
-    question, answer = card.source_texts()
+    kind, (question, answer) = card.kind, card.source_texts()
     if card.gaps:
         trail = cloze.without_gaps(trails.html(card.crumbs, "", [gap.text for gap in card.gaps]))
-    elif card.kind == "reversed":
+    elif kind == "reversed":
         trail = trails.html(card.crumbs, "", [question, answer])
     else:
         trail = trails.html(card.crumbs, question, [answer])
@@ -83,7 +84,7 @@ def _draft(
     tags = tuple(dict.fromkeys(shown.tags))
     numbers = str([gap.number for gap in card.gaps])
     return Draft(
-        kind=card.kind,
+        kind=kind,
         front=front,
         back=back,
         trail=trail,
@@ -92,19 +93,24 @@ def _draft(
         gaps=card.gaps,
         line=card.line,
         extent=extent,
-        block_id=plain(card.block_id),
+        block_id=card.block_id and plain(card.block_id),
         file=place,
         trail_text=_shorten(trail_text),
         question=_shorten(question),
         answer=_shorten(answer),
         wording=digest(str(bool(card.gaps)), question, size=5) + digest(answer, size=5),
-        content=digest(card.kind, *renderer.sources, *renderer.media, numbers, *tags)
-        + digest(*card.inherited_tags, size=4),
-        was_one_way=card.kind == "reversed" and "reverse" not in card.modes,
-        deck=deck_name(card.deck),
+        content=digest(kind, *renderer.sources, *renderer.media, numbers, *tags)
+        + _tags_digest(card.inherited_tags),
+        was_one_way=kind == "reversed" and "reverse" not in card.modes,
+        deck=card.deck and deck_name(card.deck),
         foreign_id=card.record.foreign_id or named_by(card.block_id),
-        schedules=card.record.by_gap(card.gaps, card.kind == "reversed"),
+        schedules=card.record.by_gap(card.gaps, kind == "reversed"),
     )
+
+
+@lru_cache(maxsize=64)
+def _tags_digest(tags: tuple[str, ...]) -> str:
+    return digest(*tags, size=4)
 
 
 def _one_line(text: str) -> str:

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from html import escape
 from itertools import pairwise
 
 from cards.markdown.document import Document, walk
+from cards.markdown.html_tags import escaped
 from cards.markdown.parser import mask
 
 _DEFINITION = re.compile(
@@ -61,7 +61,7 @@ QUOTE_MARK = re.compile(r"(?:\\\\|^|\\begin\{\w+\*?\}(?:\{[^{}]*\})?)\s*>|>\s*\\
 def standard_tex(tex: str) -> str:
     if "\n" in tex:
         tex = _COMMENT.sub(r"\1", tex).replace("\n", " ")
-    if not _MACROS.keys().isdisjoint(_COMMAND.findall(tex)):
+    if "\\" in tex and not _MACROS.keys().isdisjoint(_COMMAND.findall(tex)):
         defined = [found["name"] for found in _DEFINITION.finditer(tex)]
 
         def expand(found: re.Match[str]) -> str:
@@ -77,7 +77,7 @@ def standard_tex(tex: str) -> str:
 
 
 def maths_html(tex: str, display: bool) -> str:
-    tex = escape(tex, quote=False)
+    tex = escaped(tex)
     return f"\\[{tex}\\]" if display else f"\\({tex}\\)"
 
 
