@@ -50,7 +50,7 @@ class History:
         self._ledgers = [only] if only else [Ledger(folder) for folder in sorted(folders)[::-1]]
         self._sources = sources
         read = {ledger.folder: ledger.read() for ledger in self._ledgers}
-        self._owners = Owners({} if only else read)
+        self._owners = Owners({} if only else {each: read[each.folder] for each in self._ledgers})
         self._old: list[Entry] = []
         for folder in read if only else filter(read.__contains__, self._owners.folders):
             owned = {entry.guid for entry in self._old}
@@ -65,7 +65,7 @@ class History:
         self._refused: dict[str, bool] = {}
         """Files that may hold more cards than they gave, and whether they gave any."""
         self._borrowed: set[str] = set()
-        """Guids that belong to another vault."""
+        """Guids that belong to another vault, or have passed to one by being removed here."""
         self._packaged: list[Entry] = []
         """The ledger's lines after this build and its package."""
         self._held_back: list[tuple[Entry, _Columns]] = []
@@ -125,7 +125,11 @@ class History:
             entries.append(entry)
             self._held_back.append((entry, held))
         self._packaged = list(entries)
-        self._keep_or_remove_the_rest(set(guids.values()), changes)
+        present = set(guids.values())
+        self._borrowed |= self._owners.still_used(
+            self._newest.keys() - present, self._newest.keys()
+        )
+        self._keep_or_remove_the_rest(present, changes)
         return entries, changes
 
     def to_do(self) -> dict[str, list[Entry]]:
@@ -145,7 +149,7 @@ class History:
         return self._newest[guid].mod if guid in self._newest else 0
 
     def is_borrowed(self, guid: str) -> bool:
-        """Whether the card belongs to another vault, of which this one is a copy."""
+        """Whether the card's note in Anki is another vault's to change."""
         return guid in self._borrowed
 
     def close_calls(self) -> dict[str, Version]:

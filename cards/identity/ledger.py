@@ -4,6 +4,7 @@ import errno
 import json
 import os
 import re
+import zlib
 from collections.abc import Iterable, Set
 from contextlib import suppress
 from operator import attrgetter
@@ -99,6 +100,11 @@ class Ledger:
         self._text = ""
         self._merged: list[str] = []
 
+    @property
+    def checksum(self) -> int:
+        """Of the text as it was last read or written, or 0 if there is none."""
+        return zlib.crc32(self._text.encode())
+
     def read(self) -> list[Entry]:
         """After a merge, there may be several versions of one card."""
         entries: list[Entry] = []
@@ -115,12 +121,14 @@ class Ledger:
                 entries += filter(None, map(self._entry, text.split("\n")))
         return entries
 
-    def look_up(self, guids: Set[str]) -> list[Entry]:
-        """For another vault's ledger, whose faults must not stop this build."""
+    def look_up(self, guids: Set[str] | None = None) -> list[Entry]:
+        """These cards, or all. For another vault's ledger, whose faults must not stop a build."""
         for path in filter(None, (self._outside, self._inside)):
             with suppress(OSError, CardsError):
                 if text := self._load(path):
-                    lines = (line for line in text.split("\n") if line[-16:] in guids)
+                    lines = (
+                        line for line in text.split("\n") if guids is None or line[-16:] in guids
+                    )
                     return list(filter(None, map(self._entry, lines)))
         return []
 

@@ -192,6 +192,39 @@ def test_a_copied_vault_never_overwrites_its_original(tmp_path, anki, monkeypatc
     assert str(italian.build().changes) == QUIET
 
 
+def test_a_removed_card_is_not_deleted_while_another_vault_has_it(tmp_path):
+    spanish = Notes(tmp_path / "spanish").write("dog #card\nperro\n\nhouse #card\ncasa")
+    house = spanish.guids()["house"]
+    italian = Notes(shutil.copytree(spanish.root, tmp_path / "italian"))
+    assert italian.write("dog #card\ncane\n\nhouse #card\ncasa").guids()["house"] == house
+    spanish.write("dog #card\nperro")
+    for _ in range(2):
+        history = spanish.build().history
+        assert not history.to_do() and history.is_borrowed(house)
+    to_do = italian.write("dog #card\ncane").build().history.to_do()
+    assert [entry.guid for entry in to_do["delete"]] == [house]
+
+
+def test_a_backup_holds_no_removed_card_back(notes, tmp_path):
+    house = notes.write("dog #card\nperro\n\nhouse #card\ncasa").guids()["house"]
+    Notes(shutil.copytree(notes.root, tmp_path / "backup")).build()
+    to_do = notes.write("dog #card\nperro").build().history.to_do()
+    assert [entry.guid for entry in to_do["delete"]] == [house]
+
+
+@pytest.mark.parametrize("place", ["biology", "school/notes"])
+@pytest.mark.parametrize("front_matter", ["", "---\ncards-deck: Cells\n---\n"])
+def test_a_vault_that_moves_keeps_its_ids_from_its_backup(notes, tmp_path, place, front_matter):
+    guids = notes.write(front_matter + EPOCH).guids()
+    backup = Notes(shutil.copytree(notes.root, tmp_path / "backup"))
+    backup.build()
+    (tmp_path / "school").mkdir()
+    moved = Notes(notes.root.rename(tmp_path / place))
+    backup.build()
+    for word in ("A", "Just one"):
+        assert moved.write(front_matter + EPOCH.replace("One", word)).guids() == guids
+
+
 def test_a_copy_that_is_built_with_its_original_takes_nothing(tmp_path):
     spanish = Notes(tmp_path / "spanish").write(EPOCH)
     [guid] = spanish.guids().values()
