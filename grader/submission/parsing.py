@@ -7,11 +7,13 @@ from copy import copy
 from dataclasses import dataclass
 from itertools import pairwise
 
+from grader.sandbox.worker.messages import RUN
+
 _STARTS_A_STATEMENT = re.compile(r"(?!(?:else|elif|except|finally)\b)[^\s#)\]}]")
 _TIMED_LINE = re.compile(r"^(\s*(?:[\w, ]+=\s*)?)%time\s+")
-_RUN_LINE = re.compile(
-    r"%run\s+(?:-i\s+)?['\"]?(?:\./)?([a-zA-Z_][\w/]*)(?:\.py|\.ipynb)?['\"]?\s*"
-)
+_RUN_LINE = re.compile(r"""(\s*)%run\s+(-i\s+)?(?:-\w\s+)*(?:['"](.+?)['"]|(\S+))""")
+_ENV_LINE = re.compile(r"(\s*)%(?:set_)?env\s+(\w+)[= ](.*)")
+_PROMPT = re.compile(r"(>>>|\.\.\.|In \[\d*\]:| {3,}\.{3,}:)( |$)")
 _SHELL_LINE = re.compile(r"(\s*)(?:[!%]|[\w, ]+=\s*[!%]|[\w.]+\?+\s*$)")
 _GOES_ON = re.compile(r"unterminated triple-quoted|was never closed|unexpected EOF")
 _LINE_NUMBER = re.compile(r" \(detected at line \d+\)| on line \d+")
@@ -38,6 +40,10 @@ class Parser:
 
     def pieces(self, lines: list[str], offset: int) -> Iterator[Piece]:
         """The statements of one cell, whose first line has the index `offset` in its file."""
+        if re.match(r">>> |In \[\d*\]: ", next(filter(None, lines), "")):  # IPython drops prompts
+            lines = [
+                line[prompt.end() :] if (prompt := _PROMPT.match(line)) else line for line in lines
+            ]
         parsed = self._parse(lines, offset)
         if not isinstance(parsed, SyntaxError):
             yield from parsed
@@ -106,8 +112,11 @@ def _as_python(line: str) -> str | None:
         return _TIMED_LINE.sub(r"\1", line)
     if line.startswith("%pylab"):
         return "from pylab import *"
-    if script := _RUN_LINE.fullmatch(line):
-        return f"from {script[1].replace('/', '.')} import *"
+    if run := _RUN_LINE.match(line):
+        module = re.sub(r"\.(py|ipynb)$", "", re.split(r"[/\\]", run[3] or run[4])[-1])
+        return f"{run[1]}{RUN}({module!r}, {bool(run[2])})"
+    if setting := _ENV_LINE.match(line):
+        return f"{setting[1]}import os as _os; _os.environ[{setting[2]!r}] = {setting[3].strip()!r}"
     shell = _SHELL_LINE.match(line)
     return f"{shell[1]}pass" if shell else None
 

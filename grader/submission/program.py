@@ -17,6 +17,7 @@ _SET_ASIDE = re.compile(
     r"(?<![a-z])(backup|bak|copy|draft|old|scratch|te?mp|tests?)(?![a-z])", re.I
 )
 _REMARK = re.compile(r'#.*|(?<=:\n)\s*"""(?s:.*?)"""')
+_EXITS = {"exit", "quit", "SystemExit"}
 _REFLECTION = {"eval", "exec", "getattr", "globals", "locals", "setattr", "vars", "__import__"}
 _REFLECTION |= {"modules", "import_module", "__code__", "__defaults__", "__dict__", "__globals__"}
 """With these, code can reach a name without naming it."""
@@ -238,7 +239,7 @@ class Program:
                         len(self.setters(path, n)) > 1 for n in statement.sets
                     ):
                         return True
-                elif is_notebook(path) and not statement.is_plain:
+                elif _may_stop(statement, is_notebook(path)):
                     busy_cells.add(statement.cell)
         return False
 
@@ -292,7 +293,8 @@ class Program:
         if not setters:
             found, text = self.files[path], self.sources.texts[path]
             unseen = any(
-                s.is_star or name in s.changes or s.reads & {"exec", "globals"} for s in found
+                s.is_star or name in s.changes or s.reads & {"exec", "globals", "setattr"}
+                for s in found
             )
             return 5 if unseen and re.search(rf"\b{name}\b", text) else 0
         last, starter = self._last_word(name, path), self._starter(name)
@@ -306,6 +308,13 @@ class Program:
         """The statement that gives the name its value, if one alone does."""
         last = [statement for _, statement in self.setters(path, name)][-1:]
         return last[0] if last and name in last[0].sets else None
+
+
+def _may_stop(statement: Statement, in_notebook: bool) -> bool:
+    """Whether the rest of its cell, or of its script, may never run."""
+    if statement.is_import or (statement.is_definition and statement.is_plain):
+        return False
+    return in_notebook or bool(_EXITS & (statement.reads | statement.attributes))
 
 
 def _is_from(starter: Path | None, statement: Statement) -> bool:

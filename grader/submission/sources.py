@@ -90,7 +90,7 @@ class Sources:
         wanted.sort(key=lambda path: len(texts[path]))
         for path in wanted:
             imports = "\n".join(s.text for s in self._statements(path) if "import" in s.text)
-            named = set(re.findall(r"\w+", imports))
+            named = {*re.findall(r"\w+", imports), *re.findall(r"'(.+?)'", imports)}
             wanted += [p for p in texts if module_name(p) in named and p not in wanted]
         return {path: self._parsed[path] for path in wanted}
 

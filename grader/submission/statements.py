@@ -6,7 +6,7 @@ import symtable
 import warnings
 from functools import lru_cache
 
-from grader.sandbox.worker.messages import Statement
+from grader.sandbox.worker.messages import RUN, Statement
 from grader.submission.cells import SourceFile
 from grader.submission.parsing import Parser, Piece
 
@@ -56,6 +56,8 @@ def _statement(piece: Piece, cell: int) -> Statement:
             attributes.add(getattr(inner, "attr", ""))
             if not isinstance(inner.ctx, ast.Load):
                 changes |= _owner(inner) & reads
+        elif isinstance(inner, ast.Call) and getattr(inner.func, "id", "") == RUN:
+            imports += [(str(getattr(name, "value", "")), "*") for name in inner.args[:1]]
         elif isinstance(inner, ast.Import):
             imports += [(alias.name, "") for alias in inner.names]
         elif isinstance(inner, ast.ImportFrom):

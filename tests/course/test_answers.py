@@ -6,7 +6,7 @@ from tests.course.students import RIGHT, WRONG, find, verdict_on, workspace
 
 
 def judged(grader, answer):
-    return verdict_on(answer, grader.check(workspace(answer), [answer.exercise]))
+    return verdict_on(answer, grader.check(workspace(answer), [answer.exercise], effort=0))
 
 
 @pytest.mark.parametrize("answer", RIGHT, ids=str)

@@ -48,6 +48,6 @@ def test_no_check_holds_a_solution(name):
 @pytest.mark.parametrize("name", LINES)
 def test_the_descent_of_earlier_handouts_earns_nothing(grader, name):
     answer = replace(find(name, "right"), code=PASTED + START + LINES[name])
-    verdict = verdict_on(answer, grader.check(workspace(answer), [answer.exercise]))
+    verdict = verdict_on(answer, grader.check(workspace(answer), [answer.exercise], effort=0))
     assert verdict.score == 0
     assert "phi takes real numbers" in verdict.message

@@ -11,7 +11,7 @@ import pytest
 from grader.submission.files import Submission
 from tests.grader.test_loading import notebook
 
-PROGRAMS = 120
+PROGRAMS = 150
 START = """\
 import numpy as np
 import functools, math
@@ -85,6 +85,8 @@ IN_NOTEBOOKS = [
     "%config Completer.use_jedi = False",
     "x = (1 +",
 ]
+PLAIN = ["A = B + {n}", "B = {n}", "def relu(z): return z * A + {n}", "C = undefined", "C = {n}"]
+PLAIN += ["def relu(z): return z - B", "1 / 0", "stop", "print(A)", "assert A < {n}", "A = {n}"]
 WHOLE_CELLS = ["%%time\nA = {v}", "%%capture\nB = {v}", "%%timeit -n1 -r1\ndef relu(z): return 0"]
 ORACLE = """
 import contextlib, importlib, io, json, math, os, sys
@@ -119,6 +121,9 @@ def program(seed):
             text = text.replace("{v}", rng.choice(VALUES), 1)
         return text.format(n=rng.randint(2, 6), c=rng.choice("LDV"))
 
+    if seed % 3 == 0:  # with no state, so that the loader leaves statements out
+        cells = ["\n".join(step(PLAIN) for _ in range(rng.randint(1, 4))) for _ in range(4)]
+        return {"work.ipynb": notebook("A = B = 1\ndef relu(z): return z + A", *cells)}
     if seed % 2:
         steps = [step(STEPS) for _ in range(rng.randint(2, 9))]
         return {"work.py": "\n".join([START, *steps]).encode(), "helper.py": HELPER.encode()}

@@ -55,6 +55,16 @@ def inside(lines, top=""):
         cells(RIGHT, "print(undefined)\n" + WRONG),
         cells(WRONG, "X = np.load('on my laptop.npy')\n" + RIGHT),
         cells(WRONG, "n = int(input())\n" + RIGHT),
+        *(cells(RIGHT, f"{stop}\n{WRONG}") for stop in ("1 / 0", "stop", "np.foo", "x = ()[0]")),
+        RIGHT + "import sys\nsys.exit()\n" + WRONG,
+        cells(">>> K = 1", "In [1]: J = 1", ">>> " + TIMES_K.replace("\n ", "\n...  ")),
+        cells("%env ONE=1", inside("K = int(os.environ['ONE'])", "import os")),
+        {**cells("%run ./my-k.py --fast", inside("K = _k")), "my-k.py": "_k = 1"},
+        {**cells("J = 1", "%run -i k.py", TIMES_K), "k.py": "K = J"},
+        {**cells("%run k.py", "J = 2", inside("K = k()")), "k.py": "J = 1\ndef k(): return J"},
+        inside("K = os.write(sys.stderr.fileno(), b'!')", "import os, sys"),
+        "import io, sys\nsys.stdout = io.TextIOWrapper(sys.stdout.detach())\n"
+        + inside("K = print() or 1"),
         cells("print(undefined)\nK = 1\n" + TIMES_K),
         {
             "a.py": "import importlib, helper\nhelper = importlib.reload(helper)\n"
@@ -109,6 +119,7 @@ def test_a_value_that_a_plot_computes_comes_from_the_real_library():
         (cells("K = 1", TIMES_K, "for K in 1, 2: pass"), "down, in hw.ipynb, cell 5, line 1"),
         (inside("K = sum([1])") + "sum = 0", "sum, which it reads, is set again"),
         ("T = [1]\n" + inside("K = T[0]") + "alias = T\nalias.insert(0, 2)", "2 times too large"),
+        (cells(WRONG, "1 / 0\n" + RIGHT), "just the argument z"),
         (WRONG + ENDLESS, "just the argument z"),
         ("T = [2]\n" + inside("K = T[0]") + SLOW, "2 times too large"),
         ("from neuron import K\n" + TIMES_K, "imports neuron"),

@@ -1,6 +1,7 @@
 """Runs a student's files from top to bottom, one statement at a time.
 
-A script goes on after a statement that fails, and a notebook with its next cell, as "Run all" does.
+A script goes on after a statement that fails, up to an `exit()`. A notebook goes on with its next
+cell, as "Run all" does.
 """
 
 import __future__
@@ -13,6 +14,7 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext, suppress
+from functools import partial
 from importlib import import_module
 from importlib.machinery import ModuleSpec
 from importlib.util import find_spec, module_from_spec
@@ -23,7 +25,7 @@ from typing import Any
 import numpy as np
 
 from grader.sandbox.worker import standins
-from grader.sandbox.worker.messages import Load, Place, Statement
+from grader.sandbox.worker.messages import RUN, Load, Place, Statement
 from grader.sandbox.worker.patience import CutShort, Patience
 from grader.sandbox.worker.steps import NOTEBOOK, Notebook
 
@@ -178,8 +180,23 @@ class Loader:
         namespace = vars(module)
         self._namespaces.setdefault(path, namespace)
         namespace["__file__"] = os.path.abspath(path)
-        namespace["__builtins__"] = {**vars(builtins), "__import__": self._import}
-        statements, is_notebook = self._code.statements[path], module.__name__ == "__main__"
+        own = {"__import__": self._import, RUN: partial(self._run_magic, namespace)}
+        namespace["__builtins__"] = {**vars(builtins), **own}
+        self._run_file(path, namespace)
+
+    def _run_magic(self, namespace: Namespace, name: str, in_place: bool) -> None:
+        """`%run` runs a file afresh and takes all of its names. `%run -i` shares them with it."""
+        if not (spec := self.find_spec(name)) or not spec.loader_state:
+            raise FileNotFoundError(f"%run finds no file named {name}")
+        if in_place:
+            self._run_file(spec.loader_state, namespace)
+        else:
+            sys.modules.pop(name, None)
+            defined = vars(import_module(name))
+            namespace.update({n: value for n, value in defined.items() if not n.startswith("__")})
+
+    def _run_file(self, path: str, namespace: Namespace) -> None:
+        statements, is_notebook = self._code.statements[path], path.lower().endswith(".ipynb")
         failed_cells = {s.cell for s in statements.values() if s.error and is_notebook}
         left_out, notebook = {}, self._notebooks.setdefault(path, Notebook(namespace))
         ahead, cell = dict(self._code.places.get(path, {})), None
@@ -190,8 +207,10 @@ class Loader:
                 notebook.remember(place, ahead.pop(place)[1])
             if statement.cell in failed_cells or (statement.in_main and not is_notebook):
                 left_out[index] = statement
-            elif not self._run((path, index), statement, namespace) and is_notebook:
-                failed_cells.add(statement.cell)
+            elif not self._run((path, index), statement, namespace) and (
+                is_notebook or isinstance(self.errors[path, index], SystemExit)
+            ):
+                failed_cells.add(statement.cell)  # a script is one cell
         # Code that Python did not reach may supply a name that is missing, but replaces none.
         taken = namespace.keys() | vars(builtins).keys()
         for index, statement in left_out.items():

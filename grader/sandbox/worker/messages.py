@@ -15,6 +15,8 @@ import cloudpickle
 
 OWN = "task"
 """The parameter of a scenario that gets the task's own definition, whatever its name."""
+RUN = "__import_and_run__"
+"""The function that takes the place of IPython's `%run`."""
 Place = tuple[str, int]
 """A file, and the index of a top-level statement in it."""
 

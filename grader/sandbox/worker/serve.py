@@ -132,6 +132,9 @@ class _Printed(io.BytesIO):
         super().write(bytes(data[: max(MAX_PRINTED - self.tell(), 0)]))
         return len(data)
 
+    def fileno(self) -> int:
+        return 1  # which leads nowhere
+
     def close(self) -> None:
         pass
 
@@ -209,6 +212,8 @@ class _Worker:
             send(self._replies, AT + encode(place))
 
     def _clear_output(self) -> None:
+        if self._output.buffer is not self._printed:  # the code has detached it
+            self._output = io.TextIOWrapper(self._printed, "utf-8", "replace", write_through=True)
         sys.stdout = sys.stderr = self._output
         self._printed.seek(0)
         self._printed.truncate()
