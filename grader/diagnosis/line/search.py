@@ -55,9 +55,9 @@ def with_line(key: Key, marking: Marking, verdict: Verdict, effort: float) -> Ve
     message, stopped = verdict.message, verdict.location
     if stopped and str(stopped) not in (str(slip.location) for slip in slips):
         message += f" It stops in {stopped}."
-    # A general hint is a guess at where to look, which is now known.
+    # For a wrong value, a general hint is a guess at where to look, which is now known.
     is_known = any(known.id == verdict.mistake for known in key.known_mistakes(marking.task))
-    hint = verdict.hint if is_known else ""
+    hint = verdict.hint if is_known or stopped else ""
     return replace(verdict, message=message, hint=hint, location=slips[0].location, slips=slips)
 
 
