@@ -3,6 +3,7 @@
 import pickle
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
+from importlib import import_module
 from io import BytesIO
 
 from cards import limits
@@ -55,10 +56,12 @@ def draft_notes(
         meanwhile()
 
     pending.sort(key=lambda named: -len(named[1]))
-    size = sum(len(text) for _, text, _ in pending)
-    is_busy = sum(map(len, cached.values())) >= _CACHED_BYTES_FOR_A_FORK
-    processes = min(len(pending), max(1, size // _CHARACTERS_PER_PROCESS)) + is_busy
-    forks = min(spare_cores(), processes - 1) if pending else 0
+    processes = min(len(pending), sum(len(t) for _, t, _ in pending) // _CHARACTERS_PER_PROCESS)
+    if processes > 1:
+        import_module("cards.render.note_file")  # once, and not in each process
+    elif pending and sum(map(len, cached.values())) >= _CACHED_BYTES_FOR_A_FORK:
+        processes = 2
+    forks = min(spare_cores(), max(processes - 1, 0))
     work = partial(_draft_files, vault, tag, check_maths)
     for name, packed in shared(work, pending, forks, unpack_cached):
         cache.put(name, versions[name], packed)
