@@ -282,9 +282,9 @@ class History:
         close_call, original = old.close_call, old.original
         if old.wording != entry.wording:
             close_call, original = _version(old) if rules.is_close_call(old, draft) else "", ""
-        entry = entry._replace(
-            mod=mod, to_do=" ".join(sorted(to_do)), close_call=close_call, original=original
-        )
+        if mod != entry.mod or to_do or close_call or original:
+            steps = " ".join(sorted(to_do))
+            entry = entry._replace(mod=mod, to_do=steps, close_call=close_call, original=original)
         content = entry.content if is_unchanged else _UNKNOWN_CONTENT
         return entry, {
             "deck": old.deck,

@@ -8,6 +8,7 @@ costs more than an inherited one.
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from operator import attrgetter
 
 from cards.identity.ledger import Entry
@@ -164,16 +165,20 @@ def is_close_call(old: Entry, new: Draft) -> bool:
             return similarity(old.answer, new.answer) < NEARLY_EQUAL
         return not _is_long(old.question) and similarity(old.answer, new.answer) < CLOSE
     is_touch_up = _least_similarity(old, new) >= NEARLY_EQUAL
-    return not (is_touch_up and _answer(old) == _answer(new) and _is_long(old.answer))
+    is_same_answer = old.answer == new.answer or _answer(old) == _answer(new)
+    return not (is_touch_up and is_same_answer and _is_long(old.answer))
 
 
 def similarity(old: str, new: str) -> float:
     """From 0 to 1: the share of their characters that both texts have in the same order."""
-    if old == new:
-        return 1
+    return 1 if old == new else _ratio()(old.casefold(), new.casefold()) / 100
+
+
+@cache
+def _ratio() -> Callable[[str, str], float]:
     from rapidfuzz import fuzz
 
-    return fuzz.ratio(old.casefold(), new.casefold()) / 100
+    return fuzz.ratio
 
 
 def _with_text_that_waits(m: Matching, state: str) -> list[Entry]:
