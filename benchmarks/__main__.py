@@ -4,18 +4,8 @@ import sys
 from importlib import import_module
 
 NAMES = (
-    "checks",
-    "lines",
-    "classes",
-    "decks",
-    "commands",
-    "imports",
-    "sync",
-    "study",
-    "pytorch",
-    "server",
-    "seeds",
-    "converted",
+    *("checks", "classes", "pytorch", "lines", "converted", "server"),
+    *("decks", "imports", "sync", "study", "commands", "seeds"),
 )
 
 if unknown := set(sys.argv[1:]).difference(NAMES):

@@ -17,6 +17,7 @@ from benchmarks.cohort import faulty, peers
 from benchmarks.cohort.downloads import handed_in, zipped
 from benchmarks.cohort.styles import IMPORTS, own_version
 from gradeck.classroom.judges import cores
+from gradeck.courses import find_course
 from gradeck.samples import NO_SLOPE, UPHILL
 
 SIZE = 200
@@ -86,6 +87,31 @@ def beside_peers(folder: Path) -> Iterator[Row]:
         yield name, size, harness.seconds(seconds), harness.ratio(seconds, own)
 
 
+def all_right(folder: Path) -> Iterator[Row]:
+    course = find_course(None)
+    whole = {f"{name}.py": course.reference(name).read_text("utf-8") for name in course.exercises}
+
+    def one_exercise(student: int) -> dict[str, str]:
+        return {"delta_rule.py": IMPORTS + own_version(student, "delta_rule")}
+
+    def whole_course(student: int) -> dict[str, str]:
+        return {name: f"# {student}\n{code}" for name, code in whole.items()}
+
+    clear = partial(shutil.rmtree, folder / "out", ignore_errors=True)
+    for title, work, exercises in (
+        ("One exercise", one_exercise, ["delta_rule"]),
+        ("The whole course", whole_course, []),
+    ):
+        entries = [handed_in(student, work(student), platform=0) for student in range(SIZE)]
+        (folder / "class.zip").write_bytes(zipped({k: v for e in entries for k, v in e.items()}))
+        timing = harness.measure(
+            _grade(*exercises), runs=3 if exercises else 1, before=clear, cwd=folder
+        )
+        students = json.loads((folder / "out" / "results.json").read_bytes())["students"]
+        assert [s["score"] == s["max_score"] for s in students] == [True] * SIZE
+        yield title, harness.seconds(timing.seconds), f"{1000 * timing.seconds / SIZE:.0f} ms"
+
+
 def at_larger_sizes(folder: Path) -> Iterator[Row]:
     for size in LARGER_SIZES:
         first = time_gradeck(folder, size)
@@ -125,6 +151,7 @@ def main() -> None:
     with harness.scratch() as folder:
         header = (f"Grader, on {cores()} cores", "Timed on", f"Class of {SIZE}", "gradeck's lead")
         harness.print_table(header, beside_peers(folder))
+        harness.print_table((f"A class of {SIZE}, all right", "Time", "Each"), all_right(folder))
         sizes = ("Submissions", "Time", "Each", "Largest process", "Rerun with no change")
         harness.print_table(sizes, at_larger_sizes(folder))
         faults = ("Submissions", "Faulty", "Kinds of fault", "Wrong marks", "Time")

@@ -27,8 +27,6 @@ _COMMANDS = (
     "plot spiral -o out/spiral.png",
     "plot descent -o out/descent.png",
     "course new out",
-    "course verify",
-    "course handout -o out",
     "course gradescope -o out/autograder.zip",
 )
 
@@ -46,6 +44,13 @@ def commands(folder: Path) -> Iterator[tuple[str, str, str]]:
         assert timing.output
         assert "out" not in command or any((folder / "out").iterdir())
         yield _row(f"`gradeck {command.partition(' -o')[0].removesuffix(' out')}`", timing)
+    harness.run([*harness.GRADECK, "course", "new", folder / "own", "--from-builtin"])
+    for words in (["verify"], ["handout", "-o", folder / "handout"]):
+        for when in ("", " after one edit"):
+            with (folder / "own" / "solutions" / "checks" / "backprop.py").open("a") as checks:
+                checks.write("# edited\n")
+            timing = harness.run([*harness.GRADECK, "course", *words], cwd=folder / "own")
+            yield _row(f"`gradeck course {words[0]}`{when}", timing)
     for rows in (100, 1000, 10_000):
         timing = harness.measure([sys.executable, "-c", _GRADCHECK.format(rows=rows)], runs=3)
         yield _row(f"`gradcheck`, {1000 * rows:,} parameters, {timing.output.strip()}", timing)

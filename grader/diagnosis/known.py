@@ -1,6 +1,7 @@
 """Finds the known mistake that a submission behaves like, and which submissions behave alike."""
 
 import hashlib
+import math
 import re
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -97,7 +98,7 @@ def _rounded(value: Any) -> object:
     if (array := as_array(value)) is None:
         return repr(value)
     # Plain decimals often lie halfway between two roundings, which the odd factor prevents.
-    numbers = np.where(abs(array) < 1e-9, 0, array / np.e).ravel()
+    numbers = np.where(abs(array) < 1e-9, 0, array / math.e).ravel()
     return array.shape, [f"{number:.3g}" for number in numbers[:200].tolist()]
 
 

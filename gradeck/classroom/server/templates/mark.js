@@ -8,7 +8,7 @@ addEventListener("keydown", (event) => {
     event.target.blur();
   } else if (event.key === "Enter" && event.target === document.body) {
     form.requestSubmit();
-  } else if (target && (!typing || (event.target.name === "points" && /[jkc]/i.test(event.key)))) {
+  } else if (target && (!typing || (event.target.name === "points" && /[jkcp]/i.test(event.key)))) {
     event.preventDefault();
     target.focus();
     target.click();
