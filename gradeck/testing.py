@@ -13,6 +13,9 @@ from typing import Any
 
 import numpy as np
 
+from grader.marking.proxies import getsource as getsource
+from grader.marking.proxies import is_subclass as is_subclass
+
 _CASE = unittest.TestCase()
 _METHODS = {
     re.sub("[A-Z]", lambda letter: f"_{letter[0].lower()}", name): getattr(_CASE, name)

@@ -9,7 +9,6 @@ from gradeck import terminal
 from gradeck.assignments import (
     add_assignment_option,
     chosen_exercises,
-    find_assignment,
     read_assignments,
 )
 from gradeck.courses import HANDOUT_COURSE, add_course_option, add_exercise_option, authored_course
@@ -120,7 +119,7 @@ def _handout(args: argparse.Namespace) -> int:
     inside = any(output.is_relative_to(course.root / name) for name in ("exercises", "solutions"))
     if inside or course.root.is_relative_to(output):
         raise UserError(f"{args.output} overlaps the course's own files. Name another folder.")
-    chosen = find_assignment(course, args.assignment).exercises
+    chosen = course.select(chosen_exercises(course, args.assignment, None))
     # An assignment is added to those that the folder holds.
     wanted = {*chosen, *(handed_out(output, course) if args.assignment else ())}
     files = handout_files(course, [name for name in course.exercises if name in wanted])

@@ -239,7 +239,7 @@ class Syllabus:
         if len({check.name for check in checks}) < len(checks):
             return f"two checks of {task.name} have one name; rename one"
         if any(
-            check.repeat < 1 or check.weight < 0 or not (check.weight or check.test)
+            check.repeat < 1 or check.weight < 0 or not (check.weight or task.has_tests)
             for check in checks
         ):
             return f"each check of {task.name} needs a repeat and a weight above 0"

@@ -4,16 +4,20 @@ in the worker (`sandbox/worker/steps.py`), so every comparison is made where the
 Data arrives as a copy, which is kept equal to the worker's. Other objects arrive as a `Proxy`.
 """
 
+import inspect
 import sys
 import types
 from collections.abc import Callable, Collection
 from contextlib import suppress
+from functools import partial
+from inspect import Parameter, Signature
 from typing import Any
 
 import numpy as np
 
 from grader.sandbox.worker import steps
-from grader.sandbox.worker.packing import fingerprint, overwrite, unpack
+from grader.sandbox.worker.packing import fingerprint, is_changeable, overwrite, unpack
+from grader.sandbox.worker.plain import is_tensor
 
 ANY_METHOD = "*"
 _MAX_SHARED = 24
@@ -44,6 +48,11 @@ class _Forwarding:
     _number_: int
 
     def __getattr__(self, name: str) -> Any:
+        if name == "__signature__":
+            rows = self._link_.step("parameters", self)
+            return Signature(
+                [Parameter(n, k, default=(*d, Parameter.empty)[0]) for n, k, *d in rows]
+            )
         if name.startswith("__") and name not in _READABLE:
             raise AttributeError(name)
         return self._link_.step("getattr", self, name)
@@ -158,6 +167,7 @@ class Link:
         """The last exception that came from the student's code."""
         self.last_call: tuple[str, tuple[Any, ...], Any] | None = None
         self._proxies: dict[int, Any] = {}
+        self._classes: dict[int, type] = {}
         self._labels: dict[int, str] = {}
         """By `id`, the name by which a proxy was reached. A global name has a leading dot."""
         self._shared: dict[int, tuple[Any, int | None]] = {}
@@ -209,6 +219,9 @@ class Link:
         )
         value = self._received(reply.get("value", reply.get("error")))
         for number, content in reply["changes"]:
+            if content[0] == "class":
+                self._hand_over(number, self._proxy_class(content[1], content[2:]))
+                continue
             copy = overwrite(self._shared[number][0], self._received(content))
             self._shared[number] = copy, fingerprint(copy)
         steps.set_random_state(reply["random"])
@@ -222,14 +235,25 @@ class Link:
                 self._labels[id(value)] = name
         return value
 
+    def _hand_over(self, number: int, kind: type) -> None:
+        """An object of the test's that the student's code has changed becomes a proxy for it."""
+        own = self._shared[number][0]
+        if number < 0 and not is_changeable(own) and not isinstance(own, type):
+            with suppress(TypeError):  # Python allows it only for classes written in Python
+                object.__setattr__(own, "__class__", kind)
+                object.__setattr__(own, "__dict__", {"_number_": number})
+                self._proxies[number] = self._shared.pop(number)[0]
+
     def _torch(self) -> Any:
         torch = sys.modules.get("torch")
         return torch and torch.get_rng_state().numpy()
 
     def _sent(self, value: Any) -> Any:
+        if type(value) is ProxyClass:
+            return _Sent(steps.held, value._number_)
         for number, proxy in self._proxies.items() if isinstance(value, type) else ():
             if proxy is value:
-                return _Sent(steps.held, abs(number))
+                return _Sent(steps.held, number)
         if _is_proxy(value) or isinstance(value, int | float | str | tuple | np.generic | None):
             return value
         for number, (copy, _) in self._shared.items():
@@ -252,6 +276,8 @@ class Link:
             case ("shared", int(number), content) if number > 0:
                 value = self._received(content)
                 self._shared[number] = value, fingerprint(value)
+                if is_tensor(value) and value.requires_grad:  # its graph is in the worker
+                    value.register_hook(partial(self._backward, value))
                 return value
             case ("class", str(special), *ancestors):
                 return self._class(special, ancestors)
@@ -262,6 +288,9 @@ class Link:
                     object.__setattr__(self._proxies[number], "_number_", number)
                 return self._proxies[number]
         return unpack(packed, self._received)
+
+    def _backward(self, tensor: Any, gradient: Any) -> None:
+        self.step("backward", tensor, gradient)
 
     def _class(self, special: str, ancestors: list[Any]) -> type:
         """The real one for data and exceptions. No other is safe for a test to call."""
@@ -278,8 +307,7 @@ class Link:
 
     def _proxy_class(self, special: str, ancestors: list[Any]) -> type:
         number, _, name = ancestors[0]
-        key = -number  # an exception's class may be here in both forms
-        if key not in self._proxies:
+        if number not in self._classes:
             members: dict[str, Any] = {
                 method: _forwarded(method)
                 for method in steps.SPECIAL_METHODS
@@ -288,9 +316,21 @@ class Link:
             members |= {"_link_": self, "_number_": number}
             members["_ancestors_"] = [row[0] for row in ancestors]
             members["_names_"] = [row[1:] for row in ancestors]
-            self._proxies[key] = type.__new__(ProxyClass, name, (Proxy,), members)
-        found: type = self._proxies[key]
-        return found
+            self._classes[number] = type.__new__(ProxyClass, name, (Proxy,), members)
+        return self._classes[number]
+
+
+def getsource(definition: Any) -> str:
+    """As `inspect.getsource`, for the student's functions and classes too."""
+    if _is_proxy(definition):
+        return str(definition._link_.step("source", definition))
+    return inspect.getsource(definition)
+
+
+def is_subclass(kind: type, others: Any) -> bool:
+    """As `issubclass`, for a student's class and a library's too."""
+    ancestors = kind._names_ if type(kind) is ProxyClass else ()
+    return any(issubclass(k, others) for k in (kind, *(_known(*name) for name in ancestors)) if k)
 
 
 def _forwarded(method: str) -> Callable[..., Any]:

@@ -53,6 +53,8 @@ class Secret:
     parts: int
     is_positional: bool
     """Whether the values are the first parameters, which students may then rename."""
+    counts: bool = True
+    """False where the test only holds the student's results against each other."""
     gradient: Gradient | None = None
     """Its `of` is a function's name."""
     forward_arguments: tuple[str, ...] = ()
@@ -115,7 +117,8 @@ class Additions:
                 first == list(values),
             )
             _find_gradient(secret, call, compute, replay)
-            return secret if secret.gradient or not call.forward else None
+            secret.counts = not replay.is_relative()
+            return secret if secret.gradient or (secret.counts and not call.forward) else None
         return None
 
 
@@ -155,7 +158,7 @@ class _Replay:
         def watched(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
             def call(*args: Any, **kwargs: Any) -> Any:
                 nonlocal depth
-                if depth or len(calls) > 200:
+                if depth:
                     return function(*args, **kwargs)
                 given = inspect.signature(function).bind(*args, **kwargs).arguments
                 caches = (
@@ -169,7 +172,7 @@ class _Replay:
                 finally:
                     depth = 0
                 calls.append(_Call(name, before, result, forward))
-                return change(result) if change and len(calls) == number + 1 else result
+                return change(result) if change and number in (-1, len(calls) - 1) else result
 
             return call
 
@@ -200,6 +203,16 @@ class _Replay:
             if all(notices(w, partial(_scaled, e)) for w in places for e in (error, -error)):
                 return tolerance
         return None
+
+    def is_relative(self) -> bool:
+        """Whether the test would pass if all results were twice as large."""
+
+        def doubled(result: Any) -> Any:
+            for where, array in leaves(result):
+                result = replaced(result, where, 2 * array[()])
+            return result
+
+        return self._play(change=doubled) == self._outcome
 
     def cache_at(self, call: _Call) -> int | None:
         parts: tuple[Any, ...] = call.result if type(call.result) is tuple else ()

@@ -17,6 +17,7 @@ from grader.course.syllabus import NAMES
 _RUNS_CODE = {"eval", "exec", "compile", "__import__", "import_module", "query", "system", "popen"}
 _RUNS_CODE |= {"subprocess", "pickle", "joblib", "dill", "read_pickle", "runpy"}
 """With these, text from a student could run as code in the judge."""
+_FOR_PROXIES = {r"(?<![\w.])(inspect\.)?getsource\(": "getsource", r"\bissubclass\(": "is_subclass"}
 _MAX_REPEATED_SECONDS = 0.2
 
 
@@ -81,6 +82,10 @@ def function_for(run: Run, test: Test, own: list[Step], whole: list[Step], name:
                 text = _last(test, step, whole[-1], text, function.imports)
             lines.append(step.above * (step in own) + text)
     function.body = re.sub(r"\A\n+", "", "\n".join(lines))
+    for pattern, name in _FOR_PROXIES.items():
+        function.body, count = re.subn(pattern, f"{name}(", function.body)
+        function.imports |= {f"from gradeck.testing import {name}"} if count else set()
+    function.imports.discard("from inspect import getsource")
     for package in [line.removeprefix("import ") for line in function.imports]:
         # In the notebook, another statement may have imported the package's module.
         modules = (
@@ -211,6 +216,9 @@ def _rewritten(step: Step, shared: set[str]) -> str:
     for line, start, end, new in sorted(edits, reverse=True):
         lines[line - 1] = lines[line - 1][:start] + new.encode() + lines[line - 1][end:]
     text = without_markers(b"\n".join(lines).decode()).replace("nose.tools.", "gradeck.testing.")
+    text = re.sub(
+        r"(\btype\([\w.]+\)) is( not)?\b", lambda m: m[1] + (" !=" if m[2] else " =="), text
+    )
     defined = shared & step.statement.sets if step.statement.is_definition else ()
     return "".join([text, *(f"\n{NAMES}.{name} = {name}" for name in defined)])
 
@@ -261,6 +269,11 @@ def _problem(run: Run, code: list[Step], whole: list[Step], function: Function) 
             if isinstance(n, ast.Call) and isinstance(n.func, ast.Attribute) and n.args
         }
         imported = {module.partition(".")[0] for module, _ in step.statement.imports}
+        libraries = {n for other in code if other.statement.is_import for n in other.statement.sets}
+        if step.statement.changes & libraries - {"plt", "pd", "matplotlib"} or re.search(
+            r"\bpatch[.(]|\bsettrace\(", step.code
+        ):
+            return "it patches a library, which would not reach the student's code"
         if risky := _RUNS_CODE & (step.statement.reads | imported | called - {"compile"}):
             return f"with {min(risky)}, a student's text could run as code in the judge"
     try:

@@ -146,7 +146,9 @@ class _Conversion:
             f"and {terminal.count(len(self._questions()), 'question')} "
             f"with {by_hand:g} to mark by hand"
         )
-        return Converted(self._exercise, written, summary, list(_added(tasks)), self._warnings)
+        return Converted(
+            self._exercise, written, summary, list(dict.fromkeys(_added(tasks))), self._warnings
+        )
 
     def _report_failures(self) -> None:
         """A cell that fails stops the conversion if a test fails through it."""
@@ -193,7 +195,7 @@ class _Conversion:
             title = f"{test.name}, hidden part" if whole == test.name else test.name
             yield Check(title, test, function, is_hidden, whole)
             for secret in (secret for secret in secrets if secret.test is test):
-                title = f"{secret.function} on cases like those of {test.name}"
+                title = f"{secret.function} on new cases, as in {test.name}"
                 is_secret = secret.is_hidden or (is_hidden and whole != test.name)
                 yield Check(title, test, secret, is_secret, whole or test.name)
 
@@ -448,8 +450,8 @@ def _attempts(course: Course, tasks: list[Task]) -> dict[str, list[Attempt]]:
 
 def _added(tasks: list[Task]) -> Iterator[str]:
     for task in tasks:
-        for check in task.checks:
-            if isinstance(check.source, Secret):
-                yield f"secret cases for {check.source.function}, like those of {check.test.name}"
+        secrets = (check.source for check in task.checks if isinstance(check.source, Secret))
+        for name in dict.fromkeys(secret.function for secret in secrets if secret.counts):
+            yield f"secret cases for {name}"
         if gradient := next((secret.gradient for secret in task.secrets if secret.gradient), None):
             yield f"a gradient check: {task.name} is the gradient of {gradient.of}"

@@ -62,6 +62,7 @@ class _Module:
     def __init__(self, path: Path, title: str, private: set[str]) -> None:
         self._path, self._title, self._private = path, title, private
         self._imports, self._functions = set[str](), list[str]()
+        self._cases: list[str] = []
         self._arrays: dict[str, Any] = {}
 
     def check(self, task: Task, check: Check) -> str:
@@ -73,7 +74,7 @@ class _Module:
             arguments += [f"at={quoted(check.test.place)}"] * bool(check.test.place)
             arguments += [f"methods={quoted(check.methods)}"] * bool(check.methods)
         else:
-            name = re.sub(r"\W+", "_", check.name)
+            self._cases.append(name := unique(f"{source.function}_case", self._cases))
             lines = "".join(
                 f"        {key}={self._literal(v)},\n" for key, v in source.values.items()
             )
@@ -96,6 +97,7 @@ class _Module:
             if check.part_of
             else f"weight={number(check.test.points)}"
         )
+        share = "weight=0" if isinstance(source, Secret) and not source.counts else share
         return f"Check({', '.join([*arguments, share])})"
 
     def presence(self, name: str) -> str:

@@ -3,6 +3,7 @@
 import ast
 import builtins
 import io
+import linecache
 import os
 import sys
 import time
@@ -148,15 +149,15 @@ class Run:
 
     def _execute(self, step: Step) -> None:
         statement, names, started = step.statement, self.names, time.process_time()
+        file = f"<{step.where}, statement {len(linecache.cache)}>"  # for `inspect.getsource`
+        linecache.cache[file] = (0, None, f"{step.code}\n".splitlines(True), file)
         _listeners.append(lambda path, flags: self._opened(step, Path(path), flags))
         try:
             with redirect_stdout(io.StringIO()) as printed:
                 if statement.error:
                     raise SyntaxError(statement.error[1])
                 mode = "eval" if isinstance(step.node, ast.Expr) else "exec"
-                step.value = eval(
-                    compile(step.code, f"<{step.where}>", mode, dont_inherit=True), names
-                )
+                step.value = eval(compile(step.code, file, mode, dont_inherit=True), names)
         except KeyboardInterrupt:
             raise
         except BaseException as error:

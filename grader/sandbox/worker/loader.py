@@ -199,6 +199,7 @@ class Loader:
         statements, is_notebook = self._code.statements[path], path.lower().endswith(".ipynb")
         failed_cells = {s.cell for s in statements.values() if s.error and is_notebook}
         left_out, notebook = {}, self._notebooks.setdefault(path, Notebook(namespace))
+        notebook.statements = list(statements.values())
         ahead, cell = dict(self._code.places.get(path, {})), None
         for index, statement in statements.items():
             if is_notebook and cell != (cell := statement.cell):

@@ -9,11 +9,13 @@ import sys
 import zlib
 from collections import Counter, OrderedDict, defaultdict, deque, namedtuple
 from collections.abc import Callable
+from contextlib import suppress
 from decimal import Context, Decimal
 from fractions import Fraction
 from importlib import import_module
 from typing import Any
 
+import cloudpickle
 import numpy as np
 
 from grader.sandbox.worker.plain import MAX_ITEMS, is_tensor, to_array
@@ -59,7 +61,8 @@ def pack(value: Any, inner: Callable[[Any], Any]) -> tuple[Any, ...] | None:
     if isinstance(value, np.ndarray | np.generic):
         return _pack_array(value, inner)
     if is_tensor(value):
-        return "tensor", str(value.dtype), value.requires_grad, inner(to_array(value))
+        gradient = inner(value.grad) if value.is_leaf else None
+        return "tensor", str(value.dtype), value.requires_grad, inner(to_array(value)), gradient
     if kind.__module__ == "torch" and name in ("Size", "dtype"):
         return ("Size", *value) if name == "Size" else ("torch.dtype", str(value))
     return _pack_pandas(value, inner) if kind.__module__.startswith("pandas") else None
@@ -136,8 +139,9 @@ def unpack(packed: Any, inner: Callable[[Any], Any]) -> Any:
             return (
                 np.asmatrix(array) if form == "matrix" else array[()] if form == "scalar" else array
             )
-        case ("tensor", name, bool(has_gradient), content):
+        case ("tensor", name, bool(has_gradient), content, gradient):
             tensor = import_module("torch").tensor(inner(content)).to(_torch_type(name))
+            tensor.grad = inner(gradient)
             return tensor.requires_grad_(has_gradient)
         case ("Size", *sides):
             return import_module("torch").Size(sides)
@@ -209,20 +213,25 @@ def _is_table(value: Any) -> bool:
 
 def fingerprint(value: Any) -> int | None:
     """Differs after a change. None for what cannot be pickled."""
-    try:
-        return zlib.crc32(pickle.dumps(to_array(value) if is_tensor(value) else value))
-    except Exception:
-        return None
+    if is_tensor(value):
+        value = to_array(value), value.is_leaf and value.grad is not None and to_array(value.grad)
+    for pickler in (pickle, cloudpickle):
+        with suppress(Exception):
+            return zlib.crc32(pickler.dumps(value))
+    return None
 
 
 def overwrite(old: Any, new: Any) -> Any:
     """Makes `old` equal to `new` in place, so that all who hold it see that. Else gives `new`."""
-    if type(old) is not type(new) or old is new or not is_changeable(old):
+    is_alike = type(old) is type(new) or (is_tensor(old) and is_tensor(new))
+    if not is_alike or old is new or not is_changeable(old):
         return new
     if isinstance(old, np.ndarray) or is_tensor(old):
         if (old.shape, old.dtype) != (new.shape, new.dtype):
             return new
         (old.data if is_tensor(old) else old)[...] = new.data if is_tensor(new) else new
+        if is_tensor(old) and old.is_leaf:
+            old.grad = new.grad
     elif _is_table(old):
         old.__init__(new, copy=True)  # pandas has no other way to replace all of a table
     elif isinstance(old, list):

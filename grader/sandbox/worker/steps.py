@@ -4,6 +4,7 @@ the student's code: a name to read, a call to make, an attribute to set.
 Data goes back by value. Any other object stays here, and the judge knows it by a number.
 """
 
+import inspect
 import io
 import operator
 import random
@@ -15,7 +16,9 @@ from typing import Any
 
 import numpy as np
 
+from grader.sandbox.worker.messages import Statement
 from grader.sandbox.worker.packing import fingerprint, is_changeable, overwrite, pack
+from grader.sandbox.worker.standins import StandIn
 
 NOTEBOOK = "_notebook"
 """The name under which a scenario is given the `Notebook` of its task's file."""
@@ -55,6 +58,7 @@ class Notebook:
 
     def __init__(self, names: dict[str, Any]) -> None:
         self.names = names
+        self.statements: list[Statement] = []
         self._places: dict[str, tuple[dict[str, Any], Iterable[str], RandomState]] = {}
 
     def remember(self, place: str, tested: Iterable[str]) -> None:
@@ -110,6 +114,8 @@ class _Test:
             return value
         if self.numbers.get(id(value)) in self.shared:
             return "same", self.numbers[id(value)]
+        if isinstance(value, StandIn):  # any question about it would get a made-up answer
+            raise TypeError("a test cannot look at a StandIn")
         if isinstance(value, type):
             return self._class(value)
         data = depth < _MAX_DEPTH and self.content(value, depth, is_shared and type(value) is tuple)
@@ -131,13 +137,15 @@ class _Test:
     def changes(self) -> Iterator[tuple[int, Any]]:
         for number, before in list(self.shared.items()):
             value = self.objects[number]
-            if is_changeable(value) and (now := fingerprint(value)) != before:
-                self.shared[number] = now
-                yield number, self.content(value)
+            if inspect.isroutine(value) or (now := fingerprint(value)) == before:
+                continue
+            self.shared[number] = now
+            yield number, self.content(value) if is_changeable(value) else self._class(type(value))
 
     def keep_only(self, kept: Iterable[int]) -> None:
         for number in self.shared.keys() - {*kept}:
-            self.numbers.pop(id(self.objects.pop(number)), None)
+            if is_changeable(self.objects[number]):  # any other may have become a proxy
+                self.numbers.pop(id(self.objects.pop(number)), None)
             del self.shared[number]
 
 
@@ -212,6 +220,9 @@ def _action(name: str) -> Callable[..., Any]:
         "delattr": delattr,
         "dir": dir,
         "deepcopy": deepcopy,
+        "backward": lambda tensor, gradient: tensor.backward(gradient, retain_graph=True),
+        "source": _source,
+        "parameters": _parameters,
     }
     return actions[name]
 
@@ -221,6 +232,20 @@ def _special(owner: Any, name: str, /, *rest: Any, **named: Any) -> Any:
     if result is NotImplemented and name not in ("__eq__", "__ne__"):
         raise TypeError(f"{type(owner).__name__}.{name} does not support this operand")
     return name == "__ne__" if result is NotImplemented else result
+
+
+def _source(definition: Any) -> str:
+    own = [s for s in _test.notebook.statements if s.is_definition]
+    if isinstance(definition, type):
+        return [s.text for s in own if definition.__name__ in s.sets][-1]
+    line = inspect.unwrap(definition).__code__.co_firstlineno
+    around = [s for s in own if s.line <= line][-1]
+    return "".join(inspect.getblock(around.text.splitlines(True)[line - around.line :])) + "\n"
+
+
+def _parameters(function: Any) -> list[tuple[Any, ...]]:
+    found = inspect.signature(function).parameters.values()
+    return [(p.name, int(p.kind), *[p.default] * (p.default is not p.empty)) for p in found]
 
 
 def _read(name: str) -> Any:
