@@ -114,7 +114,9 @@ class Judge:
         if marking.verdict.status == "passed" and marking.runs:
             return marking
         faults = [run.fault for run in marking.runs if run.fault]
-        if found := obstacle(task.name, faults, marking.runner, self._syllabus.course.exercises):
+        found = obstacle(task.name, faults, marking.runner, self._syllabus.course.exercises)
+        # A notebook with tests runs them as it loads, so an endless loop shows there too.
+        if found and not (task.has_tests and found.kind == "timeout"):
             return replace(marking, obstacle=found)
         if task.has_tests:
             kinds = {run.fault and run.fault.kind for run in marking.runs if not run.passed}

@@ -67,7 +67,8 @@ def run_trials(syllabus: Syllabus, trials: Sequence[Trial], runner: Runner) -> l
     runs: list[Run] = []
     for is_measured, group in groupby(trials, lambda trial: trial.call is None):
         if is_measured:
-            runs += [_measure(syllabus, trial, runner) for trial in group]
+            for trial in group:
+                runs.append(_lost_already(trial, runs) or _measure(syllabus, trial, runner))
         else:
             runs += _compare(list(group), runner)
     return runs
@@ -83,6 +84,14 @@ def _compare(trials: list[Trial], runner: Runner) -> Iterator[Run]:
         passed = not outcome.fault and not trial.comparer.differences(outcome.value, trial.expected)
         changed = frozenset(outcome.changed)
         yield Run(trial, ((call, outcome),), outcome.value, outcome.fault, (), passed, changed)
+
+
+def _lost_already(trial: Trial, runs: list[Run]) -> Run | None:
+    """A part of a test that never ended is not waited for too."""
+    wholes = (run for run in runs if run.trial.check.name == trial.check.part_of)
+    return next(
+        (replace(r, trial=trial) for r in wholes if r.fault and r.fault.kind == "timeout"), None
+    )
 
 
 def _measure(syllabus: Syllabus, trial: Trial, runner: Runner) -> Run:

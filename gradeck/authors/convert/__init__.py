@@ -3,5 +3,6 @@
 1. `master.py` reads the file: its starter (`markers.py`), its tests and its written questions.
 2. `running.py` runs it, and learns what each statement depends on.
 3. `checks.py` makes each test a function, and `additions.py` finds secret cases and gradients.
-4. `course.py` tries them all on the reference, and `files.py` writes what is left.
+4. `course.py` tries them all on the reference, and has `files.py`, `support.py` and
+   `settings.py` write what is left.
 """

@@ -18,6 +18,7 @@ _RUNS_CODE = {"eval", "exec", "compile", "__import__", "import_module", "query",
 _RUNS_CODE |= {"subprocess", "pickle", "joblib", "dill", "read_pickle", "runpy"}
 """With these, text from a student could run as code in the judge."""
 _FOR_PROXIES = {r"(?<![\w.])(inspect\.)?getsource\(": "getsource", r"\bissubclass\(": "is_subclass"}
+_SETTING = re.compile(r"\.(rcParams|options|backends|environ)\b")
 _MAX_REPEATED_SECONDS = 0.2
 
 
@@ -44,82 +45,80 @@ def function_for(run: Run, test: Test, own: list[Step], whole: list[Step], name:
     steps = run.master.steps
     at = steps.index(whole[0]) if whole else 0
     carried, parameters = _gathered(run, own, at)
-    code = [*carried, *own]
-    strings = (n.value for s in code for n in ast.walk(s.node) if isinstance(n, ast.Constant))
-    spelt = (
-        [text for text in strings if isinstance(text, str)]
-        if any(map(_asks_for_names, code))
-        else []
-    )
-    needs = run.needs(
-        [*parameters, *spelt, RANDOM][: None if any(RANDOM in s.changes for s in whole) else -1], at
-    )
+    if not parameters:  # then the answer may be an import
+        carried, parameters = _gathered(run, own, at, imports_are_answers=True)
+    code, tested = [*carried, *own], [*parameters]
+    asks_for_names = any(_is_namespace(node) for step in code for node in ast.walk(step.node))
+    if asks_for_names:
+        tested += re.findall(r"""["'](\w+)["']""", "\n".join(step.code for step in code))
+    if any(RANDOM in step.changes for step in whole):
+        tested.append(RANDOM)
+    needs = run.needs(tested, at)
+
     # The student's functions must see what the test does to the globals that they read.
     read = {n for step in needs if step.statement.is_definition for n in step.statement.reads}
-    shared = read & {
-        n
-        for s in code
-        if not s.statement.is_import and not (s in carried and s.in_starter)
-        for n in s.statement.sets
-    }
+    new = (*own, *(step for step in carried if not step.in_starter))
+    shared = read & {n for s in new if not s.statement.is_import for n in s.statement.sets}
+
     function = Function(name, needs=needs, is_secret=any(step.is_secret for step in code))
-    function.opened = {
-        path
-        for step in (*carried, *whole)
-        if step in code or not step.is_secret
-        for path in step.opened
-    }
-    lines = []
-    for step in code:
-        if step.statement.is_import:
-            function.imports.add(_import(step))
-        else:
-            text = _rewritten(step, shared)
-            if step in carried and isinstance(step.node, ast.Assert):  # it is here for what it does
-                function.imports.add("from contextlib import suppress")
-                text = f"with suppress(AssertionError):\n{_indented(text)}"
-            elif own and step is own[-1]:
-                text = _last(test, step, whole[-1], text, function.imports)
-            lines.append(step.above * (step in own) + text)
-    function.body = re.sub(r"\A\n+", "", "\n".join(lines))
-    for pattern, name in _FOR_PROXIES.items():
-        function.body, count = re.subn(pattern, f"{name}(", function.body)
-        function.imports |= {f"from gradeck.testing import {name}"} if count else set()
-    function.imports.discard("from inspect import getsource")
-    for package in [line.removeprefix("import ") for line in function.imports]:
-        # In the notebook, another statement may have imported the package's module.
-        modules = (
-            f"{package}.{part}"
-            for part in re.findall(rf"\b{re.escape(package)}\.(\w+)", function.body)
-        )
-        function.imports |= {f"import {module}" for module in modules if module in sys.modules}
-    function.parameters = [name for name in parameters if name not in shared]
-    function.parameters += [NAMES] * bool(shared or any(map(_asks_for_names, code)))
+    function.parameters = [n for n in parameters if n not in shared]
+    function.parameters += [NAMES] if shared or asks_for_names else []
+    function.opened = {path for step in (*carried, *whole) for path in step.opened}
     answers = [(steps.index(s), n) for n in parameters for s in run.sources(n, at) if s.is_solution]
     function.subject = max(answers, default=(0, ""))[1]
+    lines = []
+    for step in code:
+        text = _rewritten(step, shared)
+        if step.statement.is_import:
+            function.imports.add(_import(step))
+        elif step in carried and isinstance(step.node, ast.Assert):  # it is here for what it does
+            function.imports.add("from contextlib import suppress")
+            lines.append(f"with suppress(AssertionError):\n{_indented(text)}")
+        elif step in carried:
+            lines.append(text)
+        elif step is own[-1]:
+            lines.append(step.above + _last(test, step, whole[-1], text, function.imports))
+        else:
+            lines.append(step.above + text)
+    function.body = "\n".join(lines).lstrip("\n")
+    _complete_imports(function)
     test.problem = test.problem or _problem(run, code, whole, function)
     return function
 
 
-def _gathered(run: Run, own: list[Step], at: int) -> tuple[list[Step], list[str]]:
+def _complete_imports(function: Function) -> None:
+    for pattern, name in _FOR_PROXIES.items():
+        function.body, count = re.subn(pattern, f"{name}(", function.body)
+        function.imports |= {f"from gradeck.testing import {name}"} if count else set()
+    function.imports.discard("from inspect import getsource")
+    # In the notebook, another statement may have imported a package's module.
+    for package, part in re.findall(r"\b(\w+)\.(\w+)", function.body):
+        if f"import {package}" in function.imports and f"{package}.{part}" in sys.modules:
+            function.imports.add(f"import {package}.{part}")
+
+
+def _gathered(
+    run: Run, own: list[Step], at: int, imports_are_answers: bool = False
+) -> tuple[list[Step], list[str]]:
     """The earlier statements that the test repeats for itself, and the names that it asks for."""
     steps, carried, parameters = run.master.steps, set[Step](), dict[str, None]()
     wanted = [(name, at) for name in _inputs(own)]
     for name, time in wanted:
-        sources = run.sources(name, time)
-        if sources and sources[0].statement.is_import:
-            taken = sources[:1]
-        elif sources and _belongs_to_tests(run, name, sources, at):
+        if not (sources := run.sources(name, time)):
+            continue
+        first = sources[0]
+        is_answer = imports_are_answers and first.is_solution and not first.in_starter
+        if first.statement.is_import and not is_answer:
+            taken = [first]
+        elif _belongs_to_tests(run, name, sources, at):
             taken = sources
         else:
             taken = [step for step in sources if step.test and not step.in_starter]
-            parameters |= {name: None} if sources and name != RANDOM else {}
+            parameters |= {} if name == RANDOM else {name: None}
         for step in (step for step in taken if step not in carried):
             carried.add(step)
-            names = [*_inputs([step]), *(step.changes & {RANDOM})]
-            wanted += [
-                (n, at if step.statement.is_definition else steps.index(step)) for n in names
-            ]
+            when = at if step.statement.is_definition else steps.index(step)
+            wanted += [(n, when) for n in (*_inputs([step]), *(step.changes & {RANDOM}))]
     return [step for step in steps if step in carried], list(parameters)
 
 
@@ -189,10 +188,6 @@ def _import(step: Step) -> str:
     )
     code = re.sub(r"^from nose import tools$", "import gradeck.testing as tools", code)
     return re.sub(r"^import nose(\.tools)?$", "import gradeck.testing", code)
-
-
-def _asks_for_names(step: Step) -> bool:
-    return any(map(_is_namespace, ast.walk(step.node)))
 
 
 def _is_namespace(node: ast.AST) -> bool:
@@ -270,9 +265,8 @@ def _problem(run: Run, code: list[Step], whole: list[Step], function: Function) 
         }
         imported = {module.partition(".")[0] for module, _ in step.statement.imports}
         libraries = {n for other in code if other.statement.is_import for n in other.statement.sets}
-        if step.statement.changes & libraries - {"plt", "pd", "matplotlib"} or re.search(
-            r"\bpatch[.(]|\bsettrace\(", step.code
-        ):
+        patched = step.statement.changes & libraries and not _SETTING.search(step.code)
+        if patched or re.search(r"\bpatch[.(]|\bsettrace\(", step.code):
             return "it patches a library, which would not reach the student's code"
         if risky := _RUNS_CODE & (step.statement.reads | imported | called - {"compile"}):
             return f"with {min(risky)}, a student's text could run as code in the judge"

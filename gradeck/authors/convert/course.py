@@ -1,6 +1,5 @@
 """Adds a master to a course. A test is carried over only if the reference passes it there."""
 
-import re
 import sys
 import tempfile
 import tomllib
@@ -9,7 +8,6 @@ from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, cast
-from urllib.parse import unquote
 
 import tomli_w
 
@@ -18,22 +16,21 @@ from gradeck import terminal
 from gradeck.authors.convert import files
 from gradeck.authors.convert.additions import Additions, Secret
 from gradeck.authors.convert.checks import Function, function_for
-from gradeck.authors.convert.files import Check, Task, quoted
-from gradeck.authors.convert.markers import has_solution
+from gradeck.authors.convert.files import Check, Task
 from gradeck.authors.convert.master import Step, Test, identifier, unique
 from gradeck.authors.convert.reading import read_master
 from gradeck.authors.convert.running import FILES, Run
+from gradeck.authors.convert.settings import with_assignment, with_needs
+from gradeck.authors.convert.support import support_files
 from gradeck.authors.new import new_settings
 from gradeck.errors import UserError
 from gradeck.workspace import write_new
-from grader.course.folder import Course, files_in, is_course, load_course
+from grader.course.folder import Course, is_course, load_course
 from grader.engine import Grader
 from grader.errors import GraderError
-from grader.limits import Limits
 from grader.marking.key import LiveKey
 from grader.marking.proxies import ANY_METHOD
 from grader.marking.runs import Run as Attempt
-from grader.sandbox.worker import standins
 from grader.verify.proofs import case_problems, gradient_problems
 
 SETTINGS = Path("exercises", "course.toml")
@@ -48,11 +45,6 @@ _RESERVED = {
     "student",
 }
 _RESERVED |= {"id", "total", "max_total", "percent", "note", *sys.stdlib_module_names}
-_ADVICE = {
-    "ModuleNotFoundError": "Install it beside gradeck.",
-    "NotImplementedError": "Is this the students' version?",
-}
-_PATH = re.compile(r"""["'(]([^"'()\n]{1,200}?)(?=["')]| ")""")
 
 
 @dataclass(frozen=True)
@@ -125,7 +117,8 @@ class _Conversion:
                 "It has no test and no question. Name the instructor's version, with its solutions."
             )
         self._run.run(additions.look_at)
-        self._report_failures()
+        self._warnings += self._run.failures()
+        self._support = support_files(master, self._path)
         checks = list(self._checks(additions.secrets))
         checks = self._proven(checks)
         tasks = self._tasks(checks)
@@ -149,34 +142,6 @@ class _Conversion:
         return Converted(
             self._exercise, written, summary, list(dict.fromkeys(_added(tasks))), self._warnings
         )
-
-    def _report_failures(self) -> None:
-        """A cell that fails stops the conversion if a test fails through it."""
-        steps = self._master.steps
-        for failed in (step for step in steps if step.test and step.error):
-            for step in self._run.needs(failed.statement.reads, steps.index(failed)):
-                if step.error and not step.test:
-                    first = next(s for s in steps if s.error and s.where == step.where)
-                    while cause := next(
-                        (
-                            s
-                            for s in self._run.needs(first.statement.reads, steps.index(first))
-                            if s.error and not s.test
-                        ),
-                        None,
-                    ):
-                        first = next(s for s in steps if s.error and s.where == cause.where)
-                    raise UserError(
-                        f"{first.where} fails with {first.error}. "
-                        + next(
-                            (a for k, a in _ADVICE.items() if first.error.startswith(k)), "Mend it."
-                        )
-                    )
-        told = set()
-        for step in steps:
-            if step.error and not step.test and step.where not in told:
-                told.add(step.where)
-                self._warnings.append(f"{step.where} fails with {step.error}. No test needs it.")
 
     def _checks(self, secrets: list[Secret]) -> Iterator[Check]:
         for test in self._master.tests:
@@ -297,7 +262,7 @@ class _Conversion:
             self._master, self._needed(checks)
         )
         for paths, folder in (
-            (self._support_files(), "exercises"),
+            (self._support, "exercises"),
             (private, f"solutions/{beside}"),
         ):
             written |= {
@@ -307,35 +272,7 @@ class _Conversion:
 
     def _private_files(self, checks: list[Check]) -> set[str]:
         opened = {p for c in checks if isinstance(c.source, Function) for p in c.source.opened}
-        return opened - self._support_files() - {FILES}
-
-    def _support_files(self) -> set[str]:
-        """What students' code opens, what the starter names, and what the master lists."""
-        folder, starter = self._path.parent, self._master.starter.replace('\\"', '"')
-        steps = [step for step in self._master.steps if not step.is_secret]
-        # A module that only a solution imports is part of the solution.
-        paths = {
-            p
-            for s in steps
-            for p in s.opened
-            if s.in_starter or s.test or not p.endswith(".py") or Path(p).stem in starter
-        }
-        code = "\n".join(step.code for step in steps if step.in_starter)
-        named = [*map(unquote, _PATH.findall(f"{starter}\n{code}")), *self._master.files]
-        for name in (name.removeprefix("./") for name in named):
-            if (
-                "\0" not in name
-                and not Path(name).is_absolute()
-                and ".." not in Path(name).parts
-                and len(name.encode()) < 250
-            ):
-                if name in self._master.files and (folder / name).is_dir():
-                    paths |= {f"{name.rstrip('/')}/{path}" for path in files_in(folder / name)}
-                elif (folder / name).is_file() and not name.endswith(".ipynb"):
-                    paths.add(Path(name).as_posix())
-        return {
-            path for path in paths - {FILES, self._path.name} if not _has_solution(folder / path)
-        }
+        return opened - self._support - {FILES}
 
     def _questions(self) -> dict[str, dict[str, Any]]:
         questions = dict(self._master.questions)
@@ -347,80 +284,9 @@ class _Conversion:
 
     def _added_settings(self, checks: list[Check]) -> str:
         """The instructor's own comments and layout stay."""
-        text, name, steps = self._settings, self._exercise, self._needed(checks)
-        old = tomllib.loads(text)
-        text = _with_value(text, "", "exercises", [*old["exercises"], name])
-        imported = {module.partition(".")[0] for s in steps for module, _ in s.statement.imports}
-        imported -= {
-            "numpy",
-            *sys.stdlib_module_names,
-            *standins.LIBRARIES,
-            *standins.NOTEBOOK_LIBRARIES,
-        }
-        imported -= {path.partition("/")[0].removesuffix(".py") for path in self._support_files()}
-        if libraries := sorted(
-            {*old.get("libraries", ()), *(n for n in imported if n in sys.modules)}
-        ):
-            text = _with_value(text, "", "libraries", libraries)
-        loading = sum(s.seconds for s in self._master.steps if not s.statement.is_import)
-        testing = max(
-            (sum(s.seconds for s in self._master.steps_of(c.test)) for c in checks), default=0
-        )
-        # Neither tool limits a cell to less than 30 seconds, and a right answer may be a slow one.
-        wanted = {
-            "cpu_seconds": max(30, round(20 * testing)),
-            "load_seconds": max(30, round(20 * loading)),
-        }
-        for key, value in (wanted | {"memory_mb": 2048, "result_mb": 128}).items():
-            if value > old.get("limits", {}).get(key, getattr(Limits(), key)):
-                text = _with_value(text, "limits", key, value)
-        if self._master.before_each_cell:
-            text = _with_value(text, "before_each_cell", name, self._master.before_each_cell)
-        if self._course and "assignments" not in old:
-            first = identifier(self._course.exercises[0])
-            text += f"\n[assignments.{first}]\nexercises = {quoted(old['exercises'])}\n"
-        text += f"\n[assignments.{name}]\ntitle = {quoted(self._path.stem)}\n"
-        text += f"exercises = {quoted([name])}\n"
-        for key, question in self._questions().items():
-            text += f"\n[questions.{name}.{key}]\n"
-            for field, value in question.items():
-                if field == "rubric":
-                    text += (
-                        "rubric = { "
-                        + ", ".join(f"{quoted(k)} = {files.number(v)}" for k, v in value.items())
-                        + " }\n"
-                    )
-                elif value != "":
-                    text += (
-                        f"{field} = {files.number(value) if field == 'points' else quoted(value)}\n"
-                    )
-        return text
-
-
-def _with_value(text: str, table: str, key: str, value: object) -> str:
-    """Sets a key whose value is a number or a list of names."""
-    header = re.search(rf"(?m)^\[{table}\].*\n" if table else r"\A", text)
-    if not header:
-        return f"{text.rstrip()}\n\n[{table}]\n{key} = {quoted(value)}\n"
-    start, rest = text[: header.end()], text[header.end() :]
-    own = re.split(r"(?m)^(?=\[)", rest, maxsplit=1)[0] if not rest.startswith("[") else ""
-    line = f"{key} = {quoted(value)}"
-    new, count = re.subn(rf"(?m)^{key}\s*=\s*(\[[^\]]*\]|[\d._]+)", lambda _: line, own)
-    if not count:
-        new = re.sub(
-            r"(?s)\A(.*?)((?:^(?:#[^\n]*)?\n)*)\Z",
-            lambda m: f"{m[1]}{line}\n{m[2]}",
-            own.rstrip(" ") + "\n" * (own[-1:] not in "\n"),
-            flags=re.M,
-        )
-    return start + new + rest[len(own) :]
-
-
-def _has_solution(path: Path) -> bool:
-    try:
-        return path.suffix == ".py" and has_solution(path.read_text("utf-8", "replace"), path.name)
-    except UserError:
-        return True
+        text = with_needs(self._settings, self._master, self._needed(checks), self._support)
+        seeding, title = self._master.before_each_cell, self._path.stem
+        return with_assignment(text, self._exercise, title, seeding, self._questions())
 
 
 def _attempts(course: Course, tasks: list[Task]) -> dict[str, list[Attempt]]:

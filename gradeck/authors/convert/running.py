@@ -21,12 +21,17 @@ import numpy as np
 
 from gradeck import terminal
 from gradeck.authors.convert.master import Master, Step, Test
+from gradeck.errors import UserError
 from grader.sandbox.worker import standins
 from grader.sandbox.worker.calling import seed_globals
 from grader.sandbox.worker.steps import Notebook, random_state, set_random_state
 
 RANDOM, FILES = "<random>", "<files>"
 """The global generators and the files on disk, as if they were variables."""
+_ADVICE = {
+    "ModuleNotFoundError": "Install it beside gradeck.",
+    "NotImplementedError": "Is this the students' version?",
+}
 _listeners: list[Callable[[str, int], None]] = []
 
 
@@ -116,6 +121,24 @@ class Run:
             if copy.error:
                 return None
         return copy
+
+    def failures(self) -> list[str]:
+        """A sentence for each cell that fails. Raises if a test fails through one."""
+        for failed in (step for step in self.master.steps if step.test and step.error):
+            if cause := self._cause(failed):
+                advice = _ADVICE.get(cause.error.partition(":")[0], "Mend it.")
+                raise UserError(f"{cause.where} fails with {cause.error}. {advice}")
+        firsts = {s.where: s for s in reversed(self.master.steps) if s.error and not s.test}
+        return [f"{s.where} fails with {s.error}. No test needs it." for s in firsts.values()][::-1]
+
+    def _cause(self, failed: Step) -> Step | None:
+        """The first statement outside the tests through whose failure this one fails."""
+        steps = self.master.steps
+        for step in self.needs(failed.statement.reads, steps.index(failed)):
+            if step.error and not step.test:
+                first = next(s for s in steps if s.error and s.where == step.where)
+                return self._cause(first) or first
+        return None
 
     def _run(self, step: Step, number: int) -> None:
         statement, names, before = step.statement, self.names, dict(self.names)

@@ -180,9 +180,10 @@ def test_a_test_that_never_ends_costs_only_itself(tmp_path):
     cells = [graded(f"### BEGIN HIDDEN TESTS\n{t}\n### END HIDDEN TESTS", t, 1) for t in tests]
     converted(tmp_path, notebook(answer("def f(n): return n"), *cells))
     settings = tmp_path / "course" / "exercises" / "course.toml"
-    settings.write_text(settings.read_text().replace("cpu_seconds = 30", "cpu_seconds = 0.3"))
+    settings.write_text(settings.read_text().replace("seconds = 1", "seconds = 0.3"))
     looping = "def f(n):\n    while not n: pass\n    return n if n == 1 else 10**20"
-    assert scores(tmp_path, notebook(cell(looping))) == [1]
+    work = notebook(cell(looping), cell("seen = [f(0)]"))
+    assert scores(tmp_path, work) == [1]
 
 
 def test_otters_outputs_points_and_seeds(tmp_path):
@@ -328,3 +329,29 @@ def test_a_fault_in_the_master_is_named_and_nothing_is_written(tmp_path, text, s
     with pytest.raises(UserError, match=said):
         converted(tmp_path, text)
     assert not (tmp_path / "course").exists()
+
+
+def test_a_test_may_inspect_the_code_and_hand_over_its_own_objects(tmp_path):
+    tests = [
+        "import inspect\nassert 'for' not in inspect.getsource(fill)",
+        "assert list(inspect.signature(fill).parameters) == ['box', 'n']",
+        "class Box: pass\nbox = Box()\nfill(box, 2)\nassert box.items == [0, 1]",
+        "import numbers\nassert issubclass(Real, numbers.Number)",
+        "from unittest.mock import patch\nwith patch('math.exp'): fill(box, 1)",
+    ]
+    code = "import numbers\nclass Real(numbers.Number): pass\n"
+    code += "def fill(box, n):\n    box.items = list(range(n))"
+    master = notebook(answer(code), *(graded(t, f"t{n}", 2**n) for n, t in enumerate(tests)))
+    (warning,) = converted(tmp_path, master).warnings
+    assert "t4 (cell 6) is not carried over: it patches a library" in warning
+    changes = [("list(range(n))", "[i for i in range(1)]"), ("(numbers.Number):", ":")]
+    assert scores(tmp_path, master, *(master.replace(*pair) for pair in changes)) == [15, 10, 7]
+
+
+def test_a_master_joins_a_course_that_was_written_by_hand(gradeck, tmp_path):
+    gradeck("course", "new", "course")
+    converted(tmp_path, notebook(answer("x = 1"), graded("assert x == 1", "t", 1)))
+    settings = load_course(tmp_path / "course").settings
+    listed = {name: table["exercises"] for name, table in settings["assignments"].items()}
+    assert listed == {"softplus": ["softplus"], "hw": ["hw"]}
+    assert "# Lesson cards" in (tmp_path / "course" / "exercises" / "course.toml").read_text()
