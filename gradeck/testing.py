@@ -82,8 +82,10 @@ def like(rng: np.random.Generator, **values: Any) -> dict[str, Any]:
 def _is_special(x: np.ndarray) -> bool:
     distinct = np.unique(x)
     if (x == x.round()).all() and (
-        abs(distinct).max(initial=0) <= 1 or (x.ndim == 1 and 2 * len(distinct) <= len(x))
+        abs(distinct).max(initial=0) <= 1 or (x.ndim == 1 and len(distinct) < len(x))
     ):
         return True
-    sizes = (size for axis in (0, -1) for size in (np.linalg.norm(x, axis=axis), x.std(axis)))
-    return any(np.allclose(size, 1) for size in sizes)
+    is_standard = any(
+        np.allclose(x.mean(axis), 0) and np.allclose(x.std(axis), 1) for axis in (0, -1)
+    )
+    return is_standard or any(np.allclose(np.linalg.norm(x, axis=axis), 1) for axis in (0, -1))

@@ -151,9 +151,8 @@ class Syllabus:
             if check.test:
                 wanted = Signature.of(check.test).required
                 if NAMES in wanted:  # then it may use any name that it spells
-                    code = check.test.__code__
-                    wanted += (*code.co_names, *(c for c in code.co_consts if isinstance(c, str)))
-                names = (*found.get(check.at, ()), *filter(str.isidentifier, wanted))
+                    wanted += check.test.__code__.co_names
+                names = (*found.get(check.at, ()), *wanted)
                 found[check.at] = tuple(dict.fromkeys(n for n in names if n != NAMES))
         return found
 

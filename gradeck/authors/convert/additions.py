@@ -76,19 +76,20 @@ class Additions:
         functions = {
             n: run.names[n] for s in answers for n in s.sets if inspect.isfunction(run.names.get(n))
         }
-        reads = {name for step in whole for name in step.statement.reads}
-        reads |= {
-            n for step in run.needs(reads, at) if not step.is_solution for n in step.statement.reads
-        }
+        reads = {name for step in whole for name in step.reads}
+        reads |= {n for step in run.needs(reads, at) if not step.is_solution for n in step.reads}
         if not (test.whole or test).points or reads.isdisjoint(functions):
             return
+        # The arguments may hold the answer to another question, which students must not get.
+        solved = (step.statement for step in run.needs(reads, at) if step.is_solution)
+        tells = not all(statement.is_definition or statement.is_import for statement in solved)
         done = set[str]()
         for steps, is_hidden in ((test.visible, False), (whole, test.is_hidden)):
             replay = _Replay(run, test, steps or [], functions, reads)
             for number, call in replay.candidates():
                 if call.name not in done and (secret := self._secret(replay, number, call)):
                     done.add(call.name)
-                    self.secrets.append(replace(secret, is_hidden=is_hidden))
+                    self.secrets.append(replace(secret, is_hidden=is_hidden or tells))
 
     def _secret(self, replay: "_Replay", number: int, call: _Call) -> Secret | None:
         with suppress(Exception), replay.undone():  # the reference may refuse any new case

@@ -47,16 +47,18 @@ def function_for(run: Run, test: Test, own: list[Step], whole: list[Step], name:
     carried, parameters = _gathered(run, own, at)
     if not parameters:  # then the answer may be an import
         carried, parameters = _gathered(run, own, at, imports_are_answers=True)
-    code, tested = [*carried, *own], [*parameters]
+    code = [*carried, *own]
     asks_for_names = any(_is_namespace(node) for step in code for node in ast.walk(step.node))
-    if asks_for_names:
-        tested += re.findall(r"""["'](\w+)["']""", "\n".join(step.code for step in code))
+    if asks_for_names:  # as in `"x" in dir()`
+        spelt = re.findall(r"""["'](\w+)["']""", "\n".join(step.code for step in code))
+        parameters = list(dict.fromkeys([*parameters, *(n for n in spelt if run.sources(n, at))]))
+    tested = [*parameters]
     if any(RANDOM in step.changes for step in whole):
         tested.append(RANDOM)
     needs = run.needs(tested, at)
 
     # The student's functions must see what the test does to the globals that they read.
-    read = {n for step in needs if step.statement.is_definition for n in step.statement.reads}
+    read = {n for step in needs if step.statement.is_definition for n in step.reads}
     new = (*own, *(step for step in carried if not step.in_starter))
     shared = read & {n for s in new if not s.statement.is_import for n in s.statement.sets}
 
@@ -147,7 +149,7 @@ def _inputs(steps: Iterable[Step]) -> list[str]:
     """The names that these statements read before they set them."""
     found, known, later = list[str](), set[str](), list[str]()
     for step in steps:
-        reads, first_use = step.statement.reads, dict[str, bool]()
+        reads, first_use = step.reads, dict[str, bool]()
         for name, is_read in _uses(step.node):
             first_use.setdefault(name, is_read)
         if isinstance(step.node, ast.FunctionDef):
@@ -201,9 +203,7 @@ def _rewritten(step: Step, shared: set[str]) -> str:
     """With the `shared` names, and `globals()`, taken from the student's notebook."""
     lines, edits = [line.encode() for line in step.code.split("\n")], []
     for node in ast.walk(step.node):
-        if isinstance(node, ast.Name) and node.id in shared & (
-            step.statement.reads | step.statement.sets
-        ):
+        if isinstance(node, ast.Name) and node.id in shared & (step.reads | step.statement.sets):
             edits.append((node.lineno, node.col_offset, node.end_col_offset, f"{NAMES}.{node.id}"))
         elif isinstance(node, ast.Call) and _is_namespace(node):
             new = f"dir({NAMES})" if ast.unparse(node) == "dir()" else NAMES
@@ -268,7 +268,7 @@ def _problem(run: Run, code: list[Step], whole: list[Step], function: Function) 
         patched = step.statement.changes & libraries and not _SETTING.search(step.code)
         if patched or re.search(r"\bpatch[.(]|\bsettrace\(", step.code):
             return "it patches a library, which would not reach the student's code"
-        if risky := _RUNS_CODE & (step.statement.reads | imported | called - {"compile"}):
+        if risky := _RUNS_CODE & (step.reads | imported | called - {"compile"}):
             return f"with {min(risky)}, a student's text could run as code in the judge"
     try:
         compile(function.text, "", "exec")

@@ -127,18 +127,16 @@ class _Conversion:
             code = files.uncarried([(test, master.steps_of(test)) for test in left])
             written[Path("solutions", "not_carried_over", f"{self._exercise}.txt")] = code
         for test in left:
-            worth = f" Its points ({test.points:g}) are a hand mark." if test.points else ""
+            worth = f" It is marked by hand, out of {test.points:g}." if test.points else ""
             self._warnings.append(
                 f"{test.name} ({test.where}) is not carried over: "
                 f"{test.problem.rstrip('.')}.{worth}"
             )
-        by_hand = sum(question["points"] for question in self._questions().values())
-        summary = (
-            f"{terminal.count(len(master.tests) - len(left), 'test')} "
-            f"with {sum(task.points for task in tasks):g} points, "
-            f"and {terminal.count(len(self._questions()), 'question')} "
-            f"with {by_hand:g} to mark by hand"
-        )
+        by_hand = [question["points"] for question in self._questions().values()]
+        carried = [test.points for test in master.tests if not test.problem]
+        parts = [_counted(carried, "test")] * bool(carried)
+        parts += [f"{_counted(by_hand, 'question')} to mark by hand"] * bool(by_hand)
+        summary = ", and ".join(parts) or "nothing to mark"
         return Converted(
             self._exercise, written, summary, list(dict.fromkeys(_added(tasks))), self._warnings
         )
@@ -160,7 +158,7 @@ class _Conversion:
             title = f"{test.name}, hidden part" if whole == test.name else test.name
             yield Check(title, test, function, is_hidden, whole)
             for secret in (secret for secret in secrets if secret.test is test):
-                title = f"{secret.function} on new cases, as in {test.name}"
+                title = f"{secret.function} on new cases for the test {test.name}"
                 is_secret = secret.is_hidden or (is_hidden and whole != test.name)
                 yield Check(title, test, secret, is_secret, whole or test.name)
 
@@ -287,6 +285,11 @@ class _Conversion:
         text = with_needs(self._settings, self._master, self._needed(checks), self._support)
         seeding, title = self._master.before_each_cell, self._path.stem
         return with_assignment(text, self._exercise, title, seeding, self._questions())
+
+
+def _counted(points: list[float], noun: str) -> str:
+    total = round(sum(points), 4)
+    return f"{terminal.count(len(points), noun)} with {total:g} point{'s' * (total != 1)}"
 
 
 def _attempts(course: Course, tasks: list[Task]) -> dict[str, list[Attempt]]:

@@ -63,6 +63,13 @@ class Step:
     def node(self) -> ast.stmt:
         return ast.Pass() if self.statement.error else ast.parse(self.code).body[0]
 
+    @cached_property
+    def reads(self) -> frozenset[str]:
+        """With the `x` of `x += 1`, which the symbol table has only as set."""
+        targets = (node.target for node in ast.walk(self.node) if isinstance(node, ast.AugAssign))
+        updated = {target.id for target in targets if isinstance(target, ast.Name)}
+        return self.statement.reads | (updated & (self.statement.sets | self.statement.changes))
+
     @property
     def has_assert(self) -> bool:
         return bool(re.search(r"(?m)^[^#\n]*\bassert", self.code))

@@ -1,9 +1,11 @@
 """Reads the masters of nbgrader and otter-grader, and files that only have solution markers."""
 
 import ast
+import doctest
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from importlib.util import decode_source
 from itertools import groupby, takewhile
@@ -189,16 +191,14 @@ def _find_tests(master: Master) -> None:
         return isinstance(step.node, ast.FunctionDef) and step.node.name.startswith("test")
 
     def group(step: Step) -> object:
-        if step.is_solution or step.statement.is_definition or step.statement.reads & functions:
+        if step.is_solution or step.statement.is_definition or step.reads & functions:
             return step if is_test(step) and not step.is_solution else None
         return step.statement.cell, step.is_secret, step.where if "cell" in step.where else ""
 
     if not any(step.is_solution for step in master.steps):
         raise UserError("It marks no solution, as `### BEGIN SOLUTION` and `### END SOLUTION` do.")
     functions = {name for step in master.steps if is_test(step) for name in step.statement.sets}
-    calls = [
-        s for s in master.steps if s.statement.reads & functions and not s.statement.is_definition
-    ]
+    calls = [s for s in master.steps if s.reads & functions and not s.statement.is_definition]
     master.steps = [step for step in master.steps if step not in calls]
     for key, found in [(key, list(found)) for key, found in groupby(master.steps, group)]:
         steps = found[: 1 + max((n for n, s in enumerate(found) if s.has_assert), default=-1)]
@@ -215,6 +215,8 @@ def _find_tests(master: Master) -> None:
         for step in steps:
             step.test = test
         _call_function(master, test)
+    for step in [s for s in master.steps if s.is_solution and s.statement.is_definition]:
+        _add_examples(master, step)
     if master.tests:
         master.notes.append("The file gives no points, so each test has 1.")
     else:
@@ -225,6 +227,25 @@ def _find_tests(master: Master) -> None:
                 "prompt": f"Is {name} right?",
                 "marker": step.code.partition("(")[0],
             }
+
+
+def _add_examples(master: Master, definition: Step) -> None:
+    """The `>>>` examples in a docstring are a test too."""
+    assert isinstance(definition.node, ast.FunctionDef | ast.ClassDef)
+    lines = []
+    with suppress(ValueError):  # they are only prose, then
+        for example in doctest.DocTestParser().get_examples(
+            ast.get_docstring(definition.node) or ""
+        ):
+            if example.want and not (example.exc_msg or example.options):
+                lines.append(f"assert shown({example.source.strip()}) == {example.want.strip()!r}")
+            elif not example.want:
+                lines.append(example.source)
+    if any(line.startswith("assert") for line in lines):
+        name = unique(f"{definition.node.name}_examples", [test.name for test in master.tests])
+        master.tests.append(test := Test(name, definition.where, 1))
+        code = "\n".join(["from gradeck.testing import shown", *lines])
+        master.add(code, "", definition.where, test=test)
 
 
 def _call_function(master: Master, test: Test) -> None:

@@ -71,7 +71,7 @@ class Run:
         for name, at in wanted:
             for step in self.sources(name, at):
                 found.add(step)
-                reads = step.statement.reads | (step.changes & {RANDOM, FILES})
+                reads = step.reads | (step.changes & {RANDOM, FILES})
                 reads |= {FILES} if step.opened else set()
                 times = {steps.index(step), at} if _runs_later(step) else {steps.index(step)}
                 new = {(read, time) for read in reads for time in times} - seen
@@ -134,7 +134,7 @@ class Run:
     def _cause(self, failed: Step) -> Step | None:
         """The first statement outside the tests through whose failure this one fails."""
         steps = self.master.steps
-        for step in self.needs(failed.statement.reads, steps.index(failed)):
+        for step in self.needs(failed.reads, steps.index(failed)):
             if step.error and not step.test:
                 first = next(s for s in steps if s.error and s.where == step.where)
                 return self._cause(first) or first
@@ -142,13 +142,8 @@ class Run:
 
     def _run(self, step: Step, number: int) -> None:
         statement, names, before = step.statement, self.names, dict(self.names)
-        reads = {
-            r
-            for s in self.needs(statement.reads, number)
-            if _runs_later(s)
-            for r in s.statement.reads
-        }
-        watched = () if statement.is_plain else (reads | statement.reads) & names.keys()
+        reads = {r for s in self.needs(step.reads, number) if _runs_later(s) for r in s.reads}
+        watched = () if statement.is_plain else (reads | step.reads) & names.keys()
         prints = {name: _fingerprint(names[name]) for name in watched}
         state = _random_fingerprint()
         self._execute(step)

@@ -355,3 +355,30 @@ def test_a_master_joins_a_course_that_was_written_by_hand(gradeck, tmp_path):
     listed = {name: table["exercises"] for name, table in settings["assignments"].items()}
     assert listed == {"softplus": ["softplus"], "hw": ["hw"]}
     assert "# Lesson cards" in (tmp_path / "course" / "exercises" / "course.toml").read_text()
+
+
+def test_a_script_as_windows_saves_it_with_examples_for_tests(tmp_path):
+    script = 'def twice(x):\n    """\n    >>> twice([1])\n    [1, 1]\n    """\n'
+    script += "    # START CODE HERE\n    return x * 2  # naïve\n    # END CODE HERE\n"
+    (tmp_path / "1 hw.py").write_text(script, "utf-8-sig", newline="\r\n")
+    result = convert(tmp_path / "1 hw.py", tmp_path / "course")
+    result.write(tmp_path / "course")
+    assert result.summary == "1 test with 1 point"
+    assert "x * 2" not in all_text(tmp_path / "course" / "exercises")
+    assert scores(tmp_path, script, script.replace("* 2", "* 3"), name="1 hw.py") == [1, 0]
+
+
+def test_secret_cases_do_not_give_another_answer_away(tmp_path):
+    code = "import numpy as np\nw = np.array([4.242, 1.5])\ndef f(x): return x + 1"
+    master = notebook(answer(code), graded("assert np.allclose(f(w) - w, 1)", "t", 1))
+    assert converted(tmp_path, master).additions == ["secret cases for f"]
+    assert "4.242" not in all_text(tmp_path / "course" / "solutions" / "checks")
+
+
+def test_the_reference_has_all_that_builds_an_answer_and_no_more(tmp_path):
+    built = "n, found = 1, []\nn += 2\nfor i in range(n): found += [i]\nfound.reverse()"
+    master = notebook(
+        answer(f"{built}\nunused = 7\nprint(n)"), graded("assert found[0] == 2", "t", 1)
+    )
+    assert converted(tmp_path, master).warnings == []
+    assert (tmp_path / "course/solutions/hw.py").read_text() == f"{built}\n\n# Checked here: t\n"
