@@ -1,10 +1,14 @@
 import os
 import shutil
+import signal
 import subprocess
 import sys
 
 import pytest
 from hypothesis import settings
+
+# A run in the background ignores Ctrl-C, and the commands under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

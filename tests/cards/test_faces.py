@@ -147,7 +147,7 @@ def test_search_finds_paths_and_questions_without_a_card_and_starts_at_the_top(p
     page.fill("#search", "maths/many")
     assert (page.inner_text("#found"), page.evaluate("scrollY")) == ("40 found", 0)
     page.fill("#search", "who painted")
-    assert "art/a.md:4" in page.inner_text("#reports")
+    page.get_by_text("art/a.md:4").first.wait_for()  # until it is visible
     page.fill("#search", "größe")
     assert page.locator("article:visible").count() == 1 and page.is_hidden("#reports")
     page.goto("about:blank")
