@@ -48,6 +48,16 @@ def shown(value: Any) -> str:
         return repr(value)
 
 
+def summary(value: Any) -> str:
+    """What nbgrader's AUTOTEST compares by default: type and text, with floats rounded."""
+    name = type(value).__name__
+    if name == "DataFrame":
+        value = value.reindex(sorted(value.columns), axis=1)
+    elif type(value) is set:  # whose order differs from one process to the next
+        value = sorted(map(str, value))
+    return f"{name}: {round(value, 2) if type(value) is float else value}"
+
+
 @contextmanager
 def prints(expected: str) -> Iterator[None]:
     """Fails unless the block prints this text."""

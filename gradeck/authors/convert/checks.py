@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from gradeck.authors.convert.markers import without_markers
-from gradeck.authors.convert.master import Step, Test
+from gradeck.authors.convert.master import AUTOTEST, Step, Test
 from gradeck.authors.convert.running import FILES, RANDOM, Run
 from gradeck.testing import shown
 from grader.course.syllabus import NAMES
@@ -78,6 +78,10 @@ def function_for(run: Run, test: Test, own: list[Step], whole: list[Step], name:
             lines.append(f"with suppress(AssertionError):\n{_indented(text)}")
         elif step in carried:
             lines.append(text)
+        elif step.code.startswith("summary(") and AUTOTEST in function.imports:
+            alike = (ran.value for ran in whole if ran.code == step.code)
+            value = step.value or next(alike, None)  # a visible part has not run itself
+            lines.append(f"{step.above}assert {text} == {value!r}")
         elif step is own[-1]:
             lines.append(step.above + _last(test, step, whole[-1], text, function.imports))
         else:

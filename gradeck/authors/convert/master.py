@@ -14,6 +14,9 @@ from grader.sandbox.worker.messages import Statement
 from grader.submission.cells import read_source
 from grader.submission.statements import statements
 
+AUTOTEST = "from gradeck.testing import summary"
+"""In a test that has this line, each bare call of `summary` must give the master's value."""
+
 
 @dataclass(eq=False)
 class Test:

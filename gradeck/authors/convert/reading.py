@@ -16,7 +16,15 @@ import yaml
 
 from gradeck.authors.convert import markers
 from gradeck.authors.convert.markers import CODE_PROMPT, TEXT_PROMPT, for_students, has_solution
-from gradeck.authors.convert.master import Master, Step, Test, identifier, steps_in, unique
+from gradeck.authors.convert.master import (
+    AUTOTEST,
+    Master,
+    Step,
+    Test,
+    identifier,
+    steps_in,
+    unique,
+)
 from gradeck.errors import UserError
 from grader.submission.cells import PLACE, is_notebook
 
@@ -32,6 +40,7 @@ _OLD_ANSWER = re.compile(r"(?mi)^(<strong>|\*\*)solution:?(</strong>|\*\*)")
 _TEST_CONFIG = re.compile(
     r"(?is)\A[^\n]*#\s*BEGIN\s*TEST\s*CONFIG[^\n]*\n(.*?)^[^\n]*#\s*END\s*TEST\s*CONFIG[^\n]*", re.M
 )
+_AUTOTEST_LINE = re.compile(r"(?m)^#+ *(HASHED )?AUTOTEST\b(.*)")
 _KEPT_METADATA = ("tags", "editable", "deletable", "slideshow")
 _OTTER_END = "<!-- END QUESTION -->"
 _OTTER_PROMPT = "_Type your answer here, replacing this text._"
@@ -111,6 +120,7 @@ def _nbgrader(master: Master, cells: list[_Cell]) -> Iterator[dict[str, Any]]:
         is_answer = bool(meta.get("solution")) or has_solution(cell.text, where)
         is_whole = meta.get("solution") and not markers.has_region(cell.text, where)
         text = prompt if is_whole else for_students(cell.text, where, prompt)
+        code, given = cell.text, text
         taken = [*master.questions, *(test.name for test in master.tests)]
         place, test = str(meta.get("grade_id") or where), None
         name = unique(identifier(place), taken)
@@ -125,16 +135,18 @@ def _nbgrader(master: Master, cells: list[_Cell]) -> Iterator[dict[str, Any]]:
         elif meta.get("grade"):
             test = Test(name, where, _number(meta.get("points", 0), where), place)
             test.may_give_points = True
-            if text != cell.text:
-                test.is_hidden, test.visible = True, list(steps_in(text, where, test=test))
-            if re.search(r"(?m)^\s*#+ *(HASHED )?AUTOTEST\b", cell.text):
-                test.problem = "nbgrader writes its AUTOTEST lines from templates"
+            code = _AUTOTEST_LINE.sub(_autotests, cell.text)
+            given = for_students(code, where, prompt)
+            if given != code:
+                test.is_hidden, test.visible = True, list(steps_in(given, where, test=test))
+            if re.search(r"(?m)^[ \t]+#+ *(HASHED )?AUTOTEST\b", code):
+                test.problem = "it has an AUTOTEST line inside a block"
             master.tests.append(test)
         if is_code:
             is_locked = bool(test or meta.get("locked"))
             master.add(
-                cell.text,
-                text or "pass",
+                code,
+                given or "pass",
                 where,
                 is_answer and not test,
                 is_locked=is_locked,
@@ -145,6 +157,13 @@ def _nbgrader(master: Master, cells: list[_Cell]) -> Iterator[dict[str, Any]]:
         known = ("grade", "grade_id", "locked", "points", "schema_version", "solution", "task")
         kept = {key: meta[key] for key in known if key in meta}
         yield cell.for_starter(text, **({"nbgrader": kept} if kept else {}))
+
+
+def _autotests(line: re.Match[str]) -> str:
+    """Each gets its expected value once the master has run. That of a hashed one is hidden."""
+    snippets = filter(None, map(str.strip, line[2].split(";")))
+    calls = (f"summary({snippet})" + "  # IGNORE" * bool(line[1]) for snippet in snippets)
+    return "\n".join([AUTOTEST, *calls])
 
 
 # Scripts, and notebooks with no tool's metadata

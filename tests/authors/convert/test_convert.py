@@ -382,3 +382,12 @@ def test_the_reference_has_all_that_builds_an_answer_and_no_more(tmp_path):
     )
     assert converted(tmp_path, master).warnings == []
     assert (tmp_path / "course/solutions/hw.py").read_text() == f"{built}\n\n# Checked here: t\n"
+
+
+def test_autotest_lines_get_their_values_from_the_master(tmp_path):
+    test = graded("### AUTOTEST f(1); f(2)\n### HASHED AUTOTEST f(2121)", "t", 1)
+    master = notebook(answer("def f(n): return 2 * n"), test)
+    assert converted(tmp_path, master).warnings == []
+    assert "4242" not in all_text(tmp_path / "course" / "solutions" / "checks")
+    wrong = (master.replace("2 * n", other) for other in ("2.0 * n", "2 * n % 100"))
+    assert scores(tmp_path, master, *wrong) == [1, 0, 0]
