@@ -12,6 +12,7 @@ _HINTS = {
     r"not compiled with CUDA|NVIDIA driver|No CUDA GPUs": (
         "Grading is on the CPU. Take the device from an argument, as in `device=x.device`."
     ),
+    r"bitwise_xor|operand type\(s\) for \^": "In Python a power is `**`, not `^`.",
     r"Generator' object has no attribute": "A Generator has `normal`, `uniform` and `integers`.",
     r"'NoneType'": "A value is None, as the result of `shuffle`, `append` or `reverse` is.",
     r"positional arguments?": "Compare the parameters with the starter's, and with each call.",
