@@ -121,13 +121,15 @@ def test_the_environment_stays_behind(monkeypatch):
 
 
 def test_scratch_is_writable_bounded_and_removed(grader):
+    scratch = Path(tried(grader, "raise OSError(os.getcwd())").split()[-1].rstrip("."))
+    kept = os.listdir(scratch.parent)  # the references' worker serves the whole class
+    assert scratch.name not in kept
     assert "done" in tried(grader, "os.makedirs('a', exist_ok=True); open('a/b', 'w').write('hi')")
     assert "PermissionError" in tried(grader, "open('../for-the-next-student', 'w')")
     assert "File too large" in tried(grader, "open('big', 'wb').write(bytes(2**21))")
     many = "[open(str(n), 'wb').write(bytes(2**19)) for n in range(5)]"
     assert "wrote more than 1 MB" in tried(grader, many)
-    scratch = Path(tried(grader, "raise OSError(os.getcwd())").split()[-1].rstrip("."))
-    assert not os.listdir(scratch.parent)
+    assert os.listdir(scratch.parent) == kept
 
 
 def test_a_worker_inherits_no_socket(graders):
