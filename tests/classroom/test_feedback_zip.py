@@ -62,10 +62,14 @@ def test_each_member_of_a_moodle_group_gets_its_page(feedback, tmp_path):
         "Bobs team_assignsubmission_file/feedback.html",
         "Blue_assignsubmission_file/feedback.html",
     }
-    pages = feedback(entries, "--gradebook", str(tmp_path / "sheet.csv"))
+    sheet = "--gradebook", str(tmp_path / "sheet.csv")
+    jo = "Jo Ann ONeil_8_assignsubmission_file/feedback.html"
+    assert feedback(entries, *sheet).keys() == {jo}  # 7 is also Al, and 9 is also Blue
+    pages = feedback(["Bobs team_31_assignsubmission_file/a.py"], *sheet)
     assert pages.keys() == {
-        "Jo Ann ONeil_8_assignsubmission_file/feedback.html",
+        jo,
         "Bob Ray_9_assignsubmission_file/feedback.html",
+        "Bobs team_31_assignsubmission_file/feedback.html",
     }
     assert all("Bobs team" in page for page in pages.values())
 

@@ -61,8 +61,9 @@ class Gradebook(ABC):
     def table(self, graded: Mapping[int, GradedStudent]) -> list[list[str]]:
         """What the platform imports, given whose grade goes into which row."""
 
-    def upload_names(self, student: GradedStudent, rows: set[int]) -> list[str]:
-        return [student.upload_name] if student.upload_name else []
+    def upload_names(self, pairs: Sequence[tuple[GradedStudent, set[int]]]) -> list[list[str]]:
+        """The paths of each student's page in the zip of feedback, given their rows."""
+        return [[student.upload_name] if student.upload_name else [] for student, _ in pairs]
 
     def grade(self, student: GradedStudent) -> str:
         if student.excused:
@@ -119,7 +120,7 @@ class Gradebook(ABC):
             elif before not in ("", "-", grade) and (number(before) or 0) != number(grade):
                 replaced.append(f"{who}: {before} becomes {grade}")
         content = to_csv(self.table(graded)).encode()
-        names = [self.upload_names(student, rows) for student, rows in pairs]
+        names = self.upload_names(pairs)
         return Filled(content, len(graded), replaced, kept, unmatched, untouched, held, names)
 
     def with_lateness(self, students: Sequence[GradedStudent]) -> list[GradedStudent]:

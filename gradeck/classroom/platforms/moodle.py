@@ -46,7 +46,7 @@ def label(entry: str) -> Label | None:
 
 
 def are_groups(labels: Sequence[Label]) -> bool:
-    """Whether the ids are those of groups. Moodle would take them for some participants'."""
+    """Whether the ids are those of groups. An older Moodle takes them for participants'."""
     signs = {*_GROUP_HEADINGS, "team", "equipe", "equipo"}
     return any(
         not found.id or signs & {word.rstrip("0123456789") for word in words(found.name)}
@@ -100,10 +100,27 @@ class Worksheet(Gradebook):
         parts = re.findall(r"(\d+) (\w\w?)", late[1].casefold())
         return 1 + sum(int(amount) * _SECONDS.get(unit, 1) for amount, unit in parts)
 
-    def upload_names(self, student: GradedStudent, rows: set[int]) -> list[str]:
-        """One for each member of a group."""
-        is_old = not student.upload_name.endswith(f"_file/{FEEDBACK_FILE}")
-        return [_upload_name(self.name(row), self.ids[row], is_old) for row in sorted(rows)]
+    def upload_names(self, pairs: Sequence[tuple[GradedStudent, set[int]]]) -> list[list[str]]:
+        """Newer versions of Moodle find a group by its id, and older ones by its members' ids.
+
+        So a page goes under both, but under no id that either would take for someone else's.
+        """
+        folders = {student.id: student for student, _ in pairs if student.platform == NAME}
+        participants = self.rows_by(self.ids.__getitem__)
+        paths = []
+        for student, rows in pairs:
+            names = {self.ids[row]: self.name(row) for row in sorted(rows)}
+            if rows and student.id and folders.get(student.id) is student:
+                names.setdefault(student.id, student.name)
+            is_old = not student.upload_name.endswith(f"_file/{FEEDBACK_FILE}")
+            paths.append(
+                [
+                    _upload_name(name, own_id, is_old)
+                    for own_id, name in names.items()
+                    if participants[own_id] <= rows and folders.get(own_id, student) is student
+                ]
+            )
+        return paths
 
     def table(self, graded: Mapping[int, GradedStudent]) -> list[list[str]]:
         """The importer wants the headings first, and rows of their width."""
