@@ -63,6 +63,21 @@ def test_a_wrong_answer_costs_its_own_task_and_is_explained(grader, name, old, n
     assert said in found[name].message
 
 
+@pytest.mark.parametrize(
+    ("call", "line"),
+    [
+        ("optimizer.zero_grad()", "loss.backward()"),
+        ("loss.backward()", "optimizer.step()"),
+        ("optimizer.step()", "loss.backward()"),
+    ],
+)
+def test_a_call_missing_from_a_training_step_is_placed(grader, call, line):
+    found = verdicts(grader, {"hw.py": MLP.replace(f"    {call}\n", "") + LAYER}, seed=1)
+    (slip,) = found["train_step"].slips
+    assert (slip.kind, slip.location.text) == ("missing-training-call", line)
+    assert call in slip.edit
+
+
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 def test_gradcheck_takes_tensors(dtype):
     import torch

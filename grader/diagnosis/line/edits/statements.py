@@ -13,6 +13,7 @@ from grader.diagnosis.line.edits.rule import (
     rule,
     sizes_at,
     subject_of,
+    variables_at,
 )
 from grader.diagnosis.line.source import ARRAYS, Edit, Span, Unit
 
@@ -105,6 +106,21 @@ def unused_result(unit: Unit, node: ast.Expr) -> Edits:
     elif name_called(value) not in (*IN_PLACE, "print"):
         for name in unit.reads[node]:
             yield unit.put(node, f"{name} = {unit.text(value)}", 0.2)
+
+
+@rule(ast.Expr, 0.8, "A call that each step of training needs is missing beside this one.")
+def missing_training_call(unit: Unit, node: ast.Expr) -> Edits:
+    """PyTorch's step is `zero_grad`, `backward` and `step`."""
+    own, line_break = unit.text(node), f"\n{unit.indent(node)}"
+    for beside, missing, owner, is_after in (
+        ("backward", "zero_grad", "other", False),
+        ("step", "backward", "number", False),
+        ("backward", "step", "other", True),
+    ):
+        if name_called(node.value) == beside and f".{missing}(" not in unit.source:
+            for name, _ in variables_at(unit, node, owner):
+                added = f"{name}.{missing}()"
+                yield unit.put(node, line_break.join((own, added) if is_after else (added, own)))
 
 
 @rule(ast.stmt, 1, "A `return` is missing here.")
