@@ -160,7 +160,7 @@ def _environment() -> Environment:
         counted=count,
         percent=_percent,
         coded=_coded,
-        typeset=_typeset,
+        typeset=typeset,
         moment=_moment,
         duration=_duration,
         marked_line=marked_line,
@@ -218,8 +218,8 @@ def _coded(text: str) -> Markup:
     )
 
 
-def _typeset(question: str) -> Markup:
-    """A lesson's own text, with its formulas drawn."""
+def typeset(question: str) -> Markup:
+    """A course's own text, with its formulas drawn."""
     from cards.render.mathml import mathml
 
     parts = re.split(r"\$+([^$]+)\$+", question)

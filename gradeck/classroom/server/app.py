@@ -11,6 +11,7 @@ from werkzeug.exceptions import HTTPException, ServiceUnavailable
 
 from gradeck.classroom import reports
 from gradeck.classroom.model import points
+from gradeck.classroom.reports.pages import typeset
 from gradeck.classroom.server.classroom import Classroom
 from gradeck.classroom.server.context import link, render
 from gradeck.classroom.server.guard import MARKING_SCRIPT, guard
@@ -42,6 +43,7 @@ def create_app(classroom: Classroom, port: int) -> Flask:
         counted=count,
         shown=shown,
         local=local,
+        typeset=typeset,
     )
     guard(app)
     for views in (account, api, attempt, instructor, marking):
