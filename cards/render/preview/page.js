@@ -43,11 +43,20 @@ const nearing = new IntersectionObserver(
   { rootMargin: "100% 0px" },
 );
 
+const end = document.getElementById("end");
+const ending = new IntersectionObserver((entries) => entries.at(-1).isIntersecting && showMore(), {
+  rootMargin: "300% 0px",
+});
+
 function showMore() {
+  if (main.children.length >= fitting.length) return;
   for (const card of fitting.slice(main.children.length, main.children.length + AT_ONCE)) {
     main.append(card);
     nearing.observe(card);
   }
+  // An observer reports only changes, and the end may be in view both before and after.
+  ending.unobserve(end);
+  ending.observe(end);
 }
 
 function filter() {
@@ -70,9 +79,7 @@ for (const control of [search, deck].filter(Boolean)) {
 addEventListener("pageshow", () => setTimeout(() => (search.value || deck?.value || fitting !== cards) && filter()));
 document.getElementById("later")?.remove();
 for (const card of main.children) nearing.observe(card);
-new IntersectionObserver(([end]) => end.isIntersecting && showMore(), { rootMargin: "300% 0px" }).observe(
-  document.getElementById("end"),
-);
+ending.observe(end);
 filterReports();
 
 night.checked = matchMedia("(prefers-color-scheme: dark)").matches;
