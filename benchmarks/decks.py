@@ -152,21 +152,21 @@ def markdown_anki_decks(work: Path, number: int) -> Timing:
 
 
 def against_peers(work: Path) -> Iterator[tuple[str, ...]]:
-    def row(label: str, own: Timing, name: str, other: Timing, target: str) -> tuple[str, ...]:
+    def row(label: str, own: Timing, name: str, other: Timing) -> tuple[str, ...]:
         times = seconds(own.seconds), name, seconds(other.seconds)
         wall, cpu = ratio(other.seconds, own.seconds), ratio(other.cpu_seconds, own.cpu_seconds)
-        return label, *times, wall, cpu, target
+        return label, *times, wall, cpu
 
     notes, quick = Notes(work, 100), ankdown(work, 100)
-    yield row("100 cards, first build", notes.first_build(), "ankdown", quick, "1x")
-    yield row("100 cards, first build of another vault", notes.new_vault(), "ankdown", quick, "1x")
-    yield row("100 cards, after one edit", notes.one_edit(), "ankdown", quick, "1x")
+    yield row("100 cards, first build", notes.first_build(), "ankdown", quick)
+    yield row("100 cards, first build of another vault", notes.new_vault(), "ankdown", quick)
+    yield row("100 cards, after one edit", notes.one_edit(), "ankdown", quick)
     notes = Notes(work, 10_000)
     first, rebuilt, quick = notes.first_build(), notes.one_edit(), ankdown(work, 10_000)
-    yield row("10,000 cards, after one edit", rebuilt, "ankdown", quick, "3x")
-    yield row("10,000 cards, first build", first, "ankdown", quick, "1x")
+    yield row("10,000 cards, after one edit", rebuilt, "ankdown", quick)
+    yield row("10,000 cards, first build", first, "ankdown", quick)
     slow = markdown_anki_decks(work, 10_000)
-    yield row("10,000 cards, first build", first, "markdown-anki-decks", slow, "8x")
+    yield row("10,000 cards, first build", first, "markdown-anki-decks", slow)
 
 
 def growth(work: Path) -> Iterator[tuple[str, ...]]:
@@ -188,7 +188,7 @@ def growth(work: Path) -> Iterator[tuple[str, ...]]:
 
 def main() -> None:
     with scratch() as work:
-        header = ("Work", "gradeck", "Peer", "Its time", "Speed", "By CPU time", "Target")
+        header = ("Work", "gradeck", "Peer", "Its time", "Speed", "By CPU time")
         print_table(header, against_peers(work))
     with scratch() as work:
         print_table(("Notes", "Work", "Time", "CPU time", "Memory"), growth(work))
