@@ -155,17 +155,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(
-        points=points,
-        counted=count,
-        percent=_percent,
-        coded=_coded,
-        typeset=typeset,
-        moment=_moment,
-        duration=_duration,
-        marked_line=marked_line,
-        places=places,
-    )
+    environment.filters.update(FILTERS)
     environment.globals.update(status_words=STATUS_WORDS, policy=POLICY, script=Markup(_SCRIPT))
     return environment
 
@@ -218,7 +208,7 @@ def _coded(text: str) -> Markup:
     )
 
 
-def typeset(question: str) -> Markup:
+def _typeset(question: str) -> Markup:
     """A course's own text, with its formulas drawn."""
     from cards.render.mathml import mathml
 
@@ -227,3 +217,17 @@ def typeset(question: str) -> Markup:
         Markup(mathml(part, display=False)) if position % 2 else _coded(part)
         for position, part in enumerate(parts)
     )
+
+
+FILTERS: dict[str, Callable[..., object]] = {
+    "points": points,
+    "counted": count,
+    "percent": _percent,
+    "coded": _coded,
+    "typeset": _typeset,
+    "moment": _moment,
+    "duration": _duration,
+    "marked_line": marked_line,
+    "places": places,
+}
+"""The class server's templates build on these ones, and use the same filters."""

@@ -10,8 +10,7 @@ from markupsafe import Markup
 from werkzeug.exceptions import HTTPException, ServiceUnavailable
 
 from gradeck.classroom import reports
-from gradeck.classroom.model import points
-from gradeck.classroom.reports.pages import typeset
+from gradeck.classroom.reports.pages import FILTERS
 from gradeck.classroom.server.classroom import Classroom
 from gradeck.classroom.server.context import link, render
 from gradeck.classroom.server.guard import MARKING_SCRIPT, guard
@@ -19,7 +18,6 @@ from gradeck.classroom.server.queue import log
 from gradeck.classroom.server.rates import Rates
 from gradeck.classroom.server.views import account, api, attempt, instructor, marking
 from gradeck.student.handin.protocol import MAX_UPLOAD_BYTES, TOO_LARGE
-from gradeck.terminal import count
 from gradeck.times import local, shown
 
 _FORM_ALLOWANCE = 2**20
@@ -38,13 +36,7 @@ def create_app(classroom: Classroom, port: int) -> Flask:
     app.jinja_env.globals.update(
         max_upload_mb=MAX_UPLOAD_BYTES >> 20, link=link, marking_script=Markup(MARKING_SCRIPT)
     )
-    app.jinja_env.filters.update(
-        points=points,
-        counted=count,
-        shown=shown,
-        local=local,
-        typeset=typeset,
-    )
+    app.jinja_env.filters.update(FILTERS, shown=shown, local=local)
     guard(app)
     for views in (account, api, attempt, instructor, marking):
         app.register_blueprint(views.routes)
