@@ -5,7 +5,6 @@ import re
 from base64 import b64encode
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from hashlib import sha256
 from html import escape
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +15,7 @@ from cards.anki.notetypes import back_side, front_side, ordinals
 from cards.limits import Refused
 from cards.model import Card, Report
 from cards.render import faces, mathjax
+from cards.render.policy import script_source
 from cards.vault.folders import read_note
 
 _HERE = Path(__file__).parent
@@ -60,7 +60,7 @@ def preview_page(
         styles=faces.STYLES + (_HERE / "page.css").read_text("utf-8"),
         script=script,
         maths=maths,
-        hashes=[b64encode(sha256(text.encode()).digest()).decode() for text in (script, maths)],
+        script_sources=[script_source(script), script_source(maths)],
     )
 
 

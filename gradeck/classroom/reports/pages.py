@@ -1,7 +1,5 @@
 """The class page and the feedback pages. Each is one file that needs no other."""
 
-import base64
-import hashlib
 import re
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
@@ -13,6 +11,7 @@ from statistics import fmean, median
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
+from cards.render.policy import script_source
 from gradeck.classroom.model import GradedStudent, Mark, points
 from gradeck.classroom.reports import overview
 from gradeck.classroom.reports.code import Listing, marked_line, places
@@ -32,10 +31,9 @@ STATUS_WORDS = {
 }
 _TEMPLATES = Path(__file__).with_name("templates")
 _SCRIPT = (_TEMPLATES / "class.js").read_text("utf-8")
-_SCRIPT_HASH = base64.b64encode(hashlib.sha256(_SCRIPT.encode()).digest()).decode()
 POLICY = (
     "default-src 'none'; style-src 'unsafe-inline'; img-src data:; "
-    f"script-src 'sha256-{_SCRIPT_HASH}'"
+    f"script-src {script_source(_SCRIPT)}"
 )
 """The content security policy. The only script that may run is the class page's own."""
 _NOTHING = Markup()

@@ -1,22 +1,20 @@
 """Who is asking, how often, and whether another web site put them up to it."""
 
-import base64
-import hashlib
 import hmac
 import secrets
 from pathlib import Path
 
 from flask import Flask, Response, abort, current_app, g, request
 
+from cards.render.policy import script_source
 from gradeck.classroom.reports.pages import POLICY
 from gradeck.classroom.server.context import Visitor, rates, term, visitor
 from gradeck.classroom.storage.people import Person
 
 MARKING_SCRIPT = (Path(__file__).with_name("templates") / "mark.js").read_text("utf-8")
-_SCRIPT_HASH = base64.b64encode(hashlib.sha256(MARKING_SCRIPT.encode()).digest()).decode()
 _HEADERS = {
     "Content-Security-Policy": (
-        f"{POLICY} 'sha256-{_SCRIPT_HASH}'; "
+        f"{POLICY} {script_source(MARKING_SCRIPT)}; "
         "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
     ),
     "Referrer-Policy": "same-origin",
