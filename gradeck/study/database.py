@@ -125,13 +125,6 @@ class Database:
         rows = self.sql.execute("SELECT * FROM reviews WHERE card = ? ORDER BY id", [card])
         return list(map(_review, rows))
 
-    def histories(self) -> dict[str, list[Review]]:
-        """Each card's reviews, oldest first."""
-        found: dict[str, list[Review]] = {}
-        for row in self.sql.execute("SELECT * FROM reviews ORDER BY id").fetchall():
-            found.setdefault(row[1], []).append(_review(row))
-        return found
-
     def suspended(self) -> set[str]:
         return {card for (card,) in self.sql.execute("SELECT card FROM suspended")}
 

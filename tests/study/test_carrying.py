@@ -14,6 +14,7 @@ from gradeck.study.carrying import schedule_of, take_progress, take_written
 from gradeck.study.database import database_path, open_database
 from gradeck.study.material import card_key
 from gradeck.study.schedule import CARDS, day_of
+from tests.study.test_queue import histories
 
 NOW = datetime.now(UTC)
 
@@ -28,12 +29,12 @@ def test_a_database_of_the_first_release_keeps_its_rows_and_takes_more():
     database_path().parent.mkdir(parents=True)
     shutil.copy(Path(__file__).with_name("released") / "study.sqlite3", database_path())
     with open_database() as database:
-        before = database.histories(), database.suspended()
+        before = histories(database), database.suspended()
         assert (sum(map(len, before[0].values())), len(before[1])) == (5, 1)
         database.set_retention(0.85)
         take_progress(database, {("new", 0): answered(3, ease=2.1)})
     with open_database() as database:
-        after = database.histories()
+        after = histories(database)
         assert len(after.pop("new 0")) == 1
         assert (after, database.suspended()) == before
         assert (database.retention(), schedule_of(database, "new 0").ease) == (0.85, 2.1)

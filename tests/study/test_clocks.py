@@ -8,7 +8,7 @@ from fsrs import Rating
 from gradeck.study.database import open_database
 from gradeck.study.queue import Queue
 from gradeck.study.schedule import DAY
-from tests.study.test_queue import NOON, rate
+from tests.study.test_queue import NOON, histories, rate
 
 
 def queue_at(database, now):
@@ -45,7 +45,7 @@ def test_an_answer_under_a_wrong_clock_makes_no_later_interval_longer(days_off):
         assert queue.latest["a"] == database.latest("a", NOON + DAY)
         assert queue.latest["a"].schedule.due <= NOON + 10 * DAY
         assert 8 <= rate(queue, "a", Rating.Good, NOON + DAY).schedule.days <= 14
-        history = database.histories()["a"]
+        history = database.history("a")
     assert len(history) == 3 and history[0] == first
 
 
@@ -77,12 +77,12 @@ def test_a_clock_at_1970_builds_a_deck_and_leaves_the_schedules_alone(gradeck, s
     server = study(vault)
     server.rate(server.next(), 4)
     with open_database() as database:
-        before = database.histories()
+        before = histories(database)
     clock(f"{100 - time.time()} / 86400")
     gradeck("deck", vault, "--with-progress")
     assert study(vault).request("/progress").status == 200
     with open_database() as database:
-        assert database.histories() == before
+        assert histories(database) == before
 
 
 def test_an_exercise_and_a_mistake_dated_by_a_fast_clock_come_in_time(study, workspace, clock):

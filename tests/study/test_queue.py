@@ -24,6 +24,10 @@ def new_queue(database, new_per_day=20, urgent=None, siblings=""):
     return queue
 
 
+def histories(database):
+    return {card: database.history(card) for card in database.versions()}
+
+
 def rate(queue, card, rating, now):
     last = queue.latest.get(card)
     return queue.answer(card, last.id if last else 0, rating, now, 1)
@@ -103,7 +107,7 @@ def test_an_answer_to_a_card_that_has_moved_on_is_dropped_also_across_processes(
         assert one.answer("a", 0, Rating.Easy, NOON, 1)
         assert other.answer("a", 0, Rating.Again, NOON, 1) is None
         assert other.next("", NOON).card == "b"
-    assert [review.rating for review in database.histories()["a"]] == [Rating.Easy]
+    assert [review.rating for review in database.history("a")] == [Rating.Easy]
 
 
 def test_undo_restores_the_schedule_and_the_allowance_and_works_once(database):
