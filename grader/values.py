@@ -17,7 +17,7 @@ _MAX_CHARACTERS = 1500
 def children(value: Any) -> list[tuple[int | str, Any]] | None:
     if isinstance(value, dict):
         return list(value.items())
-    return list(enumerate(value)) if isinstance(value, tuple | list) else None
+    return list(enumerate(value)) if isinstance(value, (tuple, list)) else None
 
 
 def leaves(value: Any, where: Where = ()) -> Iterator[tuple[Where, np.ndarray]]:
@@ -40,6 +40,8 @@ def replaced(value: Any, where: Where, new: Any) -> Any:
 
 
 def as_array(value: Any) -> np.ndarray | None:
+    if type(value) is np.ndarray and value.dtype == float:
+        return value
     if isinstance(value, int) and abs(value) > 2**53:  # a float would lose digits of it
         return None
     try:

@@ -14,6 +14,7 @@ import pickle
 import signal
 import subprocess
 import sys
+from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
@@ -66,11 +67,25 @@ def cores() -> int:
     return visible
 
 
+def _own_cores(judges: int) -> Sequence[int | None]:
+    """One for each judge if they are to fill the machine. Otherwise the system may choose."""
+    visible = sorted(os.sched_getaffinity(0)) if sys.platform == "linux" else []
+    return visible if len(visible) == judges else [None] * judges
+
+
+def _keep_to_core(pid: int, core: int) -> None:
+    """A judge and its workers take turns. On one core, a turn costs no wake-up of another."""
+    if sys.platform == "linux":
+        with suppress(OSError):
+            os.sched_setaffinity(pid, {core})
+            os.sched_setscheduler(pid, os.SCHED_BATCH, os.sched_param(0))  # nor is it cut short
+
+
 class JudgeProcess:
     """One process. If it dies, a new one takes over the job that it had."""
 
-    def __init__(self, setup: Setup) -> None:
-        self._setup = setup
+    def __init__(self, setup: Setup, core: int | None = None) -> None:
+        self._setup, self._core = setup, core
         self._closed = False
         self._start()
 
@@ -108,6 +123,8 @@ class JudgeProcess:
             stdout=subprocess.PIPE,
             env={**os.environ, **_ONE_THREAD},
         )
+        if self._core is not None:
+            _keep_to_core(self._process.pid, self._core)
         self._send(self._setup)
 
     def _send(self, message: object) -> None:
@@ -143,7 +160,7 @@ class JudgePool:
 
     def __enter__(self) -> Self:
         self._threads = ThreadPoolExecutor(self.size)
-        self._judges = [JudgeProcess(self._setup) for _ in range(self.size)]
+        self._judges = [JudgeProcess(self._setup, core) for core in _own_cores(self.size)]
         self._idle = LifoQueue[JudgeProcess]()
         try:
             for judge in self._judges:

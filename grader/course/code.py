@@ -95,12 +95,12 @@ class CourseCode:
         return f"{self._prefix}_{name.replace('.', '_')}"
 
     def _load(self, name: str) -> ModuleType:
-        full_name, path = self._full_name(name), self.path(name)
-        if full_name in sys.modules:
+        if (full_name := self._full_name(name)) in sys.modules:
             return sys.modules[full_name]
         if not self._exists(name):
             raise ModuleNotFoundError(f"No module named {name!r}", name=name)
-        module = sys.modules[full_name] = ModuleType(full_name)
+        path, module = self.path(name), ModuleType(full_name)
+        sys.modules[full_name] = module
         self._imports.setdefault(name, set())
         exercise = self._exercises.get(name)
         module.__file__ = str(self._course.starter(exercise) if exercise else path)  # near the data

@@ -25,7 +25,7 @@ class Course:
     settings: Mapping[str, Any]
     """The whole of course.toml, for the tables that others read."""
 
-    @property
+    @cached_property
     def settings_file(self) -> Path:
         return self.root / "exercises" / "course.toml"
 

@@ -4,7 +4,7 @@ import hashlib
 import inspect
 from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -58,7 +58,7 @@ class Syllabus:
     def __init__(self, course: Course, signature: Callable[[str], Signature]) -> None:
         self.course = course
         self.code = CourseCode(course)
-        self.signature = signature
+        self.signature = cache(signature)
         self._tasks: dict[str, list[Task]] = {}
         self._by_name: dict[str, tuple[str, Task]] = {}
         self._companions: dict[str, tuple[str, ...]] = {}

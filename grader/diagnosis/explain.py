@@ -1,6 +1,7 @@
 """Puts a verdict into words: whose fault it is, and the first cause that fits the evidence."""
 
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from grader.diagnosis.rules import EXACT_RULES, PLACE_RULES, VALUE_RULES, first_
 from grader.marking.judge import Marking
 from grader.marking.key import Key
 from grader.marking.runners import WorkerRunner
-from grader.marking.runs import Run, changed_arguments
+from grader.marking.runs import Run, Trial, changed_arguments
 from grader.results import Example, Verdict
 from grader.values import Labels, leaves, listing, show, show_arguments
 
@@ -234,13 +235,14 @@ def _changed_arguments(task: Task, runs: list[Run]) -> Finding:
 
 
 def most_telling_first(runs: list[Run]) -> list[Run]:
-    """Small cases first. Sides of length 1, equal sides and huge numbers hide a cause."""
+    return sorted(runs, key=lambda run: (run.passed, _obscurity(run.trial)))
 
-    def rank(run: Run) -> tuple[bool, bool, bool, bool, int]:
-        arrays = [array for _, array in leaves(dict(run.trial.case))]
-        is_special = any(1 in a.shape or len(set(a.shape)) < a.ndim for a in arrays)
-        is_huge = any((np.abs(array) > 100).any() for array in arrays if array.ndim)
-        size = sum(array.size for array in arrays)
-        return run.passed, is_huge, size > _READABLE_SIZE, is_special, size
 
-    return sorted(runs, key=rank)
+@lru_cache(maxsize=4096)
+def _obscurity(trial: Trial) -> tuple[bool, bool, bool, int]:
+    """Large cases, sides of length 1, equal sides and huge numbers hide a cause."""
+    arrays = [array for _, array in leaves(dict(trial.case))]
+    is_special = any(1 in a.shape or len(set(a.shape)) < a.ndim for a in arrays)
+    is_huge = any((np.abs(array) > 100).any() for array in arrays if array.ndim)
+    size = sum(array.size for array in arrays)
+    return is_huge, size > _READABLE_SIZE, is_special, size

@@ -1,8 +1,7 @@
 """Compares a result with the expected one, part by part and entry by entry."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,8 +9,7 @@ from grader.authoring import Tolerance
 from grader.values import Where, as_array, children, leaves
 
 
-@dataclass(frozen=True)
-class Part:
+class Part(NamedTuple):
     """An array, or a number, of the right shape."""
 
     where: Where
@@ -21,8 +19,7 @@ class Part:
     """Whether integers are expected. Then no tolerance reaches as far as the next one."""
 
 
-@dataclass(frozen=True)
-class WrongForm:
+class WrongForm(NamedTuple):
     """Something of the wrong shape, length or type."""
 
     where: Where
@@ -85,8 +82,10 @@ class Comparer:
         return np.asarray(~near & (part.actual != part.expected))
 
     def differences(self, actual: Any, expected: Any) -> list[Part | WrongForm]:
-        found = align(actual, expected)
-        return [part for part in found if isinstance(part, WrongForm) or self.wrong(part).any()]
+        return [part for part in align(actual, expected) if self._differs(part)]
+
+    def _differs(self, part: Part | WrongForm) -> bool:
+        return isinstance(part, WrongForm) or bool(np.count_nonzero(self.wrong(part)))
 
     def worst_entry(self, part: Part) -> tuple[int, ...]:
         with np.errstate(all="ignore"):

@@ -20,7 +20,7 @@ from grader.sandbox.worker.plain import to_plain
 from grader.values import as_array, children, replaced, show
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Trial:
     """One case, ready to run. Where the check has a measure, there is no call to compare."""
 

@@ -190,11 +190,10 @@ class RemoteWorker:
 def read_outcome(reply: bytes) -> Outcome:
     match decode(reply):
         case (value, fault, tuple(changed), str(printed), tuple(lines)):
-            names = tuple(_text(str(name), 100) for name in changed[:100])
+            names = changed and tuple(_text(str(name), 100) for name in changed[:100])
+            lines = lines and tuple(line for line in lines if type(line) is int)
             fault = None if fault is None else _fault(fault)
-            return Outcome(
-                value, fault, names, _text(printed), (*(n for n in lines if type(n) is int),)
-            )
+            return Outcome(value, fault, names, _text(printed), lines)
     raise ValueError("not an outcome")
 
 

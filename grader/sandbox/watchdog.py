@@ -39,7 +39,9 @@ class Watchdog:
     def renew(self, seconds: float | None = None) -> None:
         """Starts a new allowance of CPU time, by default that of one task."""
         self._cpu_seconds = self._limits.cpu_seconds if seconds is None else seconds
-        self._cpu_at_start, self._queued_at_start = self._usage.cpu_seconds(), self._usage.queued
+        # Most allowances end before the first look, so that is when the CPU time is first read.
+        self._cpu_at_start: float | None = None
+        self._queued_at_start = self._usage.queued
         self._wall_seconds_left = 2 * self._cpu_seconds + 1
 
     @contextmanager
@@ -82,9 +84,12 @@ class Watchdog:
     def _time_fault(self) -> Fault | None:
         if self._memory_at_start is None:
             return None  # a spawned worker is still loading the libraries
-        deadline, cpu_at_start = self._deadline, self._cpu_at_start
-        if self._usage.cpu_seconds() - cpu_at_start > self._cpu_seconds + _CPU_GRACE:
-            return out_of_cpu(self._cpu_seconds)
+        deadline, cpu_at_start, allowed = self._deadline, self._cpu_at_start, self._cpu_seconds
+        used = self._usage.cpu_seconds()
+        if cpu_at_start is None:
+            self._cpu_at_start = used
+        elif used - cpu_at_start > allowed + _CPU_GRACE:
+            return out_of_cpu(allowed)
         # Time that a busy machine withheld is not the student's.
         self._usage.update_queued()
         if deadline and time.monotonic() - (self._usage.queued - self._queued_at_start) > deadline:

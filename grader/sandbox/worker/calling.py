@@ -93,7 +93,7 @@ def _apply(call: Any, lookup: Lookup) -> Any:
 
 
 def _is_changeable(argument: Any) -> bool:
-    return isinstance(argument, np.ndarray | list | tuple | dict | set) or is_tensor(argument)
+    return isinstance(argument, (np.ndarray, list, tuple, dict, set)) or is_tensor(argument)
 
 
 def _snapshot(argument: Any) -> Any:

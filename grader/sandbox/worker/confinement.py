@@ -85,7 +85,7 @@ class Sandbox:
 
 
 def volunteer_for_oom_kill() -> None:
-    """If the machine runs out of memory, the kernel should end this process and not the judge."""
+    """If memory runs out, the kernel should end this process or its children, not the judge."""
     with suppress(OSError), open("/proc/self/oom_score_adj", "wb", buffering=0) as score:
         score.write(b"1000")
 
@@ -225,6 +225,8 @@ def _compile_filter(is_judge: bool) -> bytes:
     import pyseccomp as seccomp
 
     rules = seccomp.SyscallFilter(seccomp.ERRNO(errno.EPERM))
+    with suppress(OSError):  # as a tree, which the kernel takes on in half the time
+        rules.set_attr(seccomp.Attr.CTL_OPTIMIZE, 2)
 
     def add(action: int, name: str, *conditions: object) -> None:
         if seccomp.resolve_syscall(seccomp.Arch.NATIVE, name) != -1:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping, Set
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from types import FunctionType
-from typing import IO, Any, Literal
+from typing import IO, Any, Literal, NamedTuple
 
 import cloudpickle
 
@@ -172,8 +172,7 @@ class Fault:
     line: int = 0
 
 
-@dataclass(frozen=True)
-class Outcome:
+class Outcome(NamedTuple):
     value: Any = None
     fault: Fault | None = None
     changed: tuple[str, ...] = ()

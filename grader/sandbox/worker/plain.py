@@ -17,7 +17,9 @@ import numpy as np
 MAX_ITEMS = 500_000
 MAX_DEPTH = 24
 _MAX_INTEGER = 10**4000  # Python writes no longer one as text
+_SCALARS = {type(None), bool, int, float, str}
 _CONTAINERS = {"tuple": tuple, "list": list, "frozenset": frozenset}
+_SEQUENCES = tuple(_CONTAINERS.values())
 _DTYPES = {"b": np.dtype("?"), "i": np.dtype("<i8"), "u": np.dtype("<i8"), "f": np.dtype("<f8")}
 
 
@@ -57,6 +59,8 @@ def to_plain(value: Any, other: Callable[[Any], Any] | None = None) -> Any:
             raise OverflowError(f"the result has more than {MAX_ITEMS:,} items")
         if type(item) is np.ndarray and item.dtype.kind in _DTYPES:
             return item.astype(_DTYPES[item.dtype.kind], order="C")
+        if type(item) in (tuple, list):
+            return type(item)([convert(part) for part in item])
         if isinstance(item, np.generic):
             item = float(item) if item.dtype.kind == "f" else item.item()
         if item is None or type(item) in (bool, float):
@@ -108,6 +112,8 @@ def encode(plain: Any) -> bytes:
     buffers = []
 
     def tagged(item: Any) -> Any:
+        if type(item) in _SCALARS:
+            return item
         if isinstance(item, np.ndarray):
             buffers.append(item.tobytes())
             return [
@@ -115,7 +121,7 @@ def encode(plain: Any) -> bytes:
                 item.dtype.kind,
                 item.shape,
             ]
-        if isinstance(item, tuple | list | frozenset):
+        if isinstance(item, _SEQUENCES):
             return [type(item).__name__, *map(tagged, item)]
         if isinstance(item, dict):
             return ["dict", *([tagged(key), tagged(part)] for key, part in item.items())]
@@ -133,18 +139,16 @@ def decode(message: bytes) -> Any:
         nonlocal offset
         if depth > MAX_DEPTH:
             raise ValueError("nested too deeply")
+        if type(item) in _SCALARS:
+            return item
         match item:
-            case None | bool() | float() | str():
-                return item
-            case int():
-                return item
-            case ["array" | "matrix" as kind, str(dtype), list(shape)] if _is_shape(shape):
+            case ["tuple" | "list" | "frozenset" as kind, *parts]:
+                return _CONTAINERS[kind]([untagged(part, depth + 1) for part in parts])
+            case ["array" | "matrix" as kind, dtype, shape] if _is_shape(shape):
                 flat = np.frombuffer(buffers, _DTYPES[dtype], math.prod(shape), offset)
                 offset += flat.nbytes
                 array = flat.reshape(shape).copy()
                 return array.view(np.matrix) if kind == "matrix" else array
-            case ["tuple" | "list" | "frozenset" as kind, *parts]:
-                return _CONTAINERS[kind](untagged(part, depth + 1) for part in parts)
             case ["dict", *pairs]:
                 return {untagged(k, depth + 1): untagged(v, depth + 1) for k, v in pairs}
             case ["opaque", str(description)]:
@@ -152,13 +156,15 @@ def decode(message: bytes) -> Any:
         raise ValueError("not plain data")
 
     try:
-        return untagged(json.loads(header), 0)
+        return untagged(json.loads(header.decode()), 0)
     except (TypeError, KeyError, OverflowError, RecursionError) as error:
         raise ValueError("not plain data") from error
 
 
-def _is_shape(shape: list[Any]) -> bool:
-    if len(shape) > MAX_DEPTH or not all(type(n) is int and n >= 0 for n in shape):
+def _is_shape(shape: Any) -> bool:
+    if type(shape) is not list or len(shape) > MAX_DEPTH or {*map(type, shape)} - {int}:
         return False
+    if min(shape, default=1) > 0:
+        return True
     # An empty array costs no bytes, whatever its other sides claim.
-    return all(shape) or math.prod(filter(None, shape)) <= MAX_ITEMS
+    return min(shape) == 0 and math.prod(filter(None, shape)) <= MAX_ITEMS

@@ -14,7 +14,7 @@ import traceback
 import warnings
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext, suppress
-from dataclasses import astuple, replace
+from dataclasses import astuple
 from pathlib import Path
 from typing import IO, Any
 
@@ -47,6 +47,15 @@ from grader.sandbox.worker.standins import StandIn
 from grader.sandbox.worker.stubs import Link
 
 MAX_PRINTED = 2000
+
+
+def prepare() -> None:
+    """Sets up what is the same in every worker, so that forked ones inherit it."""
+    warnings.simplefilter("ignore")
+    vars(np.random.bit_generator)["randbits"] = random.getrandbits  # for default_rng()
+    site.setquit()
+    vars(builtins).update(input=lambda *_: "", breakpoint=lambda *_: None)
+    vars(builtins).update(display=print, get_ipython=StandIn)
 
 
 def serve(confine: Callable[[Setup], None]) -> None:
@@ -105,13 +114,8 @@ def _settle(setup: Setup, confine: Callable[[Setup], None], last_words: int) -> 
         faulthandler.register(signal.SIGPROF, last_words, all_threads=False, chain=True)
     confine(setup)
     gc.enable()  # it was off for a quick start
-    warnings.simplefilter("ignore")
-    vars(np.random.bit_generator)["randbits"] = random.getrandbits  # for default_rng()
-    site.setquit()
     sys.path.append(setup.scratch)  # for modules that the code itself writes
     sys.dont_write_bytecode = True
-    vars(builtins).update(input=lambda *_: "", breakpoint=lambda *_: None)
-    vars(builtins).update(display=print, get_ipython=StandIn)
 
 
 def _start_clock(seconds: float, last_words: int) -> None:
@@ -190,7 +194,7 @@ class _Worker:
                 fault=self._fault(self.loader.cause(error)), lines=scenario_line(error)
             )
         printed = self._printed.getvalue().decode(errors="replace")
-        message = _encoded(replace(outcome, printed=printed))
+        message = _encoded(outcome, printed)
         if len(message) >= self._result_bytes:
             text = f"OverflowError: the result is larger than {self._result_bytes >> 20} MB"
             message = _encoded(Outcome(fault=Fault("exception", text)))
@@ -255,6 +259,6 @@ def _lay_out(files: Mapping[str, bytes]) -> None:
                         file.write(content)
 
 
-def _encoded(outcome: Outcome) -> bytes:
+def _encoded(outcome: Outcome, printed: str = "") -> bytes:
     fault = outcome.fault and astuple(outcome.fault)
-    return encode((outcome.value, fault, outcome.changed, outcome.printed, outcome.lines))
+    return encode((outcome.value, fault, outcome.changed, printed, outcome.lines))

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 
 from grader.sandbox.worker.limits import exempt_memory_in_use, limit_resources
 from grader.sandbox.worker.messages import Setup
-from grader.sandbox.worker.serve import serve, warm_up
+from grader.sandbox.worker.serve import prepare, serve, warm_up
 
 if TYPE_CHECKING:
     from grader.sandbox.worker.confinement import Sandbox
@@ -35,6 +35,7 @@ def main(
     _move_home(scratch_root)
     for name in libraries:
         _preload(name)
+    prepare()
     if role == "worker":
         exempt_memory_in_use()
         serve(_settle)
@@ -68,7 +69,7 @@ def _settle(setup: Setup) -> None:
 
 def _fork_workers(isolation: str, hidden: list[Path], scratch_root: str) -> None:
     """Serves the judge: `fork` with a worker's three streams, `signal PID N`, or `wait PID`."""
-    from grader.sandbox.worker.confinement import Sandbox, readable_paths
+    from grader.sandbox.worker.confinement import Sandbox, readable_paths, volunteer_for_oom_kill
     from grader.sandbox.worker.semaphores import keep_semaphores_in_process
 
     judge, sandbox = socket.socket(fileno=os.dup(0)), Sandbox()
@@ -79,6 +80,7 @@ def _fork_workers(isolation: str, hidden: list[Path], scratch_root: str) -> None
         os.chmod(scratch_root, 0o711)
     judge.send(b"?" + (b"" if as_nobody else sandbox.missing.encode()))
     exempt_memory_in_use()
+    volunteer_for_oom_kill()
     workers: set[int] = set()
     forks = itertools.count()
     while True:
@@ -112,8 +114,6 @@ def _fork_workers(isolation: str, hidden: list[Path], scratch_root: str) -> None
 def _become_worker(
     judge: socket.socket, streams: list[int], sandbox: "Sandbox", as_nobody: bool
 ) -> None:
-    from grader.sandbox.worker.confinement import volunteer_for_oom_kill
-
     def confine(setup: Setup) -> None:
         if as_nobody:
             sandbox.become_nobody(setup.scratch)
@@ -124,7 +124,6 @@ def _become_worker(
     os.setsid()
     for number in range(3):
         os.dup2(streams[number], number)
-    volunteer_for_oom_kill()
     sandbox.restrict_files()
     judge.detach()
     # Among these is the descriptor of the file rules, through which they could be widened.
