@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from gradeck import terminal
+from gradeck.assignments import read_assignments
 from gradeck.authors.jobs import for_each
 from gradeck.authors.lessons import lesson_problems
 from grader.course.folder import Course
@@ -75,9 +76,18 @@ def _told(title: str, problems: list[str]) -> bool:
 def _counts(key: LiveKey, exercises: tuple[str, ...]) -> str:
     tasks = [task for name in exercises for task in key.syllabus.tasks(name)]
     mistakes = {(task.name, m.id) for task in tasks for m, _ in key.mistakes(task)}
+    course = key.syllabus.course
+    by_hand = {
+        question.item: question.points
+        for assignment in read_assignments(course)
+        if exercises == course.exercises or {*assignment.exercises} & {*exercises}
+        for question in assignment.questions
+        if question.exercise in exercises or question.exercise not in course.exercises
+    }
+    questions = f"{terminal.count(len(by_hand), 'written question')}, " * bool(by_hand)
+    total = round(sum(task.points for task in tasks) + sum(by_hand.values()), 4)
     return (
-        f"{terminal.count(len(tasks), 'task')}, "
-        f"{sum(task.points for task in tasks):g} points, "
+        f"{terminal.count(len(tasks), 'task')}, {questions}{total:g} point{'s' * (total != 1)}, "
         f"{terminal.count(sum(bool(task.gradient) for task in tasks), 'gradient')} and "
         f"{terminal.count(len(mistakes), 'known mistake')}"
     )

@@ -87,7 +87,7 @@ def test_a_failure_shows_the_line_of_the_test(course):
 
 def test_it_verifies_and_its_handout_works_and_holds_no_secret(course, gradeck, tmp_path):
     said = gradeck("course", "verify", course.root, "--seeds", "1").stdout
-    assert "4 tasks, 9 points, 1 gradient" in said
+    assert "4 tasks, 1 written question, 11 points, 1 gradient" in said
     gradeck("course", "handout", course.root, "-o", "out")
     text = all_text(tmp_path / "out")
     for secret in ("np.exp", "0.96267311", "3.25", "took no rows", "Conditioning", "groupby"):
