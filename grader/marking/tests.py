@@ -54,7 +54,7 @@ def run_test(syllabus: Syllabus, task: Task, check: Check, runner: Runner) -> Te
     link, states = Link(play, check.methods), (random.getstate(), np.random.get_state())
     try:
         with (
-            _limited(syllabus.course.limits.cpu_seconds),
+            limited(syllabus.course.limits.cpu_seconds),
             syllabus.code.near_data(),
             redirect_stdout(io.StringIO()),
             warnings.catch_warnings(action="ignore"),
@@ -85,7 +85,7 @@ class _TooLong(CallFailed):
 
 
 @contextmanager
-def _limited(seconds: float) -> Iterator[None]:
+def limited(seconds: float) -> Iterator[None]:
     """A student's result may decide how long one of the test's own loops runs."""
     if sys.platform == "win32" or threading.current_thread() is not threading.main_thread():
         yield

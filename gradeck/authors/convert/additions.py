@@ -8,7 +8,7 @@ import inspect
 import itertools
 import time
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import partial
@@ -21,6 +21,8 @@ from gradeck.authors.convert.running import Run
 from gradeck.testing import like
 from grader.authoring import CACHE, Gradient, Tolerance
 from grader.marking.compare import is_finite, same_values
+from grader.marking.runners import CallFailed
+from grader.marking.tests import limited
 from grader.sandbox.worker.calling import seed_globals
 from grader.sandbox.worker.plain import to_plain
 from grader.values import Where, children, leaves, part_at, replaced
@@ -118,7 +120,7 @@ class Additions:
                 first == list(values),
             )
             _find_gradient(secret, call, compute, replay)
-            secret.counts = not replay.is_relative()
+            secret.counts = not replay.is_relative(number)
             return secret if secret.gradient or (secret.counts and not call.forward) else None
         return None
 
@@ -131,7 +133,7 @@ class _Replay:
     ) -> None:
         self._run, self._steps, self._reads = run, steps, reads
         self.test, self.functions, self._calls = test, functions, list[_Call]()
-        started = time.process_time()
+        self._used, started = set[str](), time.process_time()
         self._outcome = self._play() if steps else None
         self.calls, self._is_quick = self._calls, time.process_time() - started < _MAX_SECONDS
 
@@ -152,15 +154,23 @@ class _Replay:
     def undone(self) -> Any:
         return self._run.undone(self._reads)
 
-    def _play(self, number: int = -1, change: Callable[[Any], Any] | None = None) -> str | None:
-        """What the test shows, or None if it fails."""
+    def _play(
+        self, change: Callable[[Any], Any] | None = None, at: int | str | None = None
+    ) -> str | None:
+        """What the test shows, or None if it fails.
+
+        `change` gets the result of each of the test's calls, or that of the call with the number
+        `at`, or all those of the function with the name `at`, whoever calls it.
+        """
         calls, depth = list[_Call](), 0
 
         def watched(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
             def call(*args: Any, **kwargs: Any) -> Any:
                 nonlocal depth
+                self._used.add(name)
                 if depth:
-                    return function(*args, **kwargs)
+                    result = function(*args, **kwargs)
+                    return change(result) if change and name == at else result
                 given = inspect.signature(function).bind(*args, **kwargs).arguments
                 caches = (
                     c
@@ -173,13 +183,15 @@ class _Replay:
                 finally:
                     depth = 0
                 calls.append(_Call(name, before, result, forward))
-                return change(result) if change and number in (-1, len(calls) - 1) else result
+                return change(result) if change and at in (None, name, len(calls) - 1) else result
 
             return call
 
-        with self.undone():
+        last = None
+        with self.undone(), suppress(CallFailed):
             self._run.names.update({n: watched(n, f) for n, f in self.functions.items()})
-            last = self._run.rehearse(self._steps)
+            with limited(3 * _MAX_SECONDS) if change else nullcontext():  # it may not converge now
+                last = self._run.rehearse(self._steps)
         self._calls = calls
         is_compared = self.test.output is not None or self.test.may_give_points
         if last is None or not is_compared:
@@ -195,7 +207,7 @@ class _Replay:
                 return replaced(result, where, change(old)[()])
 
             old = np.asarray(part_at(self.calls[number].result, where))
-            return np.array_equal(change(old), old) or self._play(number, changed) != self._outcome
+            return np.array_equal(change(old), old) or self._play(changed, number) != self._outcome
 
         reversals = (np.negative, np.flip, lambda x: np.roll(x, 1))
         if not 0 < len(places) <= 12 or not all(notices(w, c) for w in places for c in reversals):
@@ -205,15 +217,24 @@ class _Replay:
                 return tolerance
         return None
 
-    def is_relative(self) -> bool:
-        """Whether the test would pass if all results were twice as large."""
+    def is_relative(self, number: int) -> bool:
+        """Whether the test passes with another result, if all functions or one are scaled."""
 
-        def doubled(result: Any) -> Any:
+        def scaled(factor: int, result: Any) -> Any:
             for where, array in leaves(result):
-                result = replaced(result, where, 2 * array[()])
+                result = replaced(result, where, factor * array[()])
             return result
 
-        return self._play(change=doubled) == self._outcome
+        call = self.calls[number]
+        return any(
+            self._play(partial(scaled, factor), at) == self._outcome
+            and (
+                at in (None, call.name)
+                or not same_values(self._calls[number].result, call.result, Tolerance())
+            )
+            for at in (None, *self._used)
+            for factor in (2, -1)
+        )
 
     def cache_at(self, call: _Call) -> int | None:
         parts: tuple[Any, ...] = call.result if type(call.result) is tuple else ()

@@ -4,6 +4,7 @@ import ast
 import io
 import re
 import sys
+import textwrap
 import tokenize
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -24,7 +25,7 @@ _MAX_REPEATED_SECONDS = 0.2
 
 @dataclass
 class Function:
-    name: str
+    name: str = "test"
     body: str = ""
     parameters: list[str] = field(default_factory=list)
     imports: set[str] = field(default_factory=set)
@@ -32,6 +33,8 @@ class Function:
     """What the reference must have for it."""
     opened: set[str] = field(default_factory=set)
     is_secret: bool = False
+    modules: set[str] = field(default_factory=set)
+    """The instructor's own, that it imports."""
     subject: str = ""
     """The answer that it is most about."""
 
@@ -40,9 +43,10 @@ class Function:
         return f"def {self.name}({', '.join(self.parameters)}):\n{_indented(self.body or 'pass')}\n"
 
 
-def function_for(run: Run, test: Test, own: list[Step], whole: list[Step], name: str) -> Function:
-    """`own` is the `whole` test or its visible part. This may set the test's `problem`."""
+def function_for(run: Run, test: Test, own: list[Step]) -> Function:
+    """`own` is the whole test or its visible part. This may set the test's `problem`."""
     steps = run.master.steps
+    whole = run.master.steps_of(own[0].test) if own and own[0].test else []
     at = steps.index(whole[0]) if whole else 0
     carried, parameters = _gathered(run, own, at)
     if not parameters:  # then the answer may be an import
@@ -62,17 +66,18 @@ def function_for(run: Run, test: Test, own: list[Step], whole: list[Step], name:
     new = (*own, *(step for step in carried if not step.in_starter))
     shared = read & {n for s in new if not s.statement.is_import for n in s.statement.sets}
 
-    function = Function(name, needs=needs, is_secret=any(step.is_secret for step in code))
+    function = Function(needs=needs, is_secret=any(step.is_secret for step in code))
     function.parameters = [n for n in parameters if n not in shared]
     function.parameters += [NAMES] if shared or asks_for_names else []
     function.opened = {path for step in (*carried, *whole) for path in step.opened}
+    function.modules = {m for s in code for m, _ in s.statement.imports} & run.modules.keys()
     answers = [(steps.index(s), n) for n in parameters for s in run.sources(n, at) if s.is_solution]
     function.subject = max(answers, default=(0, ""))[1]
     lines = []
     for step in code:
         text = _rewritten(step, shared)
         if step.statement.is_import:
-            function.imports.add(_import(step))
+            function.imports.add(_import(run, step))
         elif step in carried and isinstance(step.node, ast.Assert):  # it is here for what it does
             function.imports.add("from contextlib import suppress")
             lines.append(f"with suppress(AssertionError):\n{_indented(text)}")
@@ -187,8 +192,15 @@ def _uses(node: ast.AST) -> Iterator[tuple[str, bool]]:
         yield from _uses(part)
 
 
-def _import(step: Step) -> str:
-    code = re.sub(r"^from nose\.tools ", "from gradeck.testing ", step.code)
+def _import(run: Run, step: Step) -> str:
+    """Checks have no nose, and no folder on `sys.path`."""
+    code, module = step.code, step.statement.imports[0][0]
+    if (file := run.modules.get(module)) and file.is_relative_to(run.folder):
+        parts = file.relative_to(run.folder).with_suffix("").parts
+        if package := ".".join(parts[: -1 - module.count(".") - (file.stem == "__init__")]):
+            is_from = code.startswith("from ")
+            return f"from {package}.{code[5:]}" if is_from else f"from {package} {code}"
+    code = re.sub(r"^from nose\.tools ", "from gradeck.testing ", code)
     code = re.sub(
         r"^import nose\.tools as|^from nose import tools as", "import gradeck.testing as", code
     )
@@ -256,11 +268,15 @@ def _last(test: Test, step: Step, run: Step, text: str, imports: set[str]) -> st
 
 def _problem(run: Run, code: list[Step], whole: list[Step], function: Function) -> str:
     if failed := next((step for step in whole if step.error), None):
-        return f"it fails in the master itself, with {failed.error}"
+        line = textwrap.shorten(failed.code, 100, placeholder=" ...")
+        return f"the master itself fails it at `{line}` ({failed.error})"
     if any(FILES in step.changes or FILES in step.opened for step in (*code, *whole)):
         return "it shares files with the student's code, which the judge does not"
     if missing := next((step for step in code if step in run.stand_ins), None):
         return f"it needs `{missing.code}`, which the judge lacks"
+    for module in sorted(function.modules):
+        if not run.modules[module].is_relative_to(run.folder):
+            return f"it imports {module}, which is outside the master's folder"
     for step in code:
         called = {
             n.func.attr

@@ -1,5 +1,6 @@
 """Adds a master to a course. A test is carried over only if the reference passes it there."""
 
+import os
 import sys
 import tempfile
 import tomllib
@@ -27,7 +28,7 @@ from gradeck.errors import UserError
 from gradeck.workspace import write_new
 from grader.course.folder import Course, is_course, load_course
 from grader.engine import Grader
-from grader.errors import GraderError
+from grader.errors import CourseError, GraderError
 from grader.marking.key import LiveKey
 from grader.marking.proxies import ANY_METHOD
 from grader.marking.runs import Run as Attempt
@@ -118,7 +119,7 @@ class _Conversion:
             )
         self._run.run(additions.look_at)
         self._warnings += self._run.failures()
-        self._support = support_files(master, self._path)
+        self._support, self._held_back = support_files(master, self._path)
         checks = list(self._checks(additions.secrets))
         checks = self._proven(checks)
         tasks = self._tasks(checks)
@@ -143,22 +144,26 @@ class _Conversion:
 
     def _checks(self, secrets: list[Secret]) -> Iterator[Check]:
         for test in self._master.tests:
-            whole, name = test.whole.name if test.whole else "", self._function_name(test)
+            function = function_for(self._run, test, self._master.steps_of(test))
+            opened = function.opened.union(*(step.opened for step in function.needs))
+            for path in opened & self._held_back:
+                test.problem = f"it needs {path}, which marks solutions and so is not handed out"
+            if function.subject and test.name == identifier(test.where):
+                taken = [*self._master.questions, *(other.name for other in self._master.tests)]
+                test.name = unique(f"test_{function.subject}", taken)
+            whole, function.name = test.whole.name if test.whole else "", self._function_name(test)
             if test.visible:  # the part that students can run is a check of its own
                 part = replace(test, may_give_points=False)
-                visible = function_for(
-                    self._run, part, test.visible, self._master.steps_of(test), name
-                )
+                visible = function_for(self._run, part, test.visible)
                 if visible.subject and not (part.problem or visible.is_secret):
+                    visible.name, visible.subject = function.name, function.subject
                     yield Check(test.name, test, visible, False)
-                    whole, name = test.name, f"{name}_hidden"
-            steps = self._master.steps_of(test)
-            function = function_for(self._run, test, steps, steps, name)
+                    whole, function.name = test.name, f"{function.name}_hidden"
             is_hidden = test.is_hidden or function.is_secret
             title = f"{test.name}, hidden part" if whole == test.name else test.name
             yield Check(title, test, function, is_hidden, whole)
             for secret in (secret for secret in secrets if secret.test is test):
-                title = f"{secret.function} on new cases for the test {test.name}"
+                title = f"{secret.function} on new cases for {test.name}"
                 is_secret = secret.is_hidden or (is_hidden and whole != test.name)
                 yield Check(title, test, secret, is_secret, whole or test.name)
 
@@ -226,7 +231,20 @@ class _Conversion:
             for path, content in written.items():
                 (folder / path).parent.mkdir(parents=True, exist_ok=True)
                 (folder / path).write_bytes(content)
-            attempts = _attempts(load_course(Path(folder)), tasks)
+            try:
+                attempts = _attempts(load_course(Path(folder)), tasks)
+            except CourseError as error:  # a module of the instructor's does not load in the judge
+                why = (
+                    str(error).rpartition(f"{folder}{os.sep}")[2].removeprefix(f"exercises{os.sep}")
+                )
+                users = [
+                    c.test for c in checks if isinstance(c.source, Function) and c.source.modules
+                ]
+                if not users:
+                    raise
+                for test in users:
+                    test.problem = f"the judge cannot import its modules ({why})"
+                return self._proven(checks)
         for check in checks:
             own = attempts.get(check.name, [])
             failed = next((attempt for attempt in own if not attempt.passed), None)
@@ -276,7 +294,7 @@ class _Conversion:
         questions = dict(self._master.questions)
         for test in self._master.tests:
             if test.problem and test.points:  # students get course.toml, so it tells no more
-                prompt = f"Does the answer pass the test {test.name} ({test.where})?"
+                prompt = f"Does the answer pass {test.name} ({test.where})?"
                 questions[unique(test.name, questions)] = {"points": test.points, "prompt": prompt}
         return questions
 

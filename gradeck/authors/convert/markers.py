@@ -15,7 +15,7 @@ _REGIONS = {
 _MARKER = re.compile(
     r"(?:^[^\w`]*|#\W*)(?:(?P<begin>BEGIN|START)|END)[ _]+(?:"
     + "|".join(f"({pattern})" for pattern in _REGIONS.values())
-    + r")(?![A-Z`])",
+    + r")(?!`)",
     re.IGNORECASE,
 )
 _SOLUTION_LINE = re.compile(r"# ?SOLUTION\b( NO PROMPT)?.*")
@@ -33,7 +33,8 @@ def _marker(line: str) -> tuple[str, bool]:
         return "", False
     (match,) = found
     kind = next(k for k, name in zip(_REGIONS, match.groups()[1:], strict=True) if name)
-    is_comment = line.lstrip().startswith("#") and kind != "code"
+    is_word = not line[match.end() :][:1].isalpha()  # nbgrader also takes `BEGIN SOLUTIONS`
+    is_comment = line.lstrip().startswith("#") and kind != "code" and is_word
     return kind if match[0].isupper() or is_comment else "", bool(match["begin"])
 
 

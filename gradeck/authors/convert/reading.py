@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from importlib.util import decode_source
-from itertools import groupby, takewhile
+from itertools import combinations, groupby, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -41,6 +41,8 @@ _TEST_CONFIG = re.compile(
     r"(?is)\A[^\n]*#\s*BEGIN\s*TEST\s*CONFIG[^\n]*\n(.*?)^[^\n]*#\s*END\s*TEST\s*CONFIG[^\n]*", re.M
 )
 _AUTOTEST_LINE = re.compile(r"(?m)^#+ *(HASHED )?AUTOTEST\b(.*)")
+_DRAWN_ID = re.compile(r"cell-[0-9a-f]{16}")
+"""What nbgrader's toolbar fills in, and no reader could tell apart."""
 _KEPT_METADATA = ("tags", "editable", "deletable", "slideshow")
 _OTTER_END = "<!-- END QUESTION -->"
 _OTTER_PROMPT = "_Type your answer here, replacing this text._"
@@ -123,7 +125,7 @@ def _nbgrader(master: Master, cells: list[_Cell]) -> Iterator[dict[str, Any]]:
         code, given = cell.text, text
         taken = [*master.questions, *(test.name for test in master.tests)]
         place, test = str(meta.get("grade_id") or where), None
-        name = unique(identifier(place), taken)
+        name = unique(identifier(where if _DRAWN_ID.fullmatch(place) else place), taken)
         if meta.get("task") or (meta.get("grade") and (meta.get("solution") or not is_code)):
             question = {"points": _number(meta.get("points", 0), where)}
             found = (
@@ -137,8 +139,7 @@ def _nbgrader(master: Master, cells: list[_Cell]) -> Iterator[dict[str, Any]]:
             test.may_give_points = True
             code = _AUTOTEST_LINE.sub(_autotests, cell.text)
             given = for_students(code, where, prompt)
-            if given != code:
-                test.is_hidden, test.visible = True, list(steps_in(given, where, test=test))
+            test.is_hidden = given != code
             if re.search(r"(?m)^[ \t]+#+ *(HASHED )?AUTOTEST\b", code):
                 test.problem = "it has an AUTOTEST line inside a block"
             master.tests.append(test)
@@ -152,11 +153,22 @@ def _nbgrader(master: Master, cells: list[_Cell]) -> Iterator[dict[str, Any]]:
                 is_locked=is_locked,
                 test=test,
             )
+            if test and test.is_hidden and not _leans_on_secrets(master.steps_of(test)):
+                test.visible = list(steps_in(given, where, test=test))
         elif not is_answer:
             asked = _prompt(text)
         known = ("grade", "grade_id", "locked", "points", "schema_version", "solution", "task")
         kept = {key: meta[key] for key in known if key in meta}
         yield cell.for_starter(text, **({"nbgrader": kept} if kept else {}))
+
+
+def _leans_on_secrets(steps: list[Step]) -> bool:
+    """Whether a test's hidden part sets what its visible part reads, which alone may then fail."""
+    return any(
+        step.reads & (secret.statement.sets | secret.statement.changes)
+        for secret, step in combinations(steps, 2)
+        if secret.is_secret and not step.is_secret
+    )
 
 
 def _autotests(line: re.Match[str]) -> str:

@@ -30,6 +30,7 @@ RANDOM, FILES = "<random>", "<files>"
 """The global generators and the files on disk, as if they were variables."""
 _ADVICE = {
     "ModuleNotFoundError": "Install it beside gradeck.",
+    "FileNotFoundError": "Put that file beside the master.",
     "NotImplementedError": "Is this the students' version?",
 }
 _listeners: list[Callable[[str, int], None]] = []
@@ -49,6 +50,8 @@ class Run:
         self.names: dict[str, Any] = {"__name__": "__main__", "__builtins__": _builtins()}
         self.stand_ins: set[Step] = set()
         """The imports of libraries that are not there."""
+        self.modules: dict[str, Path] = {}
+        """The files of the instructor's own modules, which are no installed library's."""
         self._imported: dict[str, set[str]] = {}
         self._written: dict[Path, bool] = {}
         """Whether each file that the master wrote is new."""
@@ -123,9 +126,14 @@ class Run:
         return copy
 
     def failures(self) -> list[str]:
-        """A sentence for each cell that fails. Raises if a test fails through one."""
-        for failed in (step for step in self.master.steps if step.test and step.error):
-            if cause := self._cause(failed):
+        """A sentence for each cell that fails. Raises if a test fails through one, if it lacks a
+        library, or if no test passes.
+        """
+        failures = [step for step in self.master.steps if step.test and step.error]
+        is_hopeless = {step.test for step in failures} == {*self.master.tests}
+        for failed in failures:
+            is_own = is_hopeless or failed.error.startswith("ModuleNotFoundError")
+            if cause := self._cause(failed) or (is_own and failed):
                 advice = _ADVICE.get(cause.error.partition(":")[0], "Mend it.")
                 raise UserError(f"{cause.where} fails with {cause.error}. {advice}")
         firsts = {s.where: s for s in reversed(self.master.steps) if s.error and not s.test}
@@ -179,7 +187,7 @@ class Run:
         except KeyboardInterrupt:
             raise
         except BaseException as error:
-            step.error = f"{type(error).__name__}: {error}".split("\n")[0].strip(": ")
+            step.error = f"{type(error).__name__}: {error}".split("\n")[0].strip(": .")[:200]
         finally:
             _listeners.pop()
         step.seconds, step.printed = time.process_time() - started, printed.getvalue()
@@ -204,11 +212,11 @@ class Run:
     @contextmanager
     def _setting(self) -> Iterator[None]:
         """The master runs in its own folder, as in Jupyter, and leaves no new file there."""
-        modules = set(sys.modules)
+        modules, paths = set(sys.modules), [str(self.folder), *sys.path]
         try:
             with (
                 chdir(self.folder),
-                mock.patch.object(sys, "path", [str(self.folder), *sys.path]),
+                mock.patch.object(sys, "path", paths),
                 mock.patch.object(sys, "dont_write_bytecode", True),
                 mock.patch.object(sys, "stdin", io.StringIO()),
                 mock.patch.dict(os.environ, MPLBACKEND="Agg"),
@@ -219,9 +227,12 @@ class Run:
         finally:
             for path in (path for path, is_new in self._written.items() if is_new):
                 path.unlink(missing_ok=True)
+            added = [self.folder, *((self.folder / p).resolve() for p in {*paths} - {*sys.path})]
             for name in sys.modules.keys() - modules:
                 file = Path(getattr(sys.modules[name], "__dict__", {}).get("__file__") or "/")
-                if file.is_relative_to(self.folder) and "site-packages" not in file.parts:
+                file = (self.folder / file).resolve()
+                if any(map(file.is_relative_to, added)) and "site-packages" not in file.parts:
+                    self.modules[name] = file
                     del sys.modules[name]
 
 

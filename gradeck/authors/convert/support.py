@@ -15,8 +15,11 @@ _NAMED = re.compile(r"""["'(]([^"'()\n]{1,200}?)(?=["')]| ")""")
 """In quotes or in a link."""
 
 
-def support_files(master: Master, path: Path) -> set[str]:
-    """What students' code opens, what the starter names, and what the master lists."""
+def support_files(master: Master, path: Path) -> tuple[set[str], set[str]]:
+    """What students' code opens, what the starter names, and what the master lists.
+
+    Those that mark solutions are held back, and come second.
+    """
     folder, starter = path.parent, master.starter.replace('\\"', '"')
     found = {
         opened
@@ -39,7 +42,8 @@ def support_files(master: Master, path: Path) -> set[str]:
                 found.add(name.as_posix())
             elif name in map(Path, master.files):
                 found |= {(name / inner).as_posix() for inner in files_in(folder / name)}
-    return {name for name in found - {path.name} if not _has_solution(folder / name)}
+    held_back = {name for name in found - {path.name} if _has_solution(folder / name)}
+    return found - held_back - {path.name}, held_back
 
 
 def _has_solution(path: Path) -> bool:

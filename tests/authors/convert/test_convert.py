@@ -43,6 +43,10 @@ def scores(folder, *texts, name="mine.ipynb", exercises=None):
         return [grader.grade(one, 5, exercises).score for one in work]
 
 
+def hidden(code):
+    return f"### BEGIN HIDDEN TESTS\n{code}\n### END HIDDEN TESTS"
+
+
 def all_text(folder):
     return "\n".join(p.read_text(errors="replace") for p in folder.rglob("*") if p.is_file())
 
@@ -110,8 +114,8 @@ def test_outputs_and_metadata_stay_out_of_the_starter_and_pictures_stay_in(tmp_p
 
 
 def test_files_that_only_hidden_tests_use_stay_private(tmp_path):
-    hidden = "from key import twice\nassert double(4) == twice(4) == int(open('n.txt').read())"
-    test = graded(f"### BEGIN HIDDEN TESTS\n{hidden}\n### END HIDDEN TESTS", "t", 1)
+    code = "from key import twice\nassert double(4) == twice(4) == int(open('n.txt').read())"
+    test = graded(hidden(code), "t", 1)
     master = notebook(answer("def double(x): return 2 * x"), test)
     files = {"key.py": "def twice(x): return x + x", "n.txt": "8"}
     assert converted(tmp_path, master, files=files).warnings == []
@@ -177,7 +181,7 @@ def test_objects_keep_their_state_their_class_and_their_operators(tmp_path):
 
 def test_a_test_that_never_ends_costs_only_itself(tmp_path):
     tests = [f"assert f({n}) == {n}" for n in range(2)] + ["n = 0\nwhile n < f(2): n += 1"]
-    cells = [graded(f"### BEGIN HIDDEN TESTS\n{t}\n### END HIDDEN TESTS", t, 1) for t in tests]
+    cells = [graded(hidden(t), t, 1) for t in tests]
     converted(tmp_path, notebook(answer("def f(n): return n"), *cells))
     settings = tmp_path / "course" / "exercises" / "course.toml"
     settings.write_text(settings.read_text().replace("seconds = 1", "seconds = 0.3"))
@@ -283,8 +287,8 @@ def test_a_test_that_cannot_be_carried_over_is_listed_and_marked_by_hand(gradeck
 def test_a_script_and_then_a_notebook_that_reuses_its_names(gradeck, tmp_path):
     code = "import numpy as np\ndef f(x):\n    «return x * {}»"
     test = "assert np.allclose(f(np.array([1.5, -4.0])), np.array([1.5, -4.0]) * {})"
-    hidden = "### BEGIN HIDDEN TESTS\ndef test_zero():\n    assert f(0) == 0\n### END HIDDEN TESTS"
-    script = f"{marked(code.format(2))}\nif __name__ == '__main__':\n    {test.format(2)}\n{hidden}"
+    zero = hidden("def test_zero():\n    assert f(0) == 0")
+    script = f"{marked(code.format(2))}\nif __name__ == '__main__':\n    {test.format(2)}\n{zero}"
     second = notebook(answer(marked(code.format(3))), graded(test.format(3), "t", 5))
     converted(tmp_path, script, "hw1.py")
     assert converted(tmp_path, second, "hw2.ipynb").additions
@@ -317,6 +321,14 @@ def test_a_script_and_then_a_notebook_that_reuses_its_names(gradeck, tmp_path):
                 graded("assert x", "t", 1),
             ),
             "cell 1 .* Install it",
+        ),
+        (
+            notebook(answer("x = 1"), graded("assert x", "t", 1), graded("import absent", "u", 1)),
+            "cell 3 .* Install it",
+        ),
+        (
+            notebook(answer("x = 1"), graded("open('absent')", "t", 1)),
+            "cell 2 .* beside the master",
         ),
         (notebook(answer("### BEGIN SOLUTION\nx = 1")), "cell 1: a solution region begins"),
         (notebook(cell("x = 1")), "marks no solution"),
@@ -391,3 +403,57 @@ def test_autotest_lines_get_their_values_from_the_master(tmp_path):
     assert "4242" not in all_text(tmp_path / "course" / "solutions" / "checks")
     wrong = (master.replace("2 * n", other) for other in ("2.0 * n", "2 * n % 100"))
     assert scores(tmp_path, master, *wrong) == [1, 0, 0]
+
+
+def test_a_visible_part_that_needs_its_hidden_part_decides_nothing(tmp_path):
+    test = graded(hidden("rate['a'] = 2") + "\nassert step(rate['a']) == 4", "t", 1)
+    master = notebook(answer("rate = {'a': 1}\ndef step(a): return 2 * a"), test)
+    assert converted(tmp_path, master).warnings == []
+    assert scores(tmp_path, master, master.replace("2 * a", "4 * a")) == [1, 0]
+
+
+def test_tests_are_named_after_their_answers_and_not_by_drawn_ids(tmp_path):
+    test = graded(f"assert load() == 1\n{hidden('assert fit() == 2')}", "cell-0123456789abcdef", 1)
+    converted(tmp_path, notebook(answer("def load(): return 1\ndef fit(): return 2"), test))
+    checks = (tmp_path / "course/solutions/checks/hw.py").read_text()
+    assert 'Task("fit", 1' in checks and 'Check("test_fit", test=test_fit,' in checks
+
+
+def test_no_secret_cases_for_a_function_that_only_helps_to_say_what_is_expected(tmp_path):
+    code = """
+        import numpy as np
+        def scale(x): return 2 * x
+        def shifted(x): return scale(x) + 1"""
+    test = "x = np.array([0.5, 2.0, 3.7])\nassert np.allclose(shifted(x), scale(x) + 1)"
+    master = notebook(answer(code), graded(test, "t", 1))
+    assert "secret cases for scale" not in converted(tmp_path, master).additions
+    assert scores(tmp_path, master.replace("2 * x", "3 * x")) == [1]
+
+
+def test_a_marker_with_a_letter_too_many_still_hides_its_solution(tmp_path):
+    script = "### BEGIN SOLUTIONS\nx = 4242\n### END SOLUTIONS\n# Begin solutions early.\nassert x"
+    converted(tmp_path, script, "hw.py")
+    starter = (tmp_path / "course/exercises/hw.py").read_text()
+    assert "4242" not in starter and "early" in starter
+
+
+def test_the_instructors_modules_are_found_on_its_own_path(tmp_path):
+    (tmp_path / "lib").mkdir()
+    files = {
+        "lib/near.py": "def close(a, b): return abs(a - b) < 1e-9",
+        "lib/chain.py": "from near import close as same",
+        "lib/solved.py": marked("def f(x):\n    «return x + 4242»"),
+    }
+    master = notebook(
+        cell("import sys\nsys.path.append('lib')\nimport near\nfrom near import *"),
+        answer("x = 1"),
+        graded("assert close(x, 1) and near.close(x, 1)", "fine", 1),
+        graded("from solved import f\nassert f(x) > x", "solved", 2),
+    )
+    (warning,) = converted(tmp_path, master, files=files).warnings
+    assert "it needs lib/solved.py, which marks solutions" in warning
+    assert "4242" not in all_text(tmp_path / "course")
+    assert scores(tmp_path, master, master.replace("x = 1", "x = 2")) == [1, 0]
+    second = master.replace("from solved import f", "import chain").replace("f(x) > x", "chain")
+    (warning,) = converted(tmp_path, second + " ", "hw2.ipynb").warnings[1:]
+    assert "the judge cannot import its modules (lib/chain.py, line 1: Module" in warning
