@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import sys
 from contextlib import suppress
 from functools import cache
@@ -22,8 +23,11 @@ def installation() -> str:
     libraries = {info.name for folder in sys.path for info in Path(folder).glob("*.*-info")}
     digest = hashlib.sha256(repr((sys.version, sorted(libraries))).encode())
     for package in (grader, gradeck):
-        for path in sorted(Path(package.__path__[0]).rglob("*.py")):
-            digest.update(path.read_bytes())
+        for folder, inner, names in os.walk(package.__path__[0]):
+            inner[:] = sorted(name for name in inner if name != "__pycache__")
+            for name in sorted(name for name in names if name.endswith(".py")):
+                with open(os.path.join(folder, name), "rb", buffering=0) as file:
+                    digest.update(file.readall())
     return digest.hexdigest()
 
 

@@ -198,15 +198,15 @@ class Grader:
     ) -> list[Verdict]:
         """The last verdicts again, if no file that had a say in them has changed since."""
         last, settled = self._last_checked.get(exercise), self.settled.get(exercise)
-        if settled and settled["identity"] == _identity(sources, settled["names"]):
+        if settled and settled["identity"] == sources.identity(settled["names"]):
             return list(map(Verdict.from_json, settled["verdicts"]))
-        if not last or last.identity != (graded, _identity(sources, last.names)):
+        if not last or last.identity != (graded, sources.identity(last.names)):
             explained = self._mark_and_explain(judge, exercise)
             verdicts = self._with_lines(explained, effort)
             judge.finish(exercise)
             names = [n for marking, _ in explained for n in (marking.task.name, *marking.calls)]
             names += [other for name in names for other in self.key.syllabus.companions(name)]
-            identity = _identity(sources, names)
+            identity = sources.identity(names)
             last = _Checked((graded, identity), names, judge, explained, effort, verdicts)
             self._last_checked[exercise] = last
             is_clean = all(v.file and v.status in ("passed", "todo") for v in verdicts)
@@ -229,13 +229,6 @@ class _Checked:
     explained: list[tuple["Marking", Verdict]]
     effort: float
     verdicts: list[Verdict]
-
-
-def _identity(sources: "Sources", names: list[str]) -> str:
-    """Of the files that these names may come from. It needs none of the course's checks."""
-    from grader.submission.program import Program
-
-    return Program(sources, names, lambda _: None, lambda _: (), lambda _: {}, {}).identity
 
 
 def _joined(mark: Verdict, words: Verdict) -> Verdict:

@@ -1,6 +1,5 @@
 """The code that one worker gets: which file each task is taken from, and what that task needs."""
 
-import hashlib
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -12,7 +11,6 @@ from grader.submission.cells import is_notebook, read_source
 from grader.submission.sources import Sources, module_name
 from grader.submission.statements import statements
 
-MAX_OPENED_FILES = 30
 _SET_ASIDE = re.compile(
     r"(?<![a-z])(backup|bak|copy|draft|old|scratch|te?mp|tests?)(?![a-z])", re.I
 )
@@ -52,7 +50,8 @@ class Program:
         self._starter, self._companions = starter, companions
         # A companion that is no task is looked for beside the task that uses it.
         beside = {name: task for task in self.tasks for name in companions(task)}
-        self.files = sources.mentioning([*self.tasks, *beside])
+        paths = sources.mentioning([*self.tasks, *beside])
+        self.files = {path: sources.statements(path) for path in paths}
         self.homes: dict[str, str] = {}
         """The file of each name that was found."""
         tested = [task for task in self.tasks if places(task)]
@@ -114,9 +113,9 @@ class Program:
         needed, modules = set(needs.statements), self.sources.modules
         starters = {self.homes[t]: self._starter(t) for t in self.tasks if t in self.homes}
         seeding = {p: self._before_each_cell.get(s.stem, "") for p, s in starters.items() if s}
-        places = self._lines_of_places
+        places, opened = self._lines_of_places, self.sources.opened_by(self.files)
         return Code(
-            chosen, self.homes, self._opened, needs.names, needed, fatal, modules, places, seeding
+            chosen, self.homes, opened, needs.names, needed, fatal, modules, places, seeding
         )
 
     @cached_property
@@ -146,13 +145,6 @@ class Program:
             for path, found in self.files.items()
             for index, statement in enumerate(found)
         )
-
-    @property
-    def identity(self) -> str:
-        """Equal for programs that must behave and be reported alike."""
-        submission, files = self.sources.submission, [*map(self.sources.files.get, self.files)]
-        facts = repr((submission.only, submission.unread, self._opened, files))
-        return hashlib.sha256(facts.encode()).hexdigest()
 
     def needs(
         self, tasks: Collection[str], final: bool = False, without: Collection[str] = ()
@@ -242,19 +234,6 @@ class Program:
                 elif _may_stop(statement, is_notebook(path)):
                     busy_cells.add(statement.cell)
         return False
-
-    @cached_property
-    def _opened(self) -> dict[str, bytes]:
-        """The files on the worker's disk: data, and code that is read as text."""
-        sources = self.sources
-        text = "\n".join(sources.texts[path] for path in self.files)
-        read = {
-            path: content
-            for path, content in sources.submission.code.items()
-            if re.search(rf"""{re.escape(PurePosixPath(path).name)}['"]""", text)
-            or (path in self.files and "__file__" in sources.texts[path])
-        }
-        return dict([*sources.data.items(), *read.items()][:MAX_OPENED_FILES])
 
     def _home(self, name: str, near: str | None) -> str | None:
         starter, ranked = self._starter(name), []

@@ -1,5 +1,6 @@
 """A submission's files as code, together with the course's support files."""
 
+import hashlib
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
@@ -13,6 +14,7 @@ from grader.submission.cells import SourceFile, read_source
 from grader.submission.files import Submission, is_code
 from grader.submission.statements import statements
 
+MAX_OPENED_FILES = 30
 MAX_PARSED_CHARACTERS = 4_000_000
 
 
@@ -56,6 +58,7 @@ class Sources:
             )
         self.texts = {path: file.text for path, file in self.files.items()}
         self._parsed: dict[str, list[Statement]] = {}
+        self._words: dict[str, set[str]] = {}
         self._room = MAX_PARSED_CHARACTERS
 
     def _place_in_packages(self, places: list[str]) -> str:
@@ -83,18 +86,46 @@ class Sources:
         """False for a file of the student's that is only there to be imported."""
         return path in self.given or self.submission.only in (None, self.files[path].path)
 
-    def mentioning(self, words: Collection[str]) -> dict[str, list[Statement]]:
-        """The files that hold one of the words, and those that they may import."""
-        texts = self.texts
-        wanted = [p for p in texts if self.is_searched(p) and any(w in texts[p] for w in words)]
-        wanted.sort(key=lambda path: len(texts[path]))
+    def mentioning(self, names: Collection[str]) -> list[str]:
+        """The files that hold one of the names, and those that they may import."""
+        wanted = [p for p in self.texts if self.is_searched(p) and self._mentions(p, names)]
+        wanted.sort(key=lambda path: len(self.texts[path]))
         for path in wanted:
-            imports = "\n".join(s.text for s in self._statements(path) if "import" in s.text)
+            others = [
+                p for p in self.texts if p not in wanted and module_name(p) in self.texts[path]
+            ]
+            found = self.statements(path) if others else ()
+            imports = "\n".join(statement.text for statement in found if "import" in statement.text)
             named = {*re.findall(r"\w+", imports), *re.findall(r"'(.+?)'", imports)}
-            wanted += [p for p in texts if module_name(p) in named and p not in wanted]
-        return {path: self._parsed[path] for path in wanted}
+            wanted += [other for other in others if module_name(other) in named]
+        return wanted
 
-    def _statements(self, path: str) -> list[Statement]:
+    def opened_by(self, paths: Collection[str]) -> dict[str, bytes]:
+        """What their worker has on its disk: data, and code that is read as text."""
+        text = "\n".join(self.texts[path] for path in paths)
+        read = {
+            path: content
+            for path, content in self.submission.code.items()
+            if any(PurePosixPath(path).name + quote in text for quote in "'\"")
+            or (path in paths and "__file__" in self.texts[path])
+        }
+        return dict([*self.data.items(), *read.items()][:MAX_OPENED_FILES])
+
+    def identity(self, names: Collection[str]) -> str:
+        """Equal for submissions in which these names must behave and be reported alike."""
+        paths, submission = self.mentioning(names), self.submission
+        files = [self.files[path] for path in paths]
+        facts = repr((submission.only, submission.unread, self.opened_by(paths), files))
+        return hashlib.sha256(facts.encode()).hexdigest()
+
+    def _mentions(self, path: str, names: Collection[str]) -> bool:
+        """As a whole word, since a name such as `he` is inside many others."""
+        inside = [name for name in names if name in self.texts[path]]
+        if inside and path not in self._words:
+            self._words[path] = set(re.findall(r"\w+", self.texts[path]))
+        return any(name in self._words[path] or not name.isidentifier() for name in inside)
+
+    def statements(self, path: str) -> list[Statement]:
         if path not in self._parsed:
             self._room -= len(self.texts[path])
             if self._room < 0:

@@ -14,7 +14,7 @@ STANDARD_ERRORS = 7
 
 def spread(name: str, W: Array, variance: float) -> Iterator[Measure]:
     """That the entries are independent draws with mean 0 and this variance."""
-    varied = np.unique(W).size > W.size / 2
+    varied = np.count_nonzero(np.diff(np.sort(W, axis=None)) > 0) >= W.size / 2
     yield Measure(f"the number of different values in {name}", _many(varied), _many(True))
     if not varied:
         return
