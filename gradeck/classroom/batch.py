@@ -4,7 +4,7 @@ import hashlib
 from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, field, replace
 from datetime import UTC
 from pathlib import Path
@@ -90,18 +90,20 @@ def grade_class(submissions: Path, output: Path, run: Run) -> GradedClass:
                 f"notebook for each student.{reasons}"
             )
         size = min(run.jobs or cores(), len(download.students))
-        with (
-            _pool(run.setup, size, run.cluster) as pool,
-            open_database(output, alone=True) as database,
-            ThreadPoolExecutor(1) as meanwhile,
-        ):
+        with ExitStack() as stack:
+            judging = stack.enter_context(ExitStack())
+            pool = judging.enter_context(_pool(run.setup, size, run.cluster))
+            database = stack.enter_context(open_database(output, alone=True))
+            meanwhile = stack.enter_context(ThreadPoolExecutor(1))
             term, graded = Term(database, output), GradedClass(strays=download.strays)
             _refuse_other_use(term, run, output)
             pages = meanwhile.submit(_prepared_pages, course)
             graded.published = name in term.assignments and term.assignments[name].published
             if not graded.published:
                 _grade(term, download.students, run, pool, graded)
+            ended = meanwhile.submit(judging.close)
             _report(term, output, run, pages.result(), graded)
+            ended.result()
     return graded
 
 

@@ -32,6 +32,8 @@ if TYPE_CHECKING:
 
 TRIES = 3
 _CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
+# Imports make no garbage, so the collector waits for the first job.
+_PROGRAM = f"import gc; gc.disable(); from {__name__} import main; main()"
 _ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
@@ -118,7 +120,7 @@ class JudgeProcess:
 
     def _start(self) -> None:
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-c", f"from {__name__} import main; main()"],
+            [sys.executable, "-P", "-c", _PROGRAM],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env={**os.environ, **_ONE_THREAD},
@@ -220,9 +222,12 @@ def _answer(requests: BinaryIO, replies: BinaryIO) -> None:
             job = pickle.load(requests)
             reply: Result | GraderError | str | None = None
             try:
-                grader = grader or stack.enter_context(
-                    Grader(setup.course, setup.isolation, setup.hidden)
-                )
+                if not grader:
+                    grader = stack.enter_context(
+                        Grader(setup.course, setup.isolation, setup.hidden)
+                    )
+                    gc.freeze()
+                    gc.enable()
                 if job and job.exercises == ():  # an assignment of written questions alone
                     reply = Result(())
                 elif job and job.seed is None:

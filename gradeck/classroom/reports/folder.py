@@ -64,9 +64,12 @@ def write_reports(
     store.set_written(written | dict.fromkeys(paths, _UNKNOWN))
 
     def write(path: str, pieces: Iterable[bytes]) -> None:
+        digest = hashlib.sha256()
         with replacing(folder / path) as file:
-            file.writelines(pieces)
-        written[path] = _digest(folder / path)
+            for piece in pieces:
+                file.write(piece)
+                digest.update(piece)
+        written[path] = digest.hexdigest()
 
     for student in filter(_has_page, students):
         write(links[id(student)], [pages.feedback_page(student, title=title).encode()])

@@ -3,7 +3,7 @@
 import json
 import secrets
 from collections.abc import Mapping, Sequence
-from dataclasses import astuple, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from itertools import starmap
 from typing import Any, Literal
 
@@ -72,7 +72,7 @@ class Attempts:
     def add(self, attempt: Attempt) -> None:
         lists = map(json.dumps, (attempt.files, attempt.notes, vars(attempt.origin)))
         insert = "INSERT INTO attempts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
-        self._database.run(insert, *astuple(attempt)[:-3], *lists)
+        self._database.run(insert, *[*vars(attempt).values()][:-3], *lists)
 
     def of(self, assignment: str, person: int) -> list[Attempt]:
         return self._where("assignment = ? AND person = ? ORDER BY number", assignment, person)

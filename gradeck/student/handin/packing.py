@@ -7,7 +7,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from gradeck.student.handin.redaction import redact
 from grader.errors import SubmissionError
 from grader.submission.archives import SUBMISSION_COMMENT, clean_name, collected, read_zip
 from grader.submission.files import Submission
@@ -38,6 +37,8 @@ def pack(
     tasks: Callable[[], Collection[str]] = tuple,
 ) -> Packed:
     """`answers` are files for written questions. `tasks` gives the names that are marked."""
+    from gradeck.student.handin.redaction import redact  # `grade` only zips, and starts sooner
+
     answers = {clean_name(path): content for path, content in (answers or {}).items()}
     texts = {path: text for path, text in answers.items() if path.lower().endswith(_TEXTS)}
     own = {clean_name(path): content for path, content in work.files.items()}
