@@ -7,10 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
 from grader.marking.compare import Comparer, Part, WrongForm, align
-from grader.values import Labels, Where, both, kind, listing, part_at, show
+from grader.values import Labels, Where, both, kind, leaves, listing, part_at, show
 
 _PLAIN_WORD = re.compile(
     r"(all|an|each|every|it|one|only|that|the|this|with|your?|a(?! has| and)) "
@@ -86,12 +84,15 @@ class Sample:
         return [part for part in align(self.actual, self.expected) if isinstance(part, Part)]
 
     @cached_property
+    def shapes(self) -> list[tuple[int, ...]]:
+        return [array.shape for _, array in leaves(dict(self.arguments))]
+
+    @cached_property
     def differences(self) -> list[Part | WrongForm]:
         return self.comparer.differences(self.actual, self.expected)
 
     def agrees(self, part: Part, guess: Any) -> bool:
         """Whether a guess at what the student computed is what they returned."""
-        guess = np.broadcast_to(guess, part.actual.shape)
         comparer = Comparer(self.comparer.tolerance, [guess])
         return not comparer.wrong(Part((), part.actual, guess, part.is_whole)).any()
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from grader.diagnosis.findings import Evidence, Finding, Sample
 from grader.marking.compare import Part
-from grader.values import Where, as_array, leaves, listing, show
+from grader.values import Where, as_array, listing, show
 
 Guess = Callable[[Sample, Part], Any]
 _ROUND_FACTORS = (1, -1, 2, -2, 0.5, -0.5)
@@ -96,7 +96,8 @@ def _factors(
 ) -> Iterator[tuple[Finding, Guess]]:
     first, part = max(wrong[:3], key=lambda pair: bool(pair[1].expected.any()))
     ratio = float(np.sum(part.actual * part.expected) / np.sum(part.expected**2))
-    if not (np.isfinite(ratio) and ratio):
+    left_over = np.linalg.norm(part.actual - ratio * part.expected)
+    if not (np.isfinite(ratio) and ratio) or left_over > np.linalg.norm(part.actual) / 10:
         return
     seen = f"{subject} {_times(ratio)}"
     if _is_near(ratio, -1):
@@ -104,10 +105,10 @@ def _factors(
         yield finding, lambda s, p: -p.expected
     constant = Finding("constant-factor", seen, hint="Compare each constant with the formula.")
     # A factor that is the same for several shapes is a constant, even if one side has its size.
-    shapes = {repr([a.shape for _, a in leaves(dict(s.arguments))]) for s, _ in wrong}
+    shapes_differ = any(sample.shapes != first.shapes for sample, _ in wrong)
     is_round = any(_is_near(ratio, factor) for factor in _ROUND_FACTORS)
     has_support = is_round or len({v for _, p in wrong[:5] for v in p.expected.flat[:5] if v}) > 1
-    if has_support and (len(shapes) > 1 or is_round):
+    if has_support and (shapes_differ or is_round):
         yield constant, lambda s, p: ratio * p.expected
     sizes = [(phrase, size, size(first)) for phrase, size in _sizes(evidence, first)]
     forms = sorted(product(_ROUND_FACTORS, (1, -1, 2, -2)), key=lambda form: not _is_exact(*form))

@@ -55,9 +55,10 @@ class Link:
             return self.ask(name, "__pos__")
 
         def stub(*args: Any, **kwargs: Any) -> Any:
-            with suppress(TypeError, ValueError):  # the student may have renamed the parameters
-                bound = inspect.signature(own).bind(*args, **kwargs)
-                args, kwargs = bound.args, bound.kwargs
+            if kwargs:  # the student may have renamed the parameters
+                with suppress(TypeError, ValueError):
+                    bound = inspect.signature(own).bind(*args, **kwargs)
+                    args, kwargs = bound.args, bound.kwargs
             return self.ask(name, "__call__", *args, **kwargs)
 
         stub.is_stub = True  # type: ignore[attr-defined]
