@@ -13,7 +13,7 @@ from contextlib import closing
 from itertools import chain, islice
 from pathlib import Path
 from typing import BinaryIO
-from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
+from zipfile import BadZipFile, ZipFile, ZipInfo
 
 from cards.anki.fields import field_values
 from cards.anki.notetypes import BASIC, CLOZE, CSS, DESIGNED, ordinals
@@ -43,13 +43,14 @@ def write_package(
     """`positions` are the places among Anki's new cards. By default they count from 1."""
     collection = _collection(notes, progress or {}, positions or range(1, len(notes) + 1))
     media = {media.name: media.path for note in notes for media in note.media}
-    with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
+    # Not compressed, like genanki's: that would take an eighth of a rebuild, for a local file.
+    with ZipFile(file, "w", strict_timestamps=False) as archive:
         archive.comment = _SIGNATURE
         # A ZipInfo has a fixed date. The clock's may be one that a zip cannot hold.
-        archive.writestr(ZipInfo(_COLLECTION), collection, ZIP_DEFLATED, 1)
+        archive.writestr(ZipInfo(_COLLECTION), collection)
         archive.writestr(ZipInfo("media"), json.dumps(dict(enumerate(media))))
         for number, path in enumerate(media.values()):
-            archive.write(path, str(number), ZIP_STORED)
+            archive.write(path, str(number))
 
 
 def is_own_package(path: Path) -> bool:
