@@ -7,6 +7,7 @@ import re
 import zlib
 from collections.abc import Iterable, Set
 from contextlib import suppress
+from functools import cached_property
 from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -100,7 +101,7 @@ class Ledger:
         self._text = ""
         self._merged: list[str] = []
 
-    @property
+    @cached_property
     def checksum(self) -> int:
         """Of the text as it was last read or written, or 0 if there is none."""
         return zlib.crc32(self._text.encode())
@@ -141,18 +142,19 @@ class Ledger:
             return
         columns = "# " + "\t".join(Entry._fields)
         text = "\n".join([_TITLE, columns, *lines, *self._merged, _END, ""])
-        if text != self._text and not self._write_inside(text):
+        content = text.encode()
+        if text != self._text and not self._write_inside(content):
             with replacing(self._outside, durable=True) as file:
-                file.write(text.encode())
-        self._text = text
+                file.write(content)
+        self._text, self.checksum = text, zlib.crc32(content)
 
-    def _write_inside(self, text: str) -> bool:
+    def _write_inside(self, content: bytes) -> bool:
         if not self._inside or not self._inside.parent.parent.stat().st_mode & 0o222:
             return False
         attributes = self._inside.with_name(".gitattributes")
         try:
             with replacing(self._inside, durable=True) as file:
-                file.write(text.encode())
+                file.write(content)
             if not os.path.lexists(attributes):
                 attributes.write_text(f"{LEDGER} merge=union\n", "utf-8")
         except OSError as error:

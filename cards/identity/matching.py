@@ -36,7 +36,7 @@ class Matching:
         self._waiting_cards = [at for at in range(len(drafts)) if at not in fixed]
         self._renamed_files: dict[str, str] = {}
         self._renamed_headings: dict[tuple[str, str], str] = {}
-        self._repeated: dict[Side, tuple[set[str], set[str]]] = {}
+        self._repeated: dict[Side, tuple[Counter[str], Counter[str]]] = {}
         by_guid = {entry.guid: entry for entry in reversed(entries)} if fixed else {}
         self.add((at, by_guid[guid]) for at, guid in fixed.items() if guid in by_guid)
 
@@ -125,9 +125,9 @@ class Matching:
         """Whether another card has or had the same text on this side."""
         if side not in self._repeated:
             entries = {entry.guid: entry for entry in self.live}.values()
-            self._repeated[side] = _repeats(map(side, entries)), _repeats(map(side, self.drafts))
+            self._repeated[side] = Counter(map(side, entries)), Counter(map(side, self.drafts))
         old, new = self._repeated[side]
-        return side(entry) in old or side(self.drafts[at]) in new
+        return old[side(entry)] > 1 or new[side(self.drafts[at])] > 1
 
     @cached_property
     def copied_files(self) -> set[str]:
@@ -157,10 +157,6 @@ def stem(file: str) -> str:
 def _word_runs(name: str) -> Iterator[str]:
     edges = {at for word in re.finditer(r"[^\W_]+", name) for at in word.span()} | {0, len(name)}
     return (name[start:end] for start, end in combinations(sorted(edges), 2))
-
-
-def _repeats(texts: Iterable[str]) -> set[str]:
-    return {text for text, times in Counter(texts).items() if times > 1}
 
 
 def _neighbours(cards: Sequence[tuple[str, str]]) -> list[set[str]]:

@@ -71,8 +71,8 @@ def same_place_one_side_unchanged(m: Matching) -> Pairs:
         groups = m.groups(entries, _both(place, side), _both(m.place_now, side))
         for at, entry in m.candidates(groups):
             if (
-                _least_similarity(entry, m.drafts[at]) >= CLOSE
-                or not m.is_repeated(side, at, entry)
+                not m.is_repeated(side, at, entry)
+                or _least_similarity(entry, m.drafts[at]) >= CLOSE
                 or m.shares_neighbour(at, entry)
             ):
                 yield at, entry

@@ -6,6 +6,7 @@ import zlib
 from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec
+from mmap import ACCESS_READ, mmap
 from pathlib import Path
 
 from platformdirs import user_cache_path
@@ -66,8 +67,8 @@ class Cache:
 
 def _read(path: Path) -> Stored:
     stored: Stored = {}
-    with suppress(OSError):
-        content = memoryview(path.read_bytes())
+    with suppress(OSError, ValueError), path.open("rb") as file:  # an empty file cannot be mapped
+        content = memoryview(mmap(file.fileno(), 0, access=ACCESS_READ))
         if content[:4] == _checksum(content[4:]):
             stored = pickle.loads(content[4:])
     return stored
