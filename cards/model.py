@@ -46,7 +46,8 @@ class Gap(NamedTuple):
     """The words around it."""
 
 
-class Draft(NamedTuple):
+@dataclass(slots=True)  # quicker to read than a named tuple
+class Draft:
     """A card that is rendered, but has no guid yet."""
 
     kind: Kind

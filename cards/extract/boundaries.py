@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, islice, takewhile
 
 from cards.extract.card import ParsedCard
@@ -120,7 +121,7 @@ class CardFinder:
             if holds_card(block, self._tag):
                 is_list = block.kind in ("list", "item")
                 if is_list and (above := list(self._until_next_card(block.children))):
-                    yield block._replace(children=above)
+                    yield replace(block, children=above)
                 return
             yield block
 
@@ -179,7 +180,7 @@ def _in_callout(callout: Block, pieces: list[Piece], index: int, first: int) -> 
         if (cut := mask(lead.text).rfind("\n")) > 0:
             setup.append(text_block("paragraph", lead.line, lead.text[:cut]))
     children = [*setup, *question.blocks]
-    return [callout._replace(children=children)] if children or callout.info else []
+    return [replace(callout, children=children)] if children or callout.info else []
 
 
 def _until_next_question(pieces: Sequence[Piece], start: int) -> Iterator[Block]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from cards.extract import cloze
@@ -59,7 +60,7 @@ class ParsedCard(NamedTuple):
         """Without Logseq's task marker, and with the tags after the answer among its tags."""
         card, first = self, self.question[0]
         if self.is_item and (task := _TASK.match(first.text)) and task[0] and first.kind != "code":
-            question = [first._replace(text=first.text[task.end() :]), *self.question[1:]]
+            question = [replace(first, text=first.text[task.end() :]), *self.question[1:]]
             card = card._replace(question=question)
         blocks = card.answer or card.question
         last = _last(blocks)
@@ -123,8 +124,8 @@ def _with_last_text(blocks: Sequence[Block], text: str) -> list[Block]:
     *others, last = blocks
     if last.children:
         children = _with_last_text(last.children, text)
-        return [*others, last._replace(children=children)] if children else others
-    return [*others, last._replace(text=text)] if text else others
+        return [*others, replace(last, children=children)] if children else others
+    return [*others, replace(last, text=text)] if text else others
 
 
 def _source_text(blocks: Sequence[Block]) -> str:

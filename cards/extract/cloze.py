@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from cards import limits
 from cards.markdown.document import Block
@@ -36,17 +37,17 @@ class GapFinder:
         marked = []
         for block in blocks:
             if block.children:
-                block = block._replace(children=self.mark(block.children))
+                block = replace(block, children=self.mark(block.children))
             elif block.kind != "code" or "code" not in self._skipped:
                 text = block.text
                 if self._highlights and "{" in text and block.kind != "code":
                     text = _with_double_braces(text)
                 if "{{c" in text:
-                    text = self._mark_braces(block._replace(text=text))
+                    text = self._mark_braces(replace(block, text=text))
                 if self._highlights and "==" in text and block.kind != "code":
                     text = self._mark_highlights(text)
                 if text != block.text:
-                    block = block._replace(text=text)
+                    block = replace(block, text=text)
             marked.append(block)
         return marked
 

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
 
 from cards.extract.tags import HASHTAG, anki_tag
-from cards.markdown.document import TEXT_KINDS, Block, mentions, text_block
+from cards.markdown.document import TEXT_KINDS, Block, has_tag, mentions, text_block
 from cards.markdown.parser import mask
 
 _HASHTAGS = re.compile(HASHTAG)
@@ -104,7 +104,7 @@ def without_tags(text: str, pattern: re.Pattern[str]) -> str:
 
 def holds_card(block: Block, tag: re.Pattern[str]) -> bool:
     if block.kind in TEXT_KINDS:
-        return bool(tag.search(block.text) and find_tags(block.text, tag))
+        return has_tag(tag, block.text) and bool(find_tags(block.text, tag))
     return mentions(tag, block.children) and any(holds_card(child, tag) for child in block.children)
 
 
@@ -112,8 +112,8 @@ def split_questions(blocks: Sequence[Block], tag: re.Pattern[str]) -> list[Piece
     """The blocks, with each tagged one replaced by its questions and the text around them."""
     pieces: list[Piece] = []
     for block in blocks:
-        groups = block.kind in TEXT_KINDS and tag.search(block.text) and find_tags(block.text, tag)
-        if not groups:
+        may_ask = block.kind in TEXT_KINDS and has_tag(tag, block.text)
+        if not (may_ask and (groups := find_tags(block.text, tag))):
             pieces.append(block)
             continue
         for piece in _split_text(block, groups):
@@ -131,7 +131,7 @@ def split_one_line(block: Block, tight: bool = False) -> tuple[Block, Block, boo
     found = (_COLONS if tight else _SPACED_COLONS).search(mask(block.text))
     if not found:
         return None
-    question = block._replace(text=block.text[: found.start()].strip())
+    question = replace(block, text=block.text[: found.start()].strip())
     answer = text_block("paragraph", block.line, block.text[found.end() :])
     return (question, answer, len(found[0]) == 3) if question.text and answer.text else None
 

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from cards.model import Gap, State, WrittenSchedule
 
-ID_COMMENT = re.compile(r"(?:<!--ID: |^ID: (?=\d{13}\b))(\d{1,18})[ \t]*(?:-->)?", re.M)
+# Each alternative starts with a plain character, which lets the search skip ahead.
+ID_COMMENT = re.compile(r"(?:<!--ID: |I(?<![^\n]I)D: (?=\d{13}\b))(\d{1,18})[ \t]*(?:-->)?")
 ANCHOR = re.compile(r"\^(?<![^\s]\^)(\d{13})[ \t]*$", re.M)
 SCHEDULE_COMMENT = re.compile(r"<!--SR:([^<>\n]*)-->")
 _FOREIGN_BLOCK_ID = re.compile(r"\d{13}|[0-9a-f]{8}-[0-9a-f-]{27}")
@@ -42,7 +43,7 @@ class Record(NamedTuple):
 
 
 def has_record(text: str) -> bool:
-    return any(pattern.search(text) for pattern in (SCHEDULE_COMMENT, ID_COMMENT, ANCHOR))
+    return bool(SCHEDULE_COMMENT.search(text) or ID_COMMENT.search(text) or ANCHOR.search(text))
 
 
 def without_records(text: str) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import pairwise, takewhile
 from typing import Any, NamedTuple, cast
 
@@ -24,7 +25,8 @@ _TRAILING_ID = re.compile(r"(?<=[\s\0])\^(?!\d{1,3}$)([A-Za-z0-9-]{2,})$")
 _MAY_HIDE = re.compile(r"%%|<!--|<s|\{\{|::|:LOGBOOK:|: <|\^(?<!\w\^)[A-Za-z0-9-]+\s*$")
 
 
-class Block(NamedTuple):
+@dataclass(slots=True)  # quicker to make and to read than a named tuple. Never change one.
+class Block:
     kind: str
     """paragraph, heading, title (of a callout), list, item, quote, code, table, hr or id."""
     line: int
@@ -83,22 +85,29 @@ def parse_part(text: str, line: int, tag: re.Pattern[str]) -> list[Block]:
     """The blocks of some lines of a note, of which the first has this number."""
 
     def moved(blocks: Sequence[Block]) -> list[Block]:
-        return [b._replace(line=b.line + line - 1, children=moved(b.children)) for b in blocks]
+        return [replace(b, line=b.line + line - 1, children=moved(b.children)) for b in blocks]
 
     return moved(parse_body(text, tag).blocks)
 
 
-def walk(blocks: Iterable[Block]) -> Iterator[Block]:
+def walk(blocks: Iterable[Block]) -> list[Block]:
+    found = []
     for block in blocks:
-        yield block
+        found.append(block)
         if block.children:
-            yield from walk(block.children)
+            found += walk(block.children)
+    return found
+
+
+def has_tag(tag: re.Pattern[str], text: str) -> bool:
+    """Anywhere, even in code. Most text has no `#` or `[`, which is quicker to see."""
+    return ("#" in text or "[" in text) and bool(tag.search(text))
 
 
 def mentions(tag: re.Pattern[str], blocks: Iterable[Block]) -> bool:
-    """Whether the tag stands anywhere in the blocks, even in code. This is quick to rule out."""
+    """Whether any of the blocks `has_tag`."""
     for block in blocks:
-        if mentions(tag, block.children) if block.children else tag.search(block.text):
+        if mentions(tag, block.children) if block.children else has_tag(tag, block.text):
             return True
     return False
 
@@ -141,7 +150,7 @@ class _TreeBuilder:
                     blocks.append(block)
                     loose_id = ""
                 elif blocks and block.id:
-                    blocks[-1] = blocks[-1]._replace(id=block.id)
+                    blocks[-1] = replace(blocks[-1], id=block.id)
                 else:
                     loose_id = block.id
             elif token.type == "flat_list":
@@ -229,7 +238,7 @@ def _callout(line: int, children: Sequence[Block]) -> Block | None:
         return None
     title = text_block("title", first.line, found[3])
     body = text_block("paragraph", first.line + 1, first.text[found.end() :], "", first.id)
-    opening = [title, body] if body.text else [title._replace(id=title.id or first.id)]
+    opening = [title, body] if body.text else [replace(title, id=title.id or first.id)]
     return Block("quote", line, found[2], found[1].strip(), [*opening, *children[1:]])
 
 
@@ -239,7 +248,7 @@ def _restore_copied(blocks: Sequence[Block], tag: re.Pattern[str]) -> list[Block
     groups: list[list[Block]] = []
     for block in blocks:
         if not has_headings and _is_bare_title(block, tag):
-            block = block._replace(kind="heading", info="2")
+            block = replace(block, kind="heading", info="2")
         inside = groups and _opens_callout(groups[-1][0])
         if inside and block.kind not in ("heading", "hr") and not _opens_callout(block):
             groups[-1].append(block)

@@ -9,7 +9,7 @@ from cards import limits
 from cards.extract import cloze
 from cards.extract.card import ParsedCard
 from cards.extract.questions import without_tags
-from cards.markdown.document import TEXT_KINDS, Block
+from cards.markdown.document import TEXT_KINDS, Block, has_tag
 from cards.markdown.html_tags import sanitise
 from cards.model import Media
 from cards.render import tex
@@ -82,7 +82,7 @@ class CardRenderer(Renderer):
     def text(self, source: str, line: int) -> str:
         if len(self._open) == 1:
             self._text, self._line = source, line
-        if ("#" in source or "[[" in source) and self._embeds.tag.search(source):
+        if has_tag(self._embeds.tag, source):
             source = without_tags(source, self._embeds.tag).strip()
         if "\n" in source:  # spaces at a line's end, and the lines that comments left empty
             source = _LINE_END.sub("\n", source)

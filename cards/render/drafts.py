@@ -2,9 +2,12 @@
 
 import pickle
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import fields
 from functools import partial
 from importlib import import_module
 from io import BytesIO
+from itertools import starmap
+from operator import attrgetter
 
 from cards import limits
 from cards.cores import shared, spare_cores
@@ -19,6 +22,7 @@ from cards.vault.folders import read_note
 _CHARACTERS_PER_PROCESS = 150_000
 # From this much in the cache, there is enough to do while a fork loads the parser.
 _CACHED_BYTES_FOR_A_FORK = 1_000_000
+_FIELDS = attrgetter(*(field.name for field in fields(Draft)))
 
 Text = tuple[str, str, str | None]
 """A file's name, its text, and the syntax that was asked for."""
@@ -86,7 +90,7 @@ def _draft_files(
 
 def _packed(file: Drafted) -> bytes:
     """The lookups come first, so they can be read alone. Plain tuples pickle twice as fast."""
-    return pickle.dumps(file.asked) + pickle.dumps((list(map(tuple, file.drafts)), *file[1:]))
+    return pickle.dumps(file.asked) + pickle.dumps((list(map(_FIELDS, file.drafts)), *file[1:]))
 
 
 def _still_valid(packed: bytes | None, vault: Vault) -> bytes | None:
@@ -98,4 +102,4 @@ def _unpacked(packed: bytes) -> Drafted:
     stream = BytesIO(packed)
     pickle.load(stream)
     drafts, *rest = pickle.load(stream)
-    return Drafted(list(map(Draft._make, drafts)), *rest)
+    return Drafted(list(starmap(Draft, drafts)), *rest)

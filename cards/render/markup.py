@@ -138,15 +138,9 @@ class Renderer:
         return f'<div class="table"><table>{"".join(html)}</table></div>'
 
     def inline(self, source: str, env: dict[str, Any]) -> str:
-        if not RULE_START.search(source):
-            return escaped(source)
         parts = SIMPLE_SPANS.split(source)
-        if not RULE_START.search(" ".join(parts[::5])):
-            return self._simple(parts)
-        return self.parsed(source, env)
-
-    def _simple(self, parts: list[str]) -> str:
-        """From text that `SIMPLE_SPANS` has split."""
+        if RULE_START.search(" ".join(parts[::5])):
+            return self.parsed(source, env)
         html = escaped(parts[0])
         for at in range(1, len(parts), 5):
             display, maths, code, bold, text = parts[at : at + 5]
