@@ -6,19 +6,19 @@ from collections.abc import Iterator
 from gradeck.errors import UserError
 
 _REGIONS = {
-    "solution": "(?:YOUR[ _])?SOLUTION",
-    "hidden tests": "HIDDEN[ _]TESTS?",
-    "mark scheme": "MARK[ _]SCHEME",
+    "solution": r"(?:YOUR[\s_])?SOLUTION",
+    "hidden tests": r"HIDDEN[\s_]TESTS?",
+    "mark scheme": r"MARK[\s_]SCHEME",
     "ignore": "IGNORE",
-    "code": "(?:OF[ _])?(?:YOUR[ _])?CODE",
+    "code": r"(?:OF[\s_])?(?:YOUR[\s_])?CODE",
 }
 _MARKER = re.compile(
-    r"(?:^[^\w`]*|#\W*)(?:(?P<begin>BEGIN|START)|END)[ _]+(?:"
+    r"(?:^[^\w`]*|#\W*)(?:(?P<begin>BEGIN|START)|END)[\s_]+(?:"
     + "|".join(f"({pattern})" for pattern in _REGIONS.values())
     + r")(?!`)",
     re.IGNORECASE,
 )
-_SOLUTION_LINE = re.compile(r"# ?SOLUTION\b( NO PROMPT)?.*")
+_SOLUTION_LINE = re.compile(r"#\s?SOLUTION\b(\sNO\sPROMPT)?.*")
 _TARGET = re.compile(r"\s*[\w.]+(?:\[.*?\])*(?:\s*,\s*[\w.]+(?:\[.*?\])*)*\s*=(?!=)")
 _DROPPED_LINE = re.compile(r"# ?(BEGIN PROMPT|END PROMPT|SEED|IGNORE)\s*$")
 

@@ -83,6 +83,10 @@ def read_master(path: Path) -> Master:
         kernel = notebook.get("metadata", {}).get("kernelspec", {})
     except OSError as error:
         raise UserError(f"It cannot be read: {error.strerror}.") from None
+    except json.JSONDecodeError as error:
+        raise UserError(f"Its JSON is damaged at line {error.lineno}: {error.msg}.") from None
+    except UnicodeDecodeError:
+        raise UserError("It is not UTF-8 text. Save it again as that.") from None
     except (ValueError, SyntaxError, KeyError, TypeError, AttributeError):
         raise UserError("It is neither a notebook nor a Python script.") from None
     if (language := kernel.get("language", "python")).lower().rstrip("23") != "python":

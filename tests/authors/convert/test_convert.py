@@ -334,6 +334,7 @@ def test_a_script_and_then_a_notebook_that_reuses_its_names(gradeck, tmp_path):
         (notebook(cell("x = 1")), "marks no solution"),
         (notebook(graded("1", "t", "many")), "cell 1: 'many' is not a number"),
         (notebook(cell("# BEGIN QUESTION\nname: [", "raw")), "cell 1: its settings"),
+        ('{"cells": [\n<<<<<<< HEAD', "JSON is damaged at line 2"),
         ('{"cells": 3}', "neither a notebook"),
     ],
 )
@@ -430,8 +431,10 @@ def test_no_secret_cases_for_a_function_that_only_helps_to_say_what_is_expected(
     assert scores(tmp_path, master.replace("2 * x", "3 * x")) == [1]
 
 
-def test_a_marker_with_a_letter_too_many_still_hides_its_solution(tmp_path):
-    script = "### BEGIN SOLUTIONS\nx = 4242\n### END SOLUTIONS\n# Begin solutions early.\nassert x"
+def test_a_mistyped_marker_still_hides_its_solution(tmp_path):
+    script = (
+        "### BEGIN\xa0SOLUTIONS\nx = 4242\n### END SOLUTIONS\n# Begin solutions early.\nassert x"
+    )
     converted(tmp_path, script, "hw.py")
     starter = (tmp_path / "course/exercises/hw.py").read_text()
     assert "4242" not in starter and "early" in starter
