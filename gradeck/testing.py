@@ -95,7 +95,9 @@ def _is_special(x: np.ndarray) -> bool:
         abs(distinct).max(initial=0) <= 1 or (x.ndim == 1 and len(distinct) < len(x))
     ):
         return True
-    is_standard = any(
-        np.allclose(x.mean(axis), 0) and np.allclose(x.std(axis), 1) for axis in (0, -1)
+    is_mirrored = np.allclose(x, -np.flip(x))  # as from `linspace`, and the curve keeps it centred
+    is_centred = any(
+        np.allclose(x.mean(axis), 0) and (not is_mirrored or np.allclose(x.std(axis), 1))
+        for axis in (0, -1)
     )
-    return is_standard or any(np.allclose(np.linalg.norm(x, axis=axis), 1) for axis in (0, -1))
+    return is_centred or any(np.allclose(np.linalg.norm(x, axis=axis), 1) for axis in (0, -1))

@@ -129,7 +129,15 @@ class Syllabus:
 
     def program(self, sources: Sources, names: Iterable[str]) -> Program:
         seeding = self.course.settings.get("before_each_cell", {})
-        return Program(sources, names, self.starter, self.companions, self.places, seeding)
+        return Program(
+            sources, names, self.starter, self.companions, self.places, seeding, self._tests_text
+        )
+
+    def _tests_text(self, name: str) -> str:
+        if not (self.knows(name) and self.task(name).has_tests):
+            return ""
+        files = self.checks_file(name), self.code.path(f"hidden.{self.exercise_of(name)}")
+        return "".join(file.read_text("utf-8-sig") for file in files if file.is_file())
 
     def companions(self, name: str) -> tuple[str, ...]:
         """The other definitions that a task's checks use: a forward pass, or a scenario's names."""

@@ -111,7 +111,7 @@ def _as_python(line: str) -> str | None:
     if _TIMED_LINE.match(line):
         return _TIMED_LINE.sub(r"\1", line)
     if line.startswith("%pylab"):
-        return "from pylab import *"
+        return "import matplotlib, numpy, pylab; from pylab import *"
     if run := _RUN_LINE.match(line):
         module = re.sub(r"\.(py|ipynb)$", "", re.split(r"[/\\]", run[3] or run[4])[-1])
         return f"{run[1]}{RUN}({module!r}, {bool(run[2])})"

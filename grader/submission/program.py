@@ -41,11 +41,13 @@ class Program:
         companions: Callable[[str], tuple[str, ...]],
         places: Callable[[str], Mapping[str, tuple[str, ...]]],
         before_each_cell: Mapping[str, str],
+        tests_text: Callable[[str], str],
     ) -> None:
         """`starter` gives a task's starter, `companions` the other names that its checks use, and
-        `places` those that its tests use at each place in a notebook.
+        `places` those that its tests use at each place in a notebook. `tests_text` is their code.
         """
         self._places, self._before_each_cell = places, before_each_cell
+        self._tests_text = tests_text
         self.sources, self.tasks = sources, tuple(dict.fromkeys(tasks))
         self._starter, self._companions = starter, companions
         # A companion that is no task is looked for beside the task that uses it.
@@ -73,6 +75,7 @@ class Program:
             self._companions,
             self._places,
             self._before_each_cell,
+            self._tests_text,
         )
 
     def is_started(self, name: str) -> bool:
@@ -91,10 +94,11 @@ class Program:
 
     @cached_property
     def course_data(self) -> dict[str, Path]:
-        """The course's data files that the code may open: it names them, or their folder."""
+        """The course's data files that the code may open: it or a test names them or a folder."""
         data = self.sources.course_data
         chosen = self.code().statements.values() if data else ()
         text = "\n".join(statement.text for found in chosen for statement in found.values())
+        text += "".join({self._tests_text(task) for task in self.tasks if data})
         return {
             path: source
             for path, source in data.items()

@@ -232,6 +232,8 @@ def _find_tests(master: Master) -> None:
 
     if not any(step.is_solution for step in master.steps):
         raise UserError("It marks no solution, as `### BEGIN SOLUTION` and `### END SOLUTION` do.")
+    for step in (step for step in master.steps if step.statement.error and step.has_assert):
+        raise UserError(f"{step.where}: a test is not valid Python. Mend it.")
     functions = {name for step in master.steps if is_test(step) for name in step.statement.sets}
     calls = [s for s in master.steps if s.reads & functions and not s.statement.is_definition]
     master.steps = [step for step in master.steps if step not in calls]

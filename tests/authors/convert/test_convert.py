@@ -254,12 +254,13 @@ def test_a_backward_pass_is_found_through_its_cache(tmp_path):
     ("code", "test"),
     [
         ("return x - x.mean()", "assert abs(f(x).mean()) < 1e-9"),
-        ("return x + np.random.rand(3)", "assert np.allclose(f(x), x, atol=1)"),
+        ("return x + np.random.rand(5)", "assert np.allclose(f(x), x, atol=1)"),
+        ("return x @ x", "x = x - x.mean()\nassert np.isclose(f(x), 5 * x.var())"),
         ("return x / np.linalg.norm(x)", "assert np.allclose(f(x) ** 2, x**2 / (x @ x))"),
     ],
 )
 def test_no_secret_cases_where_another_result_could_be_right(tmp_path, code, test):
-    start = cell("import numpy as np\nx = np.array([0.5, 2.0, 3.7])")
+    start = cell("import numpy as np\nx = np.array([0.5, 2.0, 3.7, 1.1, 0.9])")
     master = notebook(start, answer(f"def f(x): {code}"), graded(test, "t", 1))
     result = converted(tmp_path, master)
     assert result.additions == result.warnings == []
@@ -331,6 +332,7 @@ def test_a_script_and_then_a_notebook_that_reuses_its_names(gradeck, tmp_path):
             "cell 2 .* beside the master",
         ),
         (notebook(answer("### BEGIN SOLUTION\nx = 1")), "cell 1: a solution region begins"),
+        (notebook(answer("x = 1"), cell("assert x = 1")), "cell 2: a test is not valid"),
         (notebook(cell("x = 1")), "marks no solution"),
         (notebook(graded("1", "t", "many")), "cell 1: 'many' is not a number"),
         (notebook(cell("# BEGIN QUESTION\nname: [", "raw")), "cell 1: its settings"),
@@ -460,3 +462,13 @@ def test_the_instructors_modules_are_found_on_its_own_path(tmp_path):
     second = master.replace("from solved import f", "import chain").replace("f(x) > x", "chain")
     (warning,) = converted(tmp_path, second + " ", "hw2.ipynb").warnings[1:]
     assert "the judge cannot import its modules (lib/chain.py, line 1: Module" in warning
+
+
+def test_an_answer_can_open_a_file_that_only_its_test_names(tmp_path):
+    master = notebook(
+        cell("%pylab inline\npylab.rcParams['font.size'] = 9\nSKIP = int(numpy.ones(1)[0])"),
+        answer("def rows(path): return len(open(path).readlines()) - SKIP"),
+        graded("assert rows('points.csv') == 3", "t", 1),
+    )
+    assert converted(tmp_path, master).warnings == []
+    assert scores(tmp_path, notebook(*json.loads(master)["cells"][:2])) == [1]
