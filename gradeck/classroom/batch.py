@@ -2,11 +2,12 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import AbstractContextManager, ExitStack
+from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from datetime import UTC
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -90,20 +91,14 @@ def grade_class(submissions: Path, output: Path, run: Run) -> GradedClass:
                 f"notebook for each student.{reasons}"
             )
         size = min(run.jobs or cores(), len(download.students))
-        with ExitStack() as stack:
-            judging = stack.enter_context(ExitStack())
-            pool = judging.enter_context(_pool(run.setup, size, run.cluster))
-            database = stack.enter_context(open_database(output, alone=True))
-            meanwhile = stack.enter_context(ThreadPoolExecutor(1))
+        pages = cache(partial(_prepared_pages, course))
+        with _pool(run, size, pages) as pool, open_database(output, alone=True) as database:
             term, graded = Term(database, output), GradedClass(strays=download.strays)
             _refuse_other_use(term, run, output)
-            pages = meanwhile.submit(_prepared_pages, course)
             graded.published = name in term.assignments and term.assignments[name].published
             if not graded.published:
                 _grade(term, download.students, run, pool, graded)
-            ended = meanwhile.submit(judging.close)
-            _report(term, output, run, pages.result(), graded)
-            ended.result()
+            _report(term, output, run, pages(), graded)
     return graded
 
 
@@ -328,7 +323,7 @@ def _report(term: Term, output: Path, run: Run, pages: "Pages", graded: GradedCl
 
 
 def _prepared_pages(course: Course) -> "Pages":
-    """Loading the templates and lessons takes a while, so it is done while the judges work."""
+    """Loading the templates and lessons takes a while, so it is done while the judges start."""
     from gradeck.classroom.reports.pages import Pages
 
     pages = Pages(course)
@@ -337,10 +332,10 @@ def _prepared_pages(course: Course) -> "Pages":
 
 
 def _pool(
-    setup: Setup, size: int, cluster: str | None
+    run: Run, size: int, meanwhile: Callable[[], object]
 ) -> AbstractContextManager["JudgePool | Cluster"]:
-    if cluster is None:
-        return JudgePool(setup, size)
+    if run.cluster is None:
+        return JudgePool(run.setup, size, meanwhile)
     from gradeck.classroom.cluster import open_cluster
 
-    return open_cluster(cluster, setup)
+    return open_cluster(run.cluster, run.setup)

@@ -14,7 +14,7 @@ import pickle
 import signal
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
@@ -156,8 +156,11 @@ class JudgePool:
     GraderError for a fault of the course or the machine.
     """
 
-    def __init__(self, setup: Setup, size: int | None = None) -> None:
-        self._setup = setup
+    def __init__(
+        self, setup: Setup, size: int | None = None, meanwhile: Callable[[], object] = lambda: None
+    ) -> None:
+        """`meanwhile` is other work, for the time that the judges take to start."""
+        self._setup, self._meanwhile = setup, meanwhile
         self.size = size or cores()
 
     def __enter__(self) -> Self:
@@ -165,8 +168,10 @@ class JudgePool:
         self._judges = [JudgeProcess(self._setup, core) for core in _own_cores(self.size)]
         self._idle = LifoQueue[JudgeProcess]()
         try:
-            for judge in self._judges:
-                judge.ask(None)
+            openings = [self._threads.submit(judge.ask, None) for judge in self._judges]
+            self._meanwhile()
+            for judge, opening in zip(self._judges, openings, strict=True):
+                opening.result()
                 self._idle.put(judge)
         except BaseException:
             self.__exit__()
