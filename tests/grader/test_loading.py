@@ -186,3 +186,12 @@ PIECES = [
 def test_any_text_is_cut_into_statements_in_order(text):
     lines = [s.line for s in statements(read_source("a.py", text.encode()))]
     assert lines == sorted(lines)
+
+
+def test_a_file_matters_to_a_task_only_if_it_holds_the_whole_name(grader):
+    def identity(other):
+        work = submission({"mine.py": "def he(): pass", "other.py": other})
+        return grader.key.syllabus.sources(work).identity(["he"])
+
+    assert identity("the = 1") == identity("the = 2")
+    assert identity("he = 1") != identity("he = 2")
