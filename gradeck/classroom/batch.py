@@ -15,7 +15,6 @@ from gradeck import __version__
 from gradeck.assignments import Assignment
 from gradeck.classroom.judges import Job, JudgePool, Setup, cores
 from gradeck.classroom.model import GradedStudent
-from gradeck.classroom.platforms import moodle
 from gradeck.classroom.platforms.download import open_download
 from gradeck.classroom.platforms.gradebook import Filled, Gradebook
 from gradeck.classroom.platforms.matching import with_roster
@@ -244,8 +243,8 @@ def _replace_attempts(
             term.people.merge(owner, owner := enrolled[identity(match.enrolment.id)])
         origin = replace(attempt.origin, entry=(student.name, student.id))
         before = earlier.get((student.name, student.id))
-        # Only Moodle's worksheet says who was late, and a rerun may be without it.
-        if before and before.work == attempt.work and student.platform == moodle.NAME and not sheet:
+        # A rerun may be without the sheet that said who was late.
+        if before and before.work == attempt.work and not (student.tells_lateness or sheet):
             origin = replace(
                 origin, late=before.origin.late, seconds_late=before.origin.seconds_late
             )
@@ -269,14 +268,13 @@ def _owners(
     for student, alias, entry in zip(students, aliases, entries, strict=True):
         if uses[alias] > 1 or alias in taken:
             alias += f" {name} {student.entries[0][0].owner}"
-        own_id = "" if student.platform == moodle.NAME else student.id
-        owners.append(known.get(entry) or people.aliased(alias, own_id, student.name))
+        owners.append(known.get(entry) or people.aliased(alias, student.lasting_id, student.name))
     return owners
 
 
 def _alias(student: Student, assignment: str) -> str:
-    """The same in each week's download. Moodle gives a student a new id for every assignment."""
-    if student.id and student.platform != moodle.NAME:
+    """The same in each week's download."""
+    if student.lasting_id:
         return f"{student.platform}:{student.id}"
     return f":{student.name.casefold().removeprefix(f'{assignment.casefold()}-')}"
 

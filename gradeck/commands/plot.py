@@ -1,7 +1,6 @@
 """`gradeck plot`: the student's own network, drawn as it learns."""
 
 import argparse
-import os
 import shlex
 import sys
 from collections.abc import Callable
@@ -84,7 +83,6 @@ def _between(low: float, high: float, kind: type[float]) -> Callable[[str], floa
 
 def run(args: argparse.Namespace) -> int:
     _check(args)
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # on small matrices more threads only spin
     from grader.engine import Grader
 
     picture, course = PICTURES[args.picture], find_course(args.course)

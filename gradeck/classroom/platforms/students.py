@@ -57,6 +57,16 @@ class Student:
     """The path of their page in the zip of feedback, if the platform takes one."""
     enrolment: Enrolment | None = None
 
+    @property
+    def lasting_id(self) -> str:
+        """Their id, if it is the same next week. Moodle gives a new one for each assignment."""
+        return "" if self.platform == moodle.NAME else self.id
+
+    @property
+    def tells_lateness(self) -> bool:
+        """Whether the download does. Moodle says who was late only in its worksheet."""
+        return self.platform != moodle.NAME
+
     def read(self, exercises: Collection[str] = (), wants: Wants = no_answers) -> Work:
         notes: list[str] = []
         late, time = False, None
