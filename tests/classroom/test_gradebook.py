@@ -208,7 +208,8 @@ def test_without_an_id_only_a_name_that_one_row_has_is_matched(fill, name):
 
 def test_two_students_who_match_one_row_get_neither_grade(fill):
     filled = fill(CANVAS.format("", "", ""), student("jn"), student("jose nunez"))
-    assert (filled.grades, len(filled.unmatched)) == (0, 2)
+    assert (filled.grades, filled.unmatched, len(filled.held)) == (0, [], 2)
+    assert all("other work is also for the row of" in line for line in filled.held)
 
 
 def test_of_several_assignments_only_the_chosen_one_is_written(fill):

@@ -94,11 +94,13 @@ class Gradebook(ABC):
     def fill(self, students: Sequence[GradedStudent]) -> Filled:
         matches = self._matches(students)
         claims = Counter(row for rows in matches for row in rows)
-        matches = [rows if all(claims[row] == 1 for row in rows) else set() for rows in matches]
-        pairs = list(zip(students, matches, strict=True))
-        graded, unmatched, held = dict[int, GradedStudent](), [], []
-        for student, rows in pairs:
-            if student.unmarked:
+        graded, pairs, unmatched, held = dict[int, GradedStudent](), [], [], []
+        for student, rows in zip(students, matches, strict=True):
+            disputed = [self.name(row) for row in sorted(rows) if claims[row] > 1]
+            pairs.append((student, set() if disputed else rows))
+            if disputed:
+                held.append(f"{student.label}: other work is also for the row of {disputed[0]}.")
+            elif student.unmarked:
                 held.append(f"{student.label}: {student.unmarked[0].name} is not marked yet.")
             elif student.excused and not self.excused:
                 held.append(f"{student.label} is excused.")
