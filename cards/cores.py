@@ -1,5 +1,6 @@
-"""Shares work with forked processes. A pool would take longer to start than an edit to draft."""
+"""Counts cores, and shares work with forks: a pool takes longer to start than an edit to draft."""
 
+import math
 import os
 import pickle
 import signal
@@ -8,6 +9,7 @@ import threading
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, suppress
 from itertools import chain
+from pathlib import Path
 from typing import BinaryIO, TypeVar
 
 Item = TypeVar("Item")
@@ -15,13 +17,27 @@ Result = TypeVar("Result")
 
 _BATCHES = 256
 """The queue is a pipe that holds each batch's number as one byte."""
+_CGROUP = Path("/sys/fs/cgroup")
+_QUOTA_FILES = (("cpu.max",), ("cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"))
+"""For cgroups of version 2 and of version 1. No quota is written `max` or -1."""
+
+
+def cores() -> int:
+    """Those that this process may use: a container sees all of its host's, but has a quota."""
+    if sys.platform != "linux":
+        return os.cpu_count() or 1
+    visible = len(os.sched_getaffinity(0))
+    for names in _QUOTA_FILES:
+        with suppress(OSError, ValueError):
+            quota, period = map(int, " ".join((_CGROUP / n).read_text() for n in names).split())
+            if quota > 0:
+                return min(visible, math.ceil(quota / period))
+    return visible
 
 
 def spare_cores() -> int:
     """Spawning would run the caller's script again, and forking is safe only here."""
-    if sys.platform == "linux" and threading.active_count() == 1:
-        return len(os.sched_getaffinity(0)) - 1
-    return 0
+    return cores() - 1 if sys.platform == "linux" and threading.active_count() == 1 else 0
 
 
 def shared(

@@ -7,7 +7,7 @@ import time
 import psutil
 import pytest
 
-from cards.cores import shared
+from cards.cores import cores, shared, spare_cores
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
 
@@ -15,6 +15,28 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux fork
 def until_a_fork_has_ended():
     while not any(child.status() == "zombie" for child in psutil.Process().children()):
         time.sleep(0.005)
+
+
+@pytest.mark.parametrize(
+    ("files", "usable"),
+    [
+        ({}, 8),
+        ({"cpu.max": "max 100000\n"}, 8),
+        ({"cpu.max": "150000 100000\n"}, 2),
+        ({"cpu.max": "20000 100000\n"}, 1),
+        ({"cpu.max": "6400000 100000\n"}, 8),
+        ({"cpu/cpu.cfs_quota_us": "-1\n", "cpu/cpu.cfs_period_us": "100000\n"}, 8),
+        ({"cpu/cpu.cfs_quota_us": "300000\n", "cpu/cpu.cfs_period_us": "100000\n"}, 3),
+    ],
+)
+def test_a_containers_quota_limits_the_cores(monkeypatch, tmp_path, files, usable):
+    monkeypatch.setattr("cards.cores._CGROUP", tmp_path)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(8))
+    (tmp_path / "cpu").mkdir()
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    assert cores() == usable
+    assert spare_cores() < usable
 
 
 @pytest.mark.parametrize("number", [1, 255, 256, 1000])
