@@ -5,7 +5,7 @@ import random
 from collections.abc import Callable, Collection, Sequence
 from contextlib import AbstractContextManager, closing, nullcontext, redirect_stdout
 from dataclasses import dataclass, field, replace
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -44,7 +44,8 @@ class LocalRunner:
 
     def run(self, calls: Sequence[Call]) -> list[Outcome]:
         # In a notebook, the global generators are the user's own.
-        states = random.getstate(), np.random.get_state()
+        own: Any = np.random.get_state()
+        states = random.getstate(), (own[0], own[1].tolist(), *own[2:])  # a list is set sooner
         try:
             with self._setting(), redirect_stdout(io.StringIO()):
                 return [self._run(call) for call in calls]
