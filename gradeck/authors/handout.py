@@ -1,10 +1,10 @@
 """What students get of a course: a workspace, and the public side of its checks."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from gradeck.assignments import public_settings
-from gradeck.authors.jobs import for_each
+from gradeck.authors.jobs import Step, for_each
 from gradeck.courses import HANDOUT_COURSE
 from gradeck.workspace import MARKER, files_below, workspace_files
 from grader.course.folder import Course
@@ -33,20 +33,24 @@ def handout_files(course: Course, exercises: Iterable[str] | None = None) -> dic
             for p, data in files_below(course.root / checks).items()
             if p not in others
         }
-        for recorded in for_each(_recorded, "handout", course, chosen):
-            public |= {Path(path): bytes.fromhex(content) for path, content in recorded.items()}
-        key = LiveKey(course)
-        for problem in (problem for name in chosen for problem in leak_problems(key, name)):
-            raise CourseError(problem)
+        key, found = LiveKey(course), for_each(_steps, "handout", course, chosen)
+        for name, (problems, recorded) in zip(chosen, found, strict=True):
+            for problem in problems or leak_problems(key, name):
+                raise CourseError(problem)
+            public |= {Path(path): bytes.fromhex(content) for path, content in recorded}
     marker = {MARKER: workspace_files(course)[MARKER]}
     return {**marker, **workspace, **{HANDOUT_COURSE / p: data for p, data in public.items()}}
 
 
-def _recorded(grader: Grader, exercise: str) -> dict[str, str]:
+def _steps(grader: Grader, exercise: str) -> Iterator[Step]:
     assert isinstance(grader.key, LiveKey)
-    for problem in starter_problems(grader, exercise):  # it may still hold the solution
-        raise CourseError(problem)
-    return {str(path): data.hex() for path, data in recorded_files(grader.key, exercise).items()}
+    yield starter_problems(grader, exercise)  # a starter may still hold the solution
+    yield _recorded(grader.key, exercise)
+
+
+def _recorded(key: LiveKey, exercise: str) -> Step:
+    for path, content in recorded_files(key, exercise).items():
+        yield str(path), content.hex()
 
 
 def write_handout(folder: Path, files: dict[Path, bytes]) -> list[Path]:

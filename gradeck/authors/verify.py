@@ -5,7 +5,7 @@ from functools import partial
 
 from gradeck import terminal
 from gradeck.assignments import read_assignments
-from gradeck.authors.jobs import for_each
+from gradeck.authors.jobs import Step, for_each
 from gradeck.authors.lessons import lesson_problems
 from grader.course.folder import Course
 from grader.engine import Grader
@@ -24,11 +24,11 @@ from grader.verify.proofs import (
 
 def verify(course: Course, exercises: tuple[str, ...], seeds: range) -> bool:
     key = LiveKey(course)
-    found = for_each(partial(_verified, seeds), f"verify {seeds}", course, exercises)
+    found = for_each(partial(_proofs, seeds), f"verify {seeds}", course, exercises)
     # A leak may be in any file of the checks, so that search is never remembered.
     sound = [
         _told(name, problems or _collected(leak_problems(key, name)))
-        for name, problems in zip(exercises, found, strict=True)
+        for name, (problems, _) in zip(exercises, found, strict=True)
     ]
     sound.append(_told("lessons", _collected(lesson_problems(key, exercises))))
     for starter in sorted(course.settings_file.parent.glob("*.py")):
@@ -40,21 +40,18 @@ def verify(course: Course, exercises: tuple[str, ...], seeds: range) -> bool:
     return all(sound)
 
 
-def _verified(seeds: range, grader: Grader, exercise: str) -> list[str]:
-    return _collected(_problems(grader, exercise, seeds))
-
-
-def _problems(grader: Grader, exercise: str, seeds: range) -> Iterator[str]:
+def _proofs(seeds: range, grader: Grader, exercise: str) -> Iterator[Step]:
     key = grader.key
     assert isinstance(key, LiveKey)
     for task in key.syllabus.tasks(exercise):
-        yield from case_problems(key, task)
-    yield from submission_problems(grader, exercise, seeds)
-    yield from starter_problems(grader, exercise)
-    yield from stray_problems(key, exercise)
+        yield case_problems(key, task)
+    yield submission_problems(grader, exercise, seeds)
+    yield starter_problems(grader, exercise)
+    yield stray_problems(key, exercise)
     for task in key.syllabus.tasks(exercise):
-        yield from gradient_problems(key, task, seeds)
-        yield from mistake_problems(key, task, seeds)
+        yield gradient_problems(key, task, seeds)
+        for name in dict.fromkeys(mistake.id for mistake in key.known_mistakes(task)):
+            yield mistake_problems(key, task, name, seeds)
 
 
 def _collected(problems: Iterator[str]) -> list[str]:

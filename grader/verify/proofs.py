@@ -1,14 +1,15 @@
 """The cases, the references, the starters and the known mistakes are each what they claim to be."""
 
 import ast
-from collections.abc import Container, Iterable, Iterator, Sequence
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from grader.authoring import Gradient, Task
-from grader.course.syllabus import PUBLIC, Seed, Signature
+from grader.course.syllabus import PUBLIC, Signature
 from grader.diagnosis.known import closest
 from grader.engine import Grader
 from grader.errors import MachineError
@@ -16,7 +17,7 @@ from grader.gradcheck.examination import Examination
 from grader.gradients.declared import claims, surface_of
 from grader.marking.key import LiveKey
 from grader.marking.runners import Runner
-from grader.marking.runs import CallFailed, Trial, run_trials
+from grader.marking.runs import CallFailed, Run, Trial, run_trials
 from grader.sandbox.worker.plain import encode, to_plain
 from grader.submission.files import Submission
 from grader.values import children, leaves, part_at
@@ -195,33 +196,36 @@ def stray_problems(key: LiveKey, exercise: str) -> Iterator[str]:
         )
 
 
-def mistake_problems(key: LiveKey, task: Task, seeds: Sequence[int]) -> Iterator[str]:
+def mistake_problems(key: LiveKey, task: Task, name: str, seeds: Sequence[int]) -> Iterator[str]:
+    """Of every variant of the task's known mistake with that id."""
     path = key.mistakes_file(key.syllabus.exercise_of(task.name))
     mistakes, numbers = key.known_mistakes(task), range(len(key.trials(task, PUBLIC)))
     for (mistake, code), candidate in zip(key.mistakes(task), mistakes, strict=True):
+        if mistake.id != name:
+            continue
         runs = list(map(candidate.run, numbers))
-        faults = [a.fault.text for a in runs if a.fault]
-        match = closest(runs, mistakes)
+        faults = [run.fault.text for run in runs if run.fault]
+        calls = {run.trial.check.name: len(run.calls) for run in runs if _shows(run)}
         runner = key.runner(**{task.name: code})
-        likely = {a.trial.check.name for a in runs if not a.passed}
         if typo := next((text for text in faults if text.startswith(_TYPING_ERRORS)), None):
-            yield f"{path}: the mistake {mistake.id} raises {typo}. Fix its code."
-        elif any(not _fails(key, task, runner, seed, likely) for seed in (PUBLIC, *seeds)):
+            yield f"{path}: the mistake {name} raises {typo}. Fix its code."
+        elif not (calls and all(_fails(key, task, runner, seed, calls) for seed in seeds)):
             yield (
-                f"{path}: the mistake {mistake.id} can pass every check of {task.name}. "
+                f"{path}: the mistake {name} can pass every check of {task.name}. "
                 f"Add a check to {key.syllabus.checks_file(task.name)} that always shows it."
             )
-        elif match and match.mistake.id != mistake.id:
+        elif (match := closest(runs, mistakes)) and match.mistake.id != name:
             yield (
-                f"{path}: {mistake.id} behaves like {match.mistake.id} on every case of "
+                f"{path}: {name} behaves like {match.mistake.id} on every case of "
                 f"{task.name}. Give them one id, or add a check that tells them apart."
             )
 
 
-def _fails(
-    key: LiveKey, task: Task, runner: Runner, seed: Seed, likely: Container[str] = ()
-) -> bool:
-    """Tries the `likely` checks first, as one failure is enough."""
-    trials = sorted(key.trials(task, seed), key=lambda trial: trial.check.name not in likely)
-    runs = (run_trials(key.syllabus, [trial], runner)[0] for trial in trials)
-    return any(not a.passed or a.changed.difference(task.may_change) for a in runs)
+def _fails(key: LiveKey, task: Task, runner: Runner, seed: int, calls: Mapping[str, int]) -> bool:
+    """One failure is enough, so this starts with the check that showed one in the fewest calls."""
+    trials = sorted(key.trials(task, seed), key=lambda trial: calls.get(trial.check.name, math.inf))
+    return any(_shows(run_trials(key.syllabus, [trial], runner)[0]) for trial in trials)
+
+
+def _shows(run: Run) -> bool:
+    return not run.passed or bool(run.changed.difference(run.trial.task.may_change))
