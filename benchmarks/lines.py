@@ -23,6 +23,7 @@ from grader.results import Verdict
 from grader.submission.files import Submission
 from tests.course import students
 
+OUTCOMES = ("repaired", "singled out", "raised", "other", "none")
 IMPORT = "import numpy as np\n"
 CHECKS = """\
 import numpy as np
@@ -73,7 +74,7 @@ def other_course(root: Path) -> list[Attempt]:
             assert line, f"{name}: {old}"
             work = Submission({f"{exercise}.py": wrong.encode()})
             attempts.append(Attempt(exercise, name, work, line, number % 2 == 1))
-    settings = f'id = "slips"\ntitle = "Slips"\nexercises = {exercises}\n[limits]\ncpu_seconds = 1'
+    settings = f'id = "slips"\ntitle = "Slips"\nexercises = {exercises}\n[limits]\ncpu_seconds = 5'
     (root / "exercises" / "course.toml").write_text(settings)
     return attempts
 
@@ -106,8 +107,14 @@ def checked(root: Path, attempts: Iterable[Attempt]) -> Iterator[tuple[Attempt, 
 
 
 def outcome(attempt: Attempt, verdict: Verdict) -> str:
-    lines = {slip.location.text for slip in verdict.slips}
-    return "none" if not lines else "right" if lines == {attempt.wrong_line} else "other"
+    """A line that merely raised is not called the cause, so it is not a wrong one."""
+    if verdict.slips:
+        lines = {slip.location.text for slip in verdict.slips}
+        return "repaired" if lines == {attempt.wrong_line} else "other"
+    is_right = verdict.location and verdict.location.text == attempt.wrong_line
+    if verdict.location and "likeliest" in verdict.message:
+        return "singled out" if is_right else "other"
+    return "raised" if is_right else "none"
 
 
 def rows(title: str, root: Path, attempts: list[Attempt]) -> Iterator[tuple[object, ...]]:
@@ -119,7 +126,8 @@ def rows(title: str, root: Path, attempts: list[Attempt]) -> Iterator[tuple[obje
         yield (
             f"{title}, {'held out' if is_held_out else 'used for tuning'}",
             len(found),
-            *(f"{outcomes.count(word) / len(found):.0%}" for word in ("right", "other", "none")),
+            f"{sum(map(outcomes.count, OUTCOMES[:3])) / len(found):.0%}",
+            *(f"{outcomes.count(word) / len(found):.0%}" for word in OUTCOMES),
             f"{1000 * statistics.median(times):.0f} ms",
             f"{1000 * statistics.quantiles(times, n=10)[-1]:.0f} ms",
         )
@@ -128,7 +136,7 @@ def rows(title: str, root: Path, attempts: list[Attempt]) -> Iterator[tuple[obje
 def main() -> None:
     with harness.scratch() as folder:
         harness.print_table(
-            ("One-line slips", "Number", "At their line", "At another", "None", "Median", "90%"),
+            ("One-line slips", "Number", "At their line", *OUTCOMES, "Median", "90%"),
             [
                 *rows("The built-in course", folder / "a", built_in_course(folder / "a")),
                 *rows("Other tasks", folder / "b", other_course(folder / "b")),

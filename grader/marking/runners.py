@@ -14,7 +14,7 @@ from grader.limits import Limits
 from grader.sandbox.launcher import Spawner
 from grader.sandbox.remote import RemoteWorker
 from grader.sandbox.worker.calling import Lookup, make_call
-from grader.sandbox.worker.editing import EditedCall, Trace
+from grader.sandbox.worker.editing import EditedCall
 from grader.sandbox.worker.messages import Call, Fault, Load, Loaded, Outcome
 from grader.submission.program import Program
 
@@ -103,7 +103,7 @@ class WorkerRunner:
         assert self._worker, "begin() comes first"
         return self._worker.run(calls)
 
-    def run_edited(self, calls: Sequence[EditedCall]) -> list[tuple[Outcome, Trace, int]]:
+    def run_edited(self, calls: Sequence[EditedCall]) -> list[bytes]:
         assert self._worker, "begin() comes first"
         return self._worker.run_edited(calls)
 

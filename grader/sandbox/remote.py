@@ -88,9 +88,9 @@ class RemoteWorker:
         outcomes = self._replies([call.packed for call in calls], read_outcome)
         return outcomes + [Outcome(fault=self.fatal)] * (len(calls) - len(outcomes))
 
-    def run_edited(self, calls: Sequence[EditedCall]) -> list[tuple[Outcome, Trace, int]]:
-        """Each outcome with its trace and the work of reading it, until the worker ends."""
-        return self._replies(calls, _traced_outcome)
+    def run_edited(self, calls: Sequence[EditedCall]) -> list[bytes]:
+        """A reply for `read_traced` to each call, until the worker ends."""
+        return self._replies(calls, bytes)
 
     def _replies(self, calls: Sequence[object], read: Callable[[bytes], _Reply]) -> list[_Reply]:
         replies: list[_Reply] = []
@@ -197,12 +197,13 @@ def read_outcome(reply: bytes) -> Outcome:
     raise ValueError("not an outcome")
 
 
-def _traced_outcome(reply: bytes) -> tuple[Outcome, Trace, int]:
+def read_traced(reply: bytes) -> tuple[Outcome, Trace, int]:
+    """An edited call's outcome, its trace, and the work of reading them."""
     trace, _, outcome = reply.partition(b"\n")
     size = len(reply) + _JSON_WEIGHT * outcome.find(b"\n")
+    if trace.isdigit():
+        return read_outcome(outcome), Trace(int(trace)), size
     match decode(trace):
-        case int(steps) if steps >= 0:
-            return read_outcome(outcome), Trace(steps), size
         case (int(steps), list(lines), dict(kinds), dict(shapes)) if steps >= 0:
             known = {str(name): kind for name, kind in kinds.items() if kind in get_args(Kind)}
             seen = Trace(

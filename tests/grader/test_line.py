@@ -188,7 +188,7 @@ def test_a_notebook_names_the_cell_and_counts_letters_not_bytes(grader):
 @pytest.mark.parametrize(
     "change",
     [
-        ("np.tanh(Z) / scale", "np.tanh(Z) / scale + 0.37 * np.cos(Z) + Z**3 + 4"),
+        ("np.tanh(Z) / scale", "np.cos(Z + 0.37) ** 3 / (scale + 4)"),
         ("6 * 7", "6 + 7"),  # an edit would give a fixed answer away
         (
             "    Z = centred(X) @ W + b",

@@ -3,13 +3,12 @@
 import ast
 import heapq
 import re
-from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from itertools import count
 from typing import NamedTuple
 
 from grader.diagnosis.line.edits import RULES
-from grader.diagnosis.line.edits.rule import Rule
+from grader.diagnosis.line.edits.rule import Edits, Rule
 from grader.diagnosis.line.source import Edit, Unit
 
 _FAVOURED = {
@@ -26,7 +25,7 @@ _FAVOURED = {
     "IndexError": "bounds off-by-one",
 }
 """The kinds of slip that cost less, by what the diagnosis saw."""
-_FAVOUR, _MISFIT, _UPSTREAM = 0.7, 2, 2
+_FAVOUR, _MISFIT = 0.7, 2
 
 
 class Candidate(NamedTuple):
@@ -51,13 +50,21 @@ class Candidates:
         symptom: str | None,
         forbidden: Collection[str],
         first: Candidate | None,
+        is_one_line: bool,
     ) -> None:
         """With `first`, these are second edits, which must leave its text alone."""
         self._nodes = [(unit, node) for unit in units for node in unit.nodes if unit.has_run(node)]
+        if first and is_one_line:
+            place = first.unit.patch, first.statement.lineno
+            self._nodes = [
+                (u, n) for u, n in self._nodes if (u.patch, u.statements[n].lineno) == place
+            ]
         self._first = first
         self._forbidden = [rf"\b{re.escape(name.rpartition('.')[2])}\b" for name in forbidden]
         favoured = _FAVOURED.get(symptom or "", "").split()
         misfit = "form" if units and units[0].scope.has_right_form else "numbers"
+        if misfit == "numbers" and units and not units[0].scope.has_arrays:
+            misfit = ""  # a wrong number may well give a list of the wrong length
         self._rules = [
             (
                 rule.cost - _FAVOUR * (rule.kind in favoured) + _MISFIT * (rule.effect == misfit),
@@ -67,12 +74,15 @@ class Candidates:
         ]
         self._rules.sort(key=lambda pair: pair[0])
         self._heap: list[Candidate] = []
+        self._following: dict[int, tuple[float, Edits]] = {}
         self._numbers = count()
         self._tried: set[object] = set()
-        self._postponed: set[int] = set()
-        self._harm: Counter[ast.stmt] = Counter()
+        self._delays: dict[int, float] = {}
 
-    def take(self, size: int, ceiling: float) -> list[Candidate]:
+    def take(
+        self, size: int, ceiling: float, doubt: Callable[[ast.stmt], float]
+    ) -> list[Candidate]:
+        """`doubt` gives what to add to the cost of a statement's edits."""
         batch: list[Candidate] = []
         while len(batch) < size:
             cheapest = self._heap[0].cost if self._heap else float("inf")
@@ -82,22 +92,49 @@ class Candidates:
                 break
             else:
                 best = heapq.heappop(self._heap)
-                if self._harm[best.statement] >= 4 and best.number not in self._postponed:
-                    self._postponed.add(best.number)
-                    heapq.heappush(self._heap, best._replace(cost=best.cost + _UPSTREAM))
-                elif self._may_try(best):
+                if (more := doubt(best.statement) - self._delays.get(best.number, 0)) > 0.01:
+                    self._delays[best.number] = doubt(best.statement)
+                    heapq.heappush(self._heap, best._replace(cost=best.cost + more))
+                    continue
+                if following := self._following.pop(best.number, None):
+                    self._push_next(best, following)
+                if self._may_try(best):
                     batch.append(best)
+                    if best.cost < 6:
+                        self.repeat(best, 0.5 if best.cost < 3 else 1)
         return batch
-
-    def note(self, candidate: Candidate, does_harm: bool) -> None:
-        """A statement whose edits keep spoiling the right parts of a result is probably right."""
-        self._harm[candidate.statement] += 1 if does_harm else -2
 
     def _propose(self, cost: float, rule: Rule) -> None:
         for unit, node in self._nodes:
-            for edit in rule.propose(unit, node) if isinstance(node, rule.nodes) else ():
-                fields = next(self._numbers), rule, unit, unit.statements[node], edit
-                heapq.heappush(self._heap, Candidate(cost + edit.cost, *fields))
+            if isinstance(node, rule.nodes):
+                edits, statement = rule.propose(unit, node), unit.statements[node]
+                for edit in edits:
+                    number = self._push(cost + edit.cost, rule, unit, statement, edit)
+                    if rule.is_ordered:
+                        self._following[number] = cost, edits
+                        break
+
+    def _push(self, cost: float, rule: Rule, unit: Unit, statement: ast.stmt, edit: Edit) -> int:
+        number = next(self._numbers)
+        heapq.heappush(self._heap, Candidate(cost, number, rule, unit, statement, edit))
+        return number
+
+    def _push_next(self, last: Candidate, following: tuple[float, Edits]) -> None:
+        cost, edits = following
+        if edit := next(edits, None):
+            number = self._push(cost + edit.cost, last.rule, last.unit, last.statement, edit)
+            self._following[number] = following
+
+    def repeat(self, one: Candidate, more: float) -> None:
+        """Who makes a slip once in a line often makes it throughout."""
+        if edit := one.unit.repeated(one.edit, one.statement):
+            self._push(
+                one.cost - self._delays.get(one.number, 0) + more,
+                one.rule,
+                one.unit,
+                one.statement,
+                edit,
+            )
 
     def _may_try(self, candidate: Candidate) -> bool:
         first, (start, end) = self._first, candidate.edit.span

@@ -1,38 +1,42 @@
 """Looks for the cheapest edit, or pair of edits, that makes a task pass its public cases.
 
-Edits are screened on one failing case. One that cures it must then pass all the others, which
-played no part in choosing it.
+If there is none, the edits that were tried may still single out a line.
 """
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from grader.diagnosis.explain import has_one_answer, most_telling_first
-from grader.diagnosis.line.candidates import Candidate, Candidates
-from grader.diagnosis.line.source import editable
-from grader.diagnosis.line.testing import Patches, Tester, WorkerEnded, is_out_of_steps
-from grader.marking.compare import WrongForm
+from grader.diagnosis.line.candidates import Candidate
+from grader.diagnosis.line.rounds import Partial, Round
+from grader.diagnosis.line.testing import Tester, WorkerEnded
 from grader.marking.judge import Marking
 from grader.marking.key import Key
 from grader.marking.runs import Run, changed_arguments
-from grader.results import Slip, Verdict
+from grader.results import Location, Slip, Verdict
 
-_BUDGET = 350_000
+_BUDGET = 330_000
 """Units of work for one task: see `testing.py`."""
-_SHARE_OF_SINGLE_EDITS, _SHARE_OF_EACH_PAIR = 0.8, 0.2
 _SHARE_OF_TIME = 0.4
 """Of a task's CPU time. It stops an edit that hangs inside a library, where no step counts."""
-_CHEAP, _MAX_COST, _MAX_COST_OF_A_PAIR, _MAX_COST_IN_A_PAIR = 1.75, 7, 6.5, 3.7
-_MAX_FIRST_EDITS = 4
+_CHEAP, _MAX_COST_OF_A_PAIR, _MAX_COST_IN_A_PAIR, _MAX_COST_ON_ONE_LINE = 1.75, 6.5, 3.7, 5
+_STAGES = ((4, 0.25), (5.5, 0.5), (9, 0.8))
+"""Up to which cost, and to which share of the budget, single edits go on between rankings."""
+_MAX_FIRST_EDITS, _SHARE_OF_EACH_PAIR = 4, 0.08
 _TOO_LARGE = ("MemoryError", "OverflowError: the result")
-_TIE = 0.05
-"""If edits on two lines both cure the code, and their costs are this close, neither is shown."""
+
+
+class _Found(NamedTuple):
+    cure: Sequence[Candidate] = ()
+    """The edits that make the task pass together."""
+    places: Sequence[tuple[str, int]] = ()
+    """Otherwise the lines of cures that are equally good, or the one line that stands out."""
 
 
 def with_line(key: Key, marking: Marking, verdict: Verdict, effort: float) -> Verdict:
-    """The verdict with its slips, if any are found."""
+    """The verdict with its slips or its likeliest line, if any are found."""
     marking = replace(marking, runs=[run for run in marking.runs if not run.test])
     if marking.task.has_tests and all(run.passed for run in marking.runs):
         return verdict
@@ -45,13 +49,15 @@ def with_line(key: Key, marking: Marking, verdict: Verdict, effort: float) -> Ve
     try:
         marking.runner.begin(_SHARE_OF_TIME)
         with warnings.catch_warnings(action="ignore"):  # measures meet odd results
-            slips = _Search(key, marking, runs, verdict.mistake or error, effort).slips()
+            found = _Search(key, marking, runs, verdict.mistake or error, effort).found()
+        slips = _slips(marking, found.cure)
     except (WorkerEnded, Exception):  # whatever the code is like, advice must not cost a verdict
         return verdict
     finally:
         marking.runner.close()  # edited code may have left anything behind
     if not slips:
-        return verdict
+        locate = marking.runner.program.sources.locate
+        return _with_places(verdict, [locate(*place) for place in found.places])
     message, stopped = verdict.message, verdict.location
     if stopped and str(stopped) not in (str(slip.location) for slip in slips):
         message += f" It stops in {stopped}."
@@ -59,6 +65,31 @@ def with_line(key: Key, marking: Marking, verdict: Verdict, effort: float) -> Ve
     is_known = any(known.id == verdict.mistake for known in key.known_mistakes(marking.task))
     hint = verdict.hint if is_known or stopped else ""
     return replace(verdict, message=message, hint=hint, location=slips[0].location, slips=slips)
+
+
+def _with_places(verdict: Verdict, places: list[Location | None]) -> Verdict:
+    match places:
+        case [Location() as place] if not verdict.location:
+            said = f"The likeliest cause is line {place.line}."
+            return replace(verdict, message=f"{verdict.message} {said}", location=place)
+        case [Location() as one, Location() as other]:
+            is_beside = (one.file, one.cell) == (other.file, other.cell)
+            second = f"line {other.line}" if is_beside else f"in {other}"
+            said = f"A small change in {one} or {second} would make it pass."
+            return replace(verdict, message=f"{verdict.message} {said}")
+    return verdict
+
+
+def _slips(marking: Marking, cure: Sequence[Candidate]) -> tuple[Slip, ...]:
+    slips = []
+    for part in sorted(cure, key=lambda part: (part.place, part.edit.span)):
+        location = marking.runner.program.sources.locate(*part.place)
+        if not location:
+            return ()
+        location = replace(location, span=part.unit.columns(part.edit, location.text))
+        edit = part.unit.shown([other.edit for other in cure if other.place == part.place])
+        slips.append(Slip(part.rule.kind, part.rule.sentence, location, edit))
+    return tuple(slips)
 
 
 def _is_worth_a_search(marking: Marking, verdict: Verdict) -> bool:
@@ -80,143 +111,54 @@ class _Search:
     def __init__(
         self, key: Key, marking: Marking, runs: list[Run], symptom: str | None, effort: float
     ) -> None:
-        self.marking, self.runs, self.symptom = marking, runs, symptom
-        self.tester, self.budget = Tester(key.syllabus, marking.runner), effort * _BUDGET
-        self._may_change = {*marking.task.may_change}
+        self._marking, self._runs, self._symptom = marking, runs, symptom
+        self._budget, self._is_whole = effort * _BUDGET, effort >= 1
+        may_change = {*marking.task.may_change}
         if not all(run.passed for run in runs):  # a changed argument is then a slip of its own
-            self._may_change.update(changed_arguments(marking.task, runs))
+            may_change.update(changed_arguments(marking.task, runs))
+        self._tester = Tester(key.syllabus, marking.runner, may_change, 2 * self._budget)
 
-    def is_wrong(self, run: Run) -> bool:
-        return not run.passed or bool(run.changed - self._may_change)
+    def found(self) -> _Found:
+        """Cheap edits, cheap pairs, all other edits, all other pairs, and then the evidence."""
+        wrong = list(filter(self._tester.is_wrong, self._runs))
+        if not wrong:
+            return _Found()
+        wrong.sort(key=lambda run: (not run.trial.call, len(run.calls) > 4))
+        singles = Round(self._tester, self._marking, self._symptom, self._runs, wrong)
+        singles.advance(_CHEAP, self._budget)
+        # Whole numbers and truth values are too often right by chance for this.
+        if not singles.cures and self._tester.has_arrays:
+            firsts = (p for p in singles.partial if max(p.rank, p.first.cost) <= _CHEAP)
+            if found := self._pair(firsts, _CHEAP):
+                return found
+        for ceiling, share in _STAGES:
+            if not singles.cures:
+                singles.advance(ceiling, share * self._budget)
+            if not singles.cures:
+                singles.rank_lines()
+        if len(singles.cures) == 1:
+            return _Found(singles.cures)
+        if singles.cures:
+            return _Found(places=sorted(cure.place for cure in singles.cures))
+        firsts = (p for p in singles.partial if p.first.cost <= _MAX_COST_IN_A_PAIR)
+        near = (Partial(rank, first, wrong) for rank, first in singles.suspects.nearest())
+        found = self._pair(near, _MAX_COST_ON_ONE_LINE, is_one_line=True)
+        found = found or self._pair(firsts, _MAX_COST_IN_A_PAIR)
+        likeliest = self._is_whole and singles.suspects.likeliest()
+        return found or _Found(places=[likeliest] if likeliest else [])
 
-    def slips(self) -> tuple[Slip, ...]:
-        """Cheap edits, cheap pairs, all other edits, and then all other pairs."""
-        if not (wrong := list(filter(self.is_wrong, self.runs))):
-            return ()
-        singles, pairs = _Round(self, wrong, None), dict[int, _Round]()
-        for ceiling, in_a_pair in ((_CHEAP, _CHEAP), (_MAX_COST, _MAX_COST_IN_A_PAIR)):
-            singles.advance(ceiling, self.budget)
-            if singles.cures:
-                return self._as_slips(singles.cures) if len(singles.cures) == 1 else ()
-            if ceiling == _CHEAP and not self.tester.has_arrays:
-                continue  # whole numbers and truth values are too often right by chance
-            firsts = [p for p in singles.partial if p.rank <= ceiling and p.first.cost <= in_a_pair]
-            for _, first, left in sorted(firsts, key=lambda p: p[:2])[:_MAX_FIRST_EDITS]:
-                if self.tester.work >= self.budget:
-                    break
-                pair = pairs[first.number] = pairs.get(first.number) or _Round(self, left, first)
-                limit = min(self.budget, self.tester.work + self.budget * _SHARE_OF_EACH_PAIR)
-                pair.advance(min(in_a_pair, _MAX_COST_OF_A_PAIR - first.cost), limit)
-                if pair.cures:
-                    return self._as_slips([first, *pair.cures]) if len(pair.cures) == 1 else ()
-        return ()
-
-    def _as_slips(self, cures: Sequence[Candidate]) -> tuple[Slip, ...]:
-        slips = []
-        for cure in sorted(cures, key=lambda cure: (cure.place, cure.edit.span)):
-            location = self.marking.runner.program.sources.locate(*cure.place)
-            if not location:
-                return ()
-            location = replace(location, span=cure.unit.columns(cure.edit, location.text))
-            edit = cure.unit.shown(other.edit for other in cures if other.place == cure.place)
-            slips.append(Slip(cure.rule.kind, cure.rule.sentence, location, edit))
-        return tuple(slips)
-
-
-class _Partial(NamedTuple):
-    """An edit that cures a part."""
-
-    rank: float
-    first: Candidate
-    left: list[Run]
-
-
-class _Round:
-    """Tries edits on one failing case, on top of `first` if there is one."""
-
-    def __init__(self, search: _Search, wrong: list[Run], first: Candidate | None) -> None:
-        self._search, self._tester, self._first = search, search.tester, first
-        self._trial = min(wrong, key=lambda run: (not run.trial.call, len(run.calls) > 4)).trial
-        self._others = [run for run in wrong if run.trial is not self._trial]
-        self._right = [run for run in search.runs if all(run.trial is not w.trial for w in wrong)]
-        for _ in range(2):  # code that keeps state may be right the first time
-            self._before, seen, self._steps = self._tester.watch(_patches(first), self._trial)
-            if is_steady := search.is_wrong(self._before):
+    def _pair(
+        self, firsts: Iterable[Partial], ceiling: float, is_one_line: bool = False
+    ) -> _Found | None:
+        tester, budget = self._tester, self._budget * (0.93 if is_one_line else 1.1)
+        for _, first, left in sorted(firsts, key=lambda p: p[:2])[:_MAX_FIRST_EDITS]:
+            if tester.work >= budget:
                 break
-        self._parts = _wrong_parts(self._before)
-        has_right_form = not self._before.fault and not any(self._parts.values())
-        # If the case passes as it is, edits would prove nothing.
-        units = editable(search.marking, seen, has_right_form) if is_steady else []
-        self._candidates = Candidates(units, search.symptom, search.marking.task.forbidden, first)
-        self.cures: list[Candidate] = []
-        """The cheapest one, and those on other lines that tie with it."""
-        self.partial: list[_Partial] = []
-
-    def advance(self, ceiling: float, limit: float) -> None:
-        """Goes on up to this cost of an edit, and this much work in all."""
-        size = 3
-        while self._tester.work < limit * (_SHARE_OF_SINGLE_EDITS if self.partial else 1):
-            size = min(2 * size, 24) if self._trial.call else 1
-            if not (batch := self._candidates.take(size, ceiling)):
-                return
-            edits = [_patches(self._first, candidate) for candidate in batch]
-            runs = self._tester.each_edit(edits, self._trial, self._steps)
-            for candidate, patches, run in zip(batch, edits, runs, strict=True):
-                if candidate.cost > ceiling or candidate.place in (c.place for c in self.cures):
-                    continue
-                if self._search.is_wrong(run):
-                    self._learn_from(candidate, run)
-                elif self._is_confirmed(candidate, patches):
-                    self.cures.append(candidate)
-                    ceiling = min(ceiling, candidate.cost + _TIE)
-
-    def _learn_from(self, candidate: Candidate, run: Run) -> None:
-        before, parts = self._before, self._parts
-        if self._first or parts == {(): False}:  # a result in one piece has no parts to cure
-            return
-        left = _wrong_parts(run)
-        gains_form = (before.fault or any(parts.values())) and not any(left.values())
-        if self._tester.has_arrays and not (run.fault or before.fault):
-            self._candidates.note(candidate, does_harm=not left.keys() <= parts.keys())
-        if run.fault:
-            goes_on = before.fault and run.fault.line > before.fault.line
-            doubt = 2.0 if goes_on and not is_out_of_steps(run) else None
-        elif left.keys() < parts.keys():
-            doubt = -1
-        elif gains_form or before.fault or (before.value is None and run.value is not None):
-            doubt = 1 if gains_form else 1.5
-        else:
-            doubt = None
-        if doubt is not None:
-            self.partial.append(_Partial(candidate.cost + doubt, candidate, [run, *self._others]))
-
-    def _is_confirmed(self, candidate: Candidate, patches: Patches) -> bool:
-        def still_wrong(runs: list[Run]) -> list[Run]:
-            again = self._tester.each_trial(patches, [run.trial for run in runs], self._steps)
-            return list(filter(self._search.is_wrong, again))
-
-        if self._tester.work > 2 * self._search.budget:
-            return False
-        # A case that refutes one edit is likely to refute the next, so it moves to the front.
-        if harmed := still_wrong(self._right[:1]) or still_wrong(self._right[1:]):
-            self._right.sort(key=lambda run: run.trial is not harmed[0].trial)
-            return False
-        if (left := still_wrong(self._others)) and not self._first:
-            rank = candidate.cost + 2 * len(left) / (len(self._others) + 1) - 1
-            self.partial.append(_Partial(rank, candidate, left))
-        return not left
-
-
-def _patches(*candidates: Candidate | None) -> Patches:
-    by_unit: dict[object, list[Candidate]] = {}
-    for candidate in filter(None, candidates):
-        by_unit.setdefault(candidate.unit.patch, []).append(candidate)
-    return tuple(same[0].unit.patched(c.edit for c in same) for same in by_unit.values())
-
-
-def _wrong_parts(run: Run) -> dict[object, bool]:
-    """Each part of the result that is wrong, and whether even its form is."""
-    if run.fault or not run.trial.call:
-        return {measure.name: False for measure in run.missed}
-    differences = run.trial.comparer.differences(run.value, run.trial.expected)
-    return {part.where: isinstance(part, WrongForm) for part in differences}
+            pair = Round(tester, self._marking, self._symptom, self._runs, left, first, is_one_line)
+            limit = tester.work + self._budget * _SHARE_OF_EACH_PAIR / (1 + is_one_line)
+            pair.advance(
+                ceiling if is_one_line else min(ceiling, _MAX_COST_OF_A_PAIR - first.cost), limit
+            )
+            if pair.cures:
+                return _Found([first, *pair.cures] if len(pair.cures) == 1 else ())
+        return None

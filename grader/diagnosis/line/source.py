@@ -4,22 +4,24 @@ import ast
 import re
 import warnings
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
 from typing import Any, NamedTuple
 
 from grader.marking.judge import Marking
-from grader.sandbox.worker.editing import Kind, Patch, Trace
+from grader.sandbox.worker.editing import GAP, Kind, Patch, Trace
 from grader.sandbox.worker.messages import Statement
 
 Span = tuple[int, int]
 """The bounds of a slice of a unit's source."""
 ARRAYS = ("matrix", "vector")
 NUMERIC = (*ARRAYS, "number", "integer")
+SIZED = (*ARRAYS, "collection", "text")
 _OPEN, _CLOSE = "\ud800", "\ud801"
 """Brackets that are shown only where they are needed. No student's source holds these."""
+_NEEDS_ITS_FUNCTION = re.compile(r"\b(?:for|lambda|super|yield|await)\b|:=|__")
 _SKIPPED_FIELDS = ("annotation", "returns", "ctx", "op", "ops", "decorator_list", "pattern")
 _MAX_UNIT_CHARACTERS, _MAX_SHOWN_CHARACTERS = 20_000, 2000
 
@@ -47,8 +49,11 @@ class Scope:
 
     kinds: Mapping[str, Kind]
     shapes: Mapping[str, str]
+    describe: Callable[[list[str]], None]
+    """Has the worker add these expressions to `kinds` and `shapes`, unless they raise."""
     has_right_form: bool
     """Whether the failing case gave a result of the right shape."""
+    has_loops: bool
     functions: Mapping[str, int]
     """The student's own, each with its number of parameters."""
     constants: Collection[str]
@@ -78,6 +83,7 @@ class Unit:
         self.patch, self.source, self.scope, self._siblings = patch, patch.source, scope, siblings
         self._lines = self.source.split("\n")
         self._starts = [0, *accumulate(len(line) + 1 for line in self._lines)]
+        self._spans: dict[ast.AST, Span] = {}
         self._is_ascii = self.source.isascii()
         root: Any = _parsed(self.source).body[0]
         self.root: ast.stmt = root.body[0] if isinstance(root, ast.ClassDef | ast.If) else root
@@ -101,13 +107,18 @@ class Unit:
         lines = range(statement.lineno, getattr(node, "lineno", statement.end_lineno or 0) + 1)
         return any(line in self._ran for line in lines)
 
+    def is_reached(self, statement: ast.stmt) -> bool:
+        return any(n in self._ran for n in range(statement.lineno, (statement.end_lineno or 0) + 1))
+
     # Text
 
     def span(self, node: Any) -> Span:
-        return (
-            self._offset(node.lineno, node.col_offset),
-            self._offset(node.end_lineno, node.end_col_offset),
-        )
+        if node not in self._spans:
+            self._spans[node] = (
+                self._offset(node.lineno, node.col_offset),
+                self._offset(node.end_lineno, node.end_col_offset),
+            )
+        return self._spans[node]
 
     def _offset(self, line: int, column: int) -> int:
         if not self._is_ascii:  # Python counts columns in bytes
@@ -130,6 +141,47 @@ class Unit:
         """The edit that puts `text` in the node's place."""
         text = grouped(text) if isinstance(node, ast.expr) and _may_group(node) else text
         return Edit(self.span(node), text, cost, at)
+
+    def repeated(self, edit: Edit, statement: ast.stmt) -> Edit | None:
+        """The edit made wherever its text stands in the statement, if this is the first place."""
+        (start, end), (first, last) = edit.span, self.span(statement)
+        if body := getattr(statement, "body", None):
+            last = self.span(body[0])[0]
+        old = self.source[start:end]
+        if not old or old not in self.source[end:last]:
+            return self._on_both(edit) if grouped(old) in edit.text else None
+        before, after = (r"\w" if c.isalnum() or c == "_" else "*/<>=" for c in (old[0], old[-1]))
+        pattern = re.compile(f"(?<![{before}]){re.escape(old)}(?![{after}])")
+        if isinstance(statement, ast.Assign):
+            first = self.span(statement.value)[0]
+        spans = [found.span() for found in pattern.finditer(self.source, first, last)]
+        if len(spans) < 2 or spans[0] != edit.span:
+            return None
+        text = self._applied([Edit(span, edit.text) for span in spans])[1]
+        return Edit((start, spans[-1][1]), text, edit.cost, edit.focus or edit.span)
+
+    def _on_both(self, edit: Edit) -> Edit | None:
+        """What the edit puts around the first of two like parts, put around the second too."""
+        if other := self._partners.get(edit.span):
+            text = edit.text.replace(grouped(self.source[slice(*edit.span)]), self.operand(other))
+            whole = edit.span[0], self.span(other)[1]
+            text = self._within([edit, Edit(self.span(other), text)], whole)
+            return Edit(whole, text, edit.cost, edit.focus or edit.span)
+        return None
+
+    @cached_property
+    def _partners(self) -> dict[Span, ast.expr]:
+        found = {}
+        for node in self.nodes:
+            match node:
+                case (
+                    ast.Tuple([one, other])
+                    | ast.BinOp(one, _, other)
+                    | ast.Compare(one, _, [other])
+                ):
+                    if type(one) is type(other):
+                        found[self.span(one)] = other
+        return found
 
     def between(self, left: ast.AST, right: ast.AST) -> Span:
         """The operator that joins two nodes."""
@@ -167,22 +219,54 @@ class Unit:
         first, last = max(column - margin, 0), min(column - margin + end - start, len(shown))
         return (first, last) if margin >= 0 and first < last else None
 
-    def patched(self, edits: Iterable[Edit]) -> Patch:
+    def patched(self, edits: Sequence[Edit]) -> Patch:
         before, text, after = self._applied(edits)
         body = getattr(self.root, "body", [self.root])
         in_header = len(before) < self.span(body[0])[0]
         source = before + _bracketed(text) + after
         return Patch(*self.patch[:3], source, self.scope.imports, in_header)
 
-    def _applied(self, edits: Iterable[Edit]) -> tuple[str, str, str]:
-        """The source before the edits, from the first to the last of them, and after them."""
-        first, *others = sorted(edits, key=lambda edit: edit.span)
-        (start, end), text = first.span, first.text
-        for edit in others:
-            end, text = edit.span[1], text + self.source[end : edit.span[0]] + edit.text
-        return self.source[:start], text, self.source[end:]
+    def filled(self, edits: Sequence[Edit], statement: ast.stmt) -> Patch | None:
+        """A patch that is quick to compile, if the edits stay within the statement's expression."""
+        if statement not in self._gaps:
+            return None
+        (start, end), source = self._gaps[statement]
+        if not all(start <= edit.span[0] and edit.span[1] <= end for edit in edits):
+            return None
+        text = _bracketed(self._within(edits, (start, end)))
+        if "\n" in text or _NEEDS_ITS_FUNCTION.search(text):
+            return None
+        return Patch(*self.patch[:3], source, self.scope.imports, filling=f"({text})")
 
-    def shown(self, edits: Iterable[Edit]) -> str:
+    @cached_property
+    def _gaps(self) -> dict[ast.stmt, tuple[Span, str]]:
+        """Where each statement has its expression, and the source with a gap there."""
+        gaps: dict[ast.stmt, tuple[Span, str]] = {}
+        if sum(isinstance(node, ast.FunctionDef | ast.ClassDef) for node in self.nodes) == 1:
+            for node in self.nodes:
+                parts = (getattr(node, name, None) for name in ("value", "test", "iter"))
+                if (
+                    isinstance(node, ast.stmt)
+                    and not isinstance(node, ast.Expr)
+                    and (part := next(filter(None, parts), None))
+                ):
+                    start, end = self.span(part)
+                    gap = f"({GAP}" + "\n" * self.source.count("\n", start, end) + ")"
+                    gaps[node] = (start, end), self.source[:start] + gap + self.source[end:]
+        return gaps
+
+    def _applied(self, edits: Sequence[Edit]) -> tuple[str, str, str]:
+        """The source before the edits, from the first to the last of them, and after them."""
+        start, end = min(edit.span[0] for edit in edits), max(edit.span[1] for edit in edits)
+        return self.source[:start], self._within(edits, (start, end)), self.source[end:]
+
+    def _within(self, edits: Iterable[Edit], span: Span) -> str:
+        at, text = span[0], ""
+        for edit in sorted(edits, key=lambda edit: edit.span):
+            at, text = edit.span[1], text + self.source[at : edit.span[0]] + edit.text
+        return text + self.source[at : span[1]]
+
+    def shown(self, edits: Sequence[Edit]) -> str:
         """The lines that the edits change, as they then read."""
         before, text, after = self._applied(edits)
 
@@ -238,9 +322,9 @@ class Unit:
     def _attributes(self) -> list[str]:
         return re.findall(r"\bself\.\w+\b(?!\()", self._siblings)
 
-    def variables(self, node: Any) -> list[str]:
-        """Those that may have a value where the node stands."""
-        first = self.statements[node].lineno
+    def variables(self, node: ast.AST | None = None) -> list[str]:
+        """Those that may have a value where the node stands, or anywhere."""
+        first = self.statements[node].lineno if node else len(self._lines) + 1
         return [name for name, line in self._bound.items() if line < first]
 
     def is_variable(self, name: str) -> bool:
@@ -273,9 +357,9 @@ class Unit:
 
     def kind(self, node: ast.AST) -> Kind | None:
         """What an expression probably holds, by what its variables were seen to hold."""
+        if isinstance(node, ast.expr) and (seen := self.scope.kinds.get(self.text(node))):
+            return seen
         match node:
-            case ast.Name(name):
-                return self.scope.kinds.get(name)
             case ast.Attribute(ast.Name(), name) if f"self.{name}" in self.scope.kinds:
                 return self.scope.kinds[f"self.{name}"]
             case ast.Constant(value):
@@ -300,7 +384,9 @@ class Unit:
         return None
 
 
-def editable(marking: Marking, seen: Trace, has_right_form: bool) -> list[Unit]:
+def editable(
+    marking: Marking, seen: Trace, has_right_form: bool, describe: Callable[[list[str]], None]
+) -> list[Unit]:
     """The student's own code that ran, but for other tasks: those have checks of their own."""
     program, task = marking.runner.program, marking.task.name
     needed = program.needs([task], final=True).statements
@@ -314,7 +400,11 @@ def editable(marking: Marking, seen: Trace, has_right_form: bool) -> list[Unit]:
     scope = Scope(
         kinds=seen.kinds,
         shapes=seen.shapes,
+        describe=describe,
         has_right_form=has_right_form,
+        has_loops=any(
+            re.search(r"(?m)\bfor\b[^.]*\bin\b|^\s*while\b", s.text) for s in needed.values()
+        ),
         functions=_functions(
             s
             for path in sorted({p for p, _ in needed})

@@ -190,9 +190,10 @@ RELAY = b">"  # a message between a stub and the reference
 _LENGTH = struct.Struct("<I")
 
 
-def send(stream: IO[bytes], message: bytes) -> None:
+def send(stream: IO[bytes], message: bytes, flush: bool = True) -> None:
     stream.write(_LENGTH.pack(len(message)) + message)
-    stream.flush()
+    if flush:
+        stream.flush()
 
 
 def receive(stream: IO[bytes], limit: int = 2**32) -> bytes:

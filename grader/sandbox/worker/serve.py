@@ -92,6 +92,7 @@ def serve(confine: Callable[[Setup], None]) -> None:
         else:
             for call in request:
                 (worker.call if isinstance(call, bytes) else worker.call_edited)(call)
+            replies.flush()
 
 
 def warm_up() -> None:
@@ -177,12 +178,10 @@ class _Worker:
         """Answers with the trace on one line, and then the outcome."""
         trace = Trace()
         outcome = self._outcome(call.packed, self._editor.editing(call, trace))
-        seen = (
-            (trace.steps, [*trace.lines], trace.kinds, trace.shapes)
-            if call.is_watched
-            else trace.steps
-        )
-        send(self._replies, ANSWER + encode(seen) + outcome)
+        seen = b"%d\n" % trace.steps
+        if call.is_watched:
+            seen = encode((trace.steps, [*trace.lines], trace.kinds, trace.shapes))
+        send(self._replies, ANSWER + seen + outcome, flush=False)
 
     def _outcome(self, packed: bytes, around: AbstractContextManager[None]) -> bytes:
         self._clear_output()

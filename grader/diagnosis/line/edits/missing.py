@@ -1,7 +1,7 @@
 """Slips in which an expression lacks something."""
 
 import ast
-import re
+from collections.abc import Mapping
 
 from grader.diagnosis.line.edits.rule import (
     FUNCTIONS,
@@ -9,23 +9,30 @@ from grader.diagnosis.line.edits.rule import (
     REDUCTIONS,
     Edits,
     arguments_of,
-    arrays_at,
     cost_of_place,
     functions_at,
     is_factor,
     is_value,
+    loop_around,
     may_be,
     name_called,
     rule,
-    sizes_at,
     variables_at,
     with_arguments,
     wrapped,
 )
-from grader.diagnosis.line.source import ARRAYS, NUMERIC, Unit
+from grader.diagnosis.line.edits.terms import (
+    Term,
+    broadcast,
+    cheapest_first,
+    shape_of,
+    terms_at,
+    with_terms,
+)
+from grader.diagnosis.line.source import ARRAYS, NUMERIC, SIZED, Unit
 
 
-@rule(ast.expr, 1.05, "A value that is never used belongs here.", "numbers")
+@rule(ast.expr, 0.75, "A value that is never used belongs here.", "numbers")
 def unused_value(unit: Unit, node: ast.expr) -> Edits:
     if not (unit.unused and cost_of_place(unit, node) < 0.45 and may_be(unit, node, *NUMERIC)):
         return
@@ -33,7 +40,7 @@ def unused_value(unit: Unit, node: ast.expr) -> Edits:
     for name in filter(unit.unused.__contains__, unit.variables(node)):
         if unit.scope.kinds.get(name) == "function":
             forms[f"{name}(%)"] = 0
-            forms |= {f"% * {name}({array})": 0.1 for array, _ in arrays_at(unit, node)}
+            forms |= {f"% * {name}({n})": 0.1 for n, _ in variables_at(unit, node, *ARRAYS)}
         elif unit.scope.kinds.get(name) in NUMERIC:
             forms |= {f"% {sign} {name}": 0.1 for sign in "*+/-"}
     for form, cost in forms.items():
@@ -69,24 +76,6 @@ def shape(unit: Unit, node: ast.expr) -> Edits:
     for form, cost in forms.items():
         cost += 0.3 * (not isinstance(node, ast.Name)) + 1.2 * unit.scope.has_right_form
         yield unit.put(node, form.replace("%", unit.operand(node)), cost)
-
-
-@rule(ast.expr, 3.2, "This is a whole collection, where one part of it is needed.", "form")
-def missing_index(unit: Unit, node: ast.expr) -> Edits:
-    is_item = isinstance(node, ast.Subscript) and not unit.scope.has_arrays
-    if not (
-        is_value(unit, node)
-        and isinstance(node, ast.Name | ast.Attribute | ast.Subscript | ast.Call)
-    ):
-        return
-    if unit.kind(node) in (*ARRAYS, "collection", "text") or is_item:
-        indices = {"0": 0.8, "1": 0.8, "-1": 0.8, ":-1": 1.5, "1:": 1.5}
-        for name, cost in variables_at(unit, node, "integer"):
-            indices |= {name: cost / 2, f":{name}": 0.5 + cost}
-        for index, cost in indices.items():
-            yield unit.put(
-                node, f"{unit.operand(node)}[{index}]", cost + (unit.kind(node) in ARRAYS)
-            )
 
 
 @rule(ast.expr, 2, "A function is missing around this.", "numbers")
@@ -160,75 +149,122 @@ def uncalled_method(unit: Unit, node: ast.Attribute) -> Edits:
         yield unit.put(node, f"{unit.text(node)}()")
 
 
-@rule(ast.expr, 2, "A factor or a power is missing here.", "numbers")
+def _place(unit: Unit, node: ast.expr) -> float:
+    """A term is joined to a whole expression five times as often as to any one of its parts."""
+    cost = cost_of_place(unit, node)
+    return cost if isinstance(unit.parents[node], ast.stmt) else 2.2 * cost
+
+
+def _entry_by_entry(unit: Unit, node: ast.expr, forms: Mapping[str, float], idle: str) -> Edits:
+    """With each term that broadcasts. If the result's shape is right, few change the node's."""
+    own = shape_of(unit, unit.text(node))
+
+    def edits(changes_shape: bool, more: float) -> Edits:
+        def fits(term: Term) -> bool:
+            if own is None or term.shape is None:
+                return not changes_shape and term.kind in NUMERIC
+            joint = broadcast(own, term.shape)
+            return joint is not None and (joint != own) == changes_shape
+
+        costs = {form: cost + more + _place(unit, node) for form, cost in forms.items()}
+        return with_terms(unit, node, costs, lambda t: t.text not in ("0", idle) and fits(t))
+
+    return cheapest_first(edits(False, 0), edits(True, 1.2 * unit.scope.has_right_form))
+
+
+def _holds(unit: Unit, node: ast.expr, *kinds: str) -> bool:
+    """Whether it is a value of one of these kinds, for all that the worker can tell."""
+    terms_at(unit, node)  # the worker describes the node along with them
+    return is_value(unit, node) and unit.kind(node) in (*kinds, None)
+
+
+@rule(ast.expr, 2.5, "A factor or a power is missing here.", "numbers", is_ordered=True)
 def missing_factor(unit: Unit, node: ast.expr) -> Edits:
-    if not may_be(unit, node, *NUMERIC) or isinstance(node, ast.Compare):
+    if isinstance(node, ast.Compare) or not _holds(unit, node, *NUMERIC):
         return
-    factors = {"** 2": 1.4}
-    for name, cost in variables_at(unit, node, "integer"):
-        factors[f"** {name}"] = 0.5 + cost * (0.4 if unit.kind(node) == "number" else 2)
+    own, place, edits = shape_of(unit, unit.text(node)), _place(unit, node), []
+    # A power of whole numbers soon takes too long in a loop.
+    if not isinstance(node, ast.Constant) and (
+        unit.scope.has_arrays or not loop_around(unit, node)
+    ):
+        exponents = {"2", *(name for name, _ in variables_at(unit, node, "integer"))}
+        power = {"{0} ** {1}": place / 2 + 0.8 * (unit.kind(node) == "integer")}
+        edits.append(with_terms(unit, node, power, lambda term: term.text in exponents))
     if not is_factor(unit, node):
-        factors |= {"* 2": 1.5, "/ 2": 1.5}
-        inner = cost_of_place(unit, node)  # there are many of these, and they seldom go on a part
-        for size, cost in sizes_at(unit, node):
-            factors |= {f"/ {size}": 1 + cost + inner, f"* {size}": 2.2 + cost + inner}
-        for name, cost in variables_at(unit, node, *NUMERIC):
-            factors[f"* {name}"] = 1.4 * cost
-            if not re.search(rf"\b{name}\b", unit.text(node)):  # it would only cancel
-                factors[f"/ {name}"] = 0.2 + 1.4 * cost + inner
-            if unit.scope.kinds.get(name) == "number":
-                factors[f"* (1 - {name})"] = 1.4
-        for array, cost in arrays_at(unit, node):
-            factors.setdefault(f"* {array}", 0.5 + cost)
-            factors[f"* ({array} > 0)"] = 2 + cost / 2 + 2 * inner
-            factors[f"* (1 - {array})"] = 2.5 + cost / 2 + 2 * inner
-            for called, more in functions_at(unit, node):
-                factors[f"* {called}({array})"] = cost / 2 + 3 * more
-    for factor, cost in factors.items():
-        yield unit.put(node, f"{unit.operand(node)} {factor}", cost + cost_of_place(unit, node))
+        edits.append(_entry_by_entry(unit, node, {"{0} * {1}": 0, "{0} / {1}": 0.1}, "1"))
+    if own and not is_factor(unit, node):
+        left, right = {"{1} @ {0}": 1.2 + place}, {"{0} @ {1}": 1.4 + place}
+        edits += [
+            with_terms(unit, node, left, lambda t: t.shape and t.shape[-1] == own[-2:][0]),
+            with_terms(unit, node, right, lambda t: t.shape and t.shape[-2:][0] == own[-1]),
+        ]
+    yield from cheapest_first(*edits)
 
 
-@rule(ast.expr, 2.2, "A term is missing here.", "numbers")
+@rule(ast.expr, 2.6, "A term is missing here.", is_ordered=True)
 def missing_term(unit: Unit, node: ast.expr) -> Edits:
-    is_whole = isinstance(unit.parents[node], ast.stmt | ast.Tuple)
-    is_term = isinstance(getattr(unit.parents[node], "op", None), ast.Add)
-    if not may_be(unit, node, *NUMERIC) or (is_term and not is_whole):
+    parent = unit.parents[node]
+    is_inside = isinstance(parent, ast.BinOp) and isinstance(parent.op, ast.Add)
+    if isinstance(node, ast.Constant) or is_inside:
         return
-    forms = {} if unit.kind(node) == "integer" else {"1 - %": 2.1, "1 + %": 2.1, "% - 1": 2.1}
-    for name, cost in variables_at(unit, node, *NUMERIC):
-        forms |= {f"% + {name}": 1.3 * cost, f"% - {name}": 1.6 * cost}
-        if unit.scope.kinds.get(name) == "number" and is_whole:
-            for other, more in variables_at(unit, node, *ARRAYS):
-                forms |= {f"% {sign} {name} * {other}": 2 + cost + more / 2 for sign in "+-"}
-    for form, cost in forms.items():
-        yield unit.put(
-            node, form.replace("%", unit.operand(node)), cost + cost_of_place(unit, node)
-        )
+    if _holds(unit, node, *NUMERIC):
+        forms = {"{0} + {1}": 0, "{0} - {1}": 0.6, "{1} - {0}": 1.1}
+        yield from _entry_by_entry(unit, node, forms, "0")
+    elif _holds(unit, node, "collection", "text"):
+        kind, place = unit.kind(node), cost_of_place(unit, node)
+        forms = {"{0} + {1}": place, "{1} + {0}": 0.3 + place}
+        yield from with_terms(unit, node, forms, lambda term: term.kind == kind)
 
 
-@rule(ast.expr, 3, "This is not the value that is needed here.")
+@rule(ast.expr, 3.4, "This needs to be kept within a limit.", is_ordered=True)
+def missing_limit(unit: Unit, node: ast.expr) -> Edits:
+    if isinstance(node, ast.Constant | ast.Compare) or not _holds(unit, node, *NUMERIC):
+        return
+    place, library = _place(unit, node), unit.scope.library
+    is_array = unit.kind(node) in ARRAYS and library
+    names = (f"{library}.maximum", f"{library}.minimum") if is_array else ("max", "min")
+    forms = {name + "({0}, {1})": place for name in names}
+    if unit.kind(node) == "integer" and not unit.scope.has_arrays:
+        forms["{0} % {1}"] = place - 0.4
+    yield from with_terms(unit, node, forms, lambda term: term.shape == () and term.cost < 2.4)
+
+
+@rule(ast.expr, 2.9, "An index is missing here.", is_ordered=True)
+def missing_index(unit: Unit, node: ast.expr) -> Edits:
+    def is_index(term: Term) -> bool:
+        return term.kind == "integer"
+
+    def is_sized(term: Term) -> bool:
+        return term.text in term.names and term.kind in SIZED
+
+    if not isinstance(node, ast.Name | ast.Attribute | ast.Subscript | ast.Call):
+        return
+    if _holds(unit, node, *SIZED):
+        more = unit.scope.has_right_form + (unit.kind(node) in ARRAYS)
+        forms = {"{0}[{1}]": 0, "{0}[:{1}]": 0.8, "{0}[{1}:]": 0.8, "{0}[-{1}]": 1.5}
+        yield from with_terms(unit, node, {f: cost + more for f, cost in forms.items()}, is_index)
+    elif _holds(unit, node, "integer"):
+        edits = [with_terms(unit, node, {"{1}[{0}]": 0.3}, is_sized)]
+        if getattr(unit.parents[node], "slice", None) is node and unit.scope.has_arrays:
+            edits.append(with_terms(unit, node, {"{0}, {1}": 0, "{1}, {0}": 0.2}, is_index))
+        yield from cheapest_first(*edits)
+
+
+@rule(ast.expr, 2.8, "This is not the value that is needed here.", is_ordered=True)
 def expression(unit: Unit, node: ast.expr) -> Edits:
-    is_returned = isinstance(unit.parents[node], ast.Return)
-    is_kept = isinstance(node, ast.Constant | ast.Compare | ast.BoolOp) and not is_returned
-    if not is_value(unit, node):
+    if not _holds(unit, node, *SIZED, *NUMERIC, "other", "function"):
         return
-    for called, cost in functions_at(unit, node) if unit.scope.has_arrays else ():
-        for array, more in () if cost else arrays_at(unit, node):  # one that is never used
-            yield unit.put(node, f"{called}({array})", 0.3 + more / 2)
-    if is_kept:
-        return
-    options: dict[str, float] = {}
-    if is_returned or unit.kind(node) == "integer":
-        options |= {size: 0.5 + cost for size, cost in sizes_at(unit, node)}
-    if not isinstance(node, ast.Name):
-        options |= dict(variables_at(unit, node, *NUMERIC, "collection", "text"))
-    elif may_be(unit, node, *NUMERIC) and isinstance(unit.parents[node], ast.BinOp | ast.stmt):
-        options |= {"1": 1, "0": 1.3}
-    if is_returned:
-        options |= dict.fromkeys(("0", "1", "True", "False", "[]"), 1)
-    elif unit.scope.has_arrays and isinstance(node, ast.Name | ast.Subscript):
-        options |= {
-            array: cost for array, cost in arrays_at(unit, node) if not unit.is_variable(array)
-        }
-    for new, cost in options.items():
-        yield unit.put(node, new, cost if is_returned else 1.6 * cost)
+    kind, shape = unit.kind(node), shape_of(unit, unit.text(node))
+
+    def is_alike(term: Term) -> bool:
+        return term.shape == shape if shape is not None else kind in (term.kind, None)
+
+    cost = 0.6 * _place(unit, node)
+    more = 1.5 if unit.scope.has_right_form and not isinstance(node, ast.Constant) else 0.5
+    edits = [
+        with_terms(unit, node, {"{1}": cost}, is_alike),
+        with_terms(unit, node, {"{1}": cost + more}, lambda term: not is_alike(term)),
+    ]
+    if isinstance(unit.parents[node], ast.Return):
+        edits.append(unit.put(node, new, 1.1) for new in ("0", "1", "True", "False", "[]"))
+    yield from cheapest_first(*edits)

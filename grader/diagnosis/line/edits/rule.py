@@ -1,10 +1,8 @@
 """What a rule is, and the questions that rules ask of the code."""
 
 import ast
-import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import pairwise
 from types import UnionType
 from typing import Any, Literal
 
@@ -24,13 +22,21 @@ class Rule:
     sentence: str
     effect: Effect
     propose: Propose
+    is_ordered: bool
+    """Whether its edits come cheapest first. Then there may be many, as few are ever made."""
 
 
 def rule(
-    nodes: type | UnionType, cost: float, sentence: str, effect: Effect = "either"
+    nodes: type | UnionType,
+    cost: float,
+    sentence: str,
+    effect: Effect = "either",
+    is_ordered: bool = False,
 ) -> Callable[[Propose], Rule]:
     """Makes a function the rule for these nodes. Its name is the kind of slip."""
-    return lambda f: Rule(f.__name__.replace("_", "-"), nodes, cost, sentence, effect, f)
+    return lambda f: Rule(
+        f.__name__.replace("_", "-"), nodes, cost, sentence, effect, f, is_ordered
+    )
 
 
 def alike(*groups: str) -> dict[str, list[str]]:
@@ -52,7 +58,13 @@ FUNCTIONS = alike(
     *("normal uniform", "rand randn", "random standard_normal", "hstack vstack", "triu tril"),
     *("array asarray", "append extend", "append add", "remove pop", "pop popleft", "index count"),
     *("list set tuple sorted reversed", "keys values items", "sort reverse", "repeat tile"),
-    *("lower upper", "strip lstrip rstrip", "startswith endswith", "find rfind", "size ndim"),
+    *(
+        "lower upper capitalize title",
+        "strip lstrip rstrip",
+        "startswith endswith",
+        "find rfind",
+        "size ndim",
+    ),
     *("isalpha isdigit isalnum", "union intersection difference", "relu sigmoid tanh"),
     *("softmax log_softmax", "reshape transpose", "stack concatenate", "stack cat"),
 )
@@ -125,26 +137,7 @@ def variables_at(unit: Unit, node: ast.AST, *kinds: str) -> Iterator[tuple[str, 
             yield name, 0 if name in unit.unused else 1.5
 
 
-def arrays_at(unit: Unit, node: ast.AST) -> Iterator[tuple[str, float]]:
-    """Arrays: variables, their rows, what the code passed on, and items of lists that it fills."""
-    yield from variables_at(unit, node, *ARRAYS)
-    for call in unit.nodes:
-        match call:
-            case ast.Subscript(ast.Name(name), ast.Name(), ast.Load()):
-                if unit.scope.kinds.get(name) in ARRAYS:
-                    yield unit.text(call), 1.5
-            case ast.Call(ast.Name(name), [ast.BinOp() | ast.Call() as argument]):
-                if unit.is_variable(name) and call.lineno < unit.statements[node].lineno:
-                    yield unit.operand(argument), 0.5
-    for name, cost in variables_at(unit, node, "collection"):
-        if re.search(rf"\b{name}\.append\(", unit.source):
-            for index, _ in variables_at(unit, node, "integer"):
-                forms = (index, f"{index} - 1", f"-{index}", f"{index} + 1")
-                yield from ((f"{name}[{form}]", 0.3 + cost) for form in forms)
-            yield f"{name}[-1]", 0.3 + cost
-
-
-def functions_at(unit: Unit, node: ast.AST) -> Iterator[tuple[str, float]]:
+def functions_at(unit: Unit, node: ast.AST | None = None) -> Iterator[tuple[str, float]]:
     """Those of one argument that were passed in, or that the student wrote."""
     for name in unit.variables(node):
         if unit.scope.kinds.get(name) == "function":
@@ -183,23 +176,7 @@ def loop_around(unit: Unit, node: ast.AST) -> ast.For | ast.While | None:
     return loop_around(unit, parent)
 
 
-def same_reads(unit: Unit, node: ast.expr) -> list[ast.expr]:
-    """If the node is the first of several reads of a variable in its statement, all of them."""
-    same = unit.reads[unit.statements[node]].get(unit.text(node), [])
-    return same if len(same) > 1 and same[0] is node else []
-
-
-def all_replaced(unit: Unit, nodes: list[ast.expr], new: str, cost: float) -> Edit:
-    spans = list(map(unit.span, nodes))
-    gaps = (unit.source[end:start] for (_, end), (start, _) in pairwise(spans))
-    return Edit((spans[0][0], spans[-1][1]), new + new.join(gaps) + new, cost, spans[0])
-
-
 def wrapped(unit: Unit, node: ast.expr, forms: Mapping[str, float]) -> Edits:
     """Each form with the node in place of its `%`."""
-    again = same_reads(unit, node)
-    for form, cost in forms.items():
-        text = form.replace("%", unit.operand(node))
-        yield unit.put(node, text, cost + cost_of_place(unit, node) / 2)
-        if again:
-            yield all_replaced(unit, again, text, cost + 1)
+    own, place = unit.operand(node), cost_of_place(unit, node) / 2
+    return (unit.put(node, form.replace("%", own), cost + place) for form, cost in forms.items())

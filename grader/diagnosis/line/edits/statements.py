@@ -41,6 +41,9 @@ def assignment(unit: Unit, node: ast.Assign | ast.AugAssign) -> Edits:
     span = unit.between(target, node.value)
     if isinstance(node, ast.AugAssign):
         yield Edit(span, "=")
+        if unit.kind(target) in ("collection", "text") and isinstance(node.op, ast.Add):
+            name = unit.text(target)
+            yield unit.put(node, f"{name} = {unit.operand(node.value)} + {name}", 0.5, span)
         if unit.kind(target) == "collection":
             yield unit.put(node, f"{unit.text(target)}.append({unit.text(node.value)})", 0, span)
     elif isinstance(target, ast.Subscript | ast.Attribute) or unit.text(target) in unit.variables(
@@ -104,7 +107,8 @@ def unused_result(unit: Unit, node: ast.Expr) -> Edits:
     if isinstance(value, ast.Compare) and isinstance(value.ops[0], ast.Eq):
         yield Edit(unit.between(value.left, value.comparators[0]), "=")
     elif name_called(value) not in (*IN_PLACE, "print"):
-        for name in unit.reads[node]:
+        subject = subject_of(unit, value) if isinstance(value, ast.Call) else None
+        for name in [*unit.reads[node], *map(unit.text, filter(None, [subject]))]:
             yield unit.put(node, f"{name} = {unit.text(value)}", 0.2)
 
 

@@ -12,14 +12,12 @@ from grader.diagnosis.line.edits.rule import (
     REDUCTIONS,
     Edits,
     alike,
-    all_replaced,
     arguments_of,
     functions_at,
     is_value,
     may_be,
     name_called,
     rule,
-    same_reads,
     sizes_at,
     subject_of,
     variables_at,
@@ -149,7 +147,7 @@ def variable(unit: Unit, node: ast.Name | ast.Attribute) -> Edits:
     if not unit.is_variable(old):
         return
     kind, is_set = unit.kind(node), isinstance(node.ctx, ast.Store)
-    again, shapes = same_reads(unit, node), unit.scope.shapes
+    shapes = unit.scope.shapes
     for new in unit.variables(node):
         other = unit.scope.kinds.get(new)
         if new == old or (kind and other and (kind == "function") != (other == "function")):
@@ -159,8 +157,6 @@ def variable(unit: Unit, node: ast.Name | ast.Attribute) -> Edits:
         cost = (0 if is_alike else 1 if {kind, other} <= {*NUMERIC} else 2) + 1.5 * is_set
         cost += 0 if new in unit.unused or (is_set and old in unit.unused) else 1.2 + is_misfit
         yield unit.put(node, new, cost)
-        if again:
-            yield all_replaced(unit, again, new, cost + 0.5)
     if is_set and isinstance(node, ast.Name) and unit.is_variable(f"self.{old}"):
         yield unit.put(node, f"self.{old}")
 
