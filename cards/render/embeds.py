@@ -31,7 +31,6 @@ class Embeds:
         self.tag = tag
         self.asked: dict[Lookup, str] = {}
         """The lookups made so far, with their state. The cache checks them again."""
-        self._found: dict[Lookup, str | None] = {}
         self._media: dict[str, Media] = {}
         self._files: dict[str, NoteFile] = {}
         self._parts: dict[str, dict[str, Sequence[Block]]] = {}
@@ -39,9 +38,7 @@ class Embeds:
     def find(self, kind: str, asker: str, target: str) -> str:
         lookup = (kind, asker, target)
         self.asked[lookup] = self.vault.state(lookup)
-        if lookup not in self._found:
-            self._found[lookup] = self.vault.find(lookup)
-        if not (name := self._found[lookup]):
+        if not (name := self.vault.find(lookup)):
             raise limits.Refused("it is not in the vault")
         return name
 

@@ -30,7 +30,8 @@ class Vault:
         self._inner_ledgers: set[Path] = set()
         self.inner_vaults: set[Path] = set()
         self.unreadable: dict[str, str] = {}
-        self._states: dict[Lookup, str] = {}
+        self._found: dict[Lookup, str | None] = {}
+        self._states: dict[tuple[str, bool], str] = {}
         self._shallowest_files: dict[tuple[str, str], str | None] = {}
 
     @cached_property
@@ -83,7 +84,11 @@ class Vault:
 
     def find(self, lookup: Lookup) -> str | None:
         """The file that a link means, if it is inside the vault."""
-        kind, asker, target = lookup
+        if lookup not in self._found:
+            self._found[lookup] = self._find(*lookup)
+        return self._found[lookup]
+
+    def _find(self, kind: str, asker: str, target: str) -> str | None:
         if kind == "block":
             return self._files_by_block.get(target)
         if kind == "media":
@@ -95,18 +100,22 @@ class Vault:
 
     def state(self, lookup: Lookup) -> str:
         """Changes whenever the answer to a lookup, or that file's content, may have."""
-        if lookup not in self._states:
-            found = self.find(lookup)
+        name = self.find(lookup)
+        return self._file_state(name, lookup[0] == "media") if name else ""
+
+    def _file_state(self, name: str, is_media: bool) -> str:
+        """Kept, as thousands of links may lead to one large file."""
+        if (name, is_media) not in self._states:
             try:
-                if found and lookup[0] == "media":
-                    stat = (self.root / found).stat()
-                    found += f" {stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
-                elif found:
-                    found += digest(read_note(self.root / found))
+                if is_media:
+                    stat = (self.root / name).stat()
+                    state = f"{name} {stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
+                else:
+                    state = name + digest(read_note(self.root / name))
             except (OSError, limits.Refused):
-                found = None
-            self._states[lookup] = found or ""
-        return self._states[lookup]
+                state = ""
+            self._states[name, is_media] = state
+        return self._states[name, is_media]
 
     def link(self, name: str) -> str:
         """The address at which the vault's app opens a note file. A plain folder has none."""

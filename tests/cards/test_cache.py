@@ -10,6 +10,7 @@ import pytest
 
 from cards.render import drafts as reading
 from cards.render import note_file
+from cards.vault import contents
 
 PIECES = {
     "a.md": ["Q #card\n![[b]] ![[p.png]]", "Q #fc\n![[b#H]] $\\oops$\n\n# R #card\nS", None],
@@ -54,6 +55,14 @@ def test_only_what_changed_is_parsed(notes, monkeypatch):
     )
     notes.write({"b.md": "B #card\n3"}).load()
     assert parsed == ["B #card\n3"]
+
+
+def test_a_file_is_not_read_again_for_each_link_to_it(notes, monkeypatch):
+    notes.write({f"{n}.md": f"Q{n}? #card\n![[hub]]" for n in range(9)} | {"hub.md": "An answer"})
+    read, real = [], contents.read_note
+    monkeypatch.setattr(contents, "read_note", lambda path: read.append(path.name) or real(path))
+    assert len(notes.load().cards) == 9
+    assert read == ["hub.md"]
 
 
 def test_a_damaged_or_unusable_cache_changes_nothing(notes):
