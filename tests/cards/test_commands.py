@@ -88,6 +88,14 @@ def test_preview_lists_broken_formulas_and_keeps_no_ledger(notes, gradeck, tmp_p
     assert not notes.ledger.exists()
 
 
+def test_preview_shows_a_card_of_a_long_callout_without_all_those_above(notes, gradeck, tmp_path):
+    notes.write("> [!note] Title\n>\n" + "".join(f"> Q{n}? #card\n> A{n}\n>\n" for n in range(99)))
+    gradeck("preview", "notes")
+    last = (tmp_path / "notes.html").read_text("utf-8").rpartition("<article")[2]
+    source = last.partition('class="lines"')[2]
+    assert "Title" in source and "Q98?" in source and "A98" in source and "Q50?" not in source
+
+
 def test_a_link_means_the_nearest_file_of_that_name(notes):
     pictures = ("a/att/p.svg", "a/att/old/p.svg", "ab/p.svg", "b/c/att/p.svg", "p/q/p.svg")
     notes.write({name: f"<svg>{name}</svg>" for name in pictures})

@@ -20,6 +20,7 @@ from cards.vault.folders import read_note
 
 _HERE = Path(__file__).parent
 _CONTEXT_LINES = 2
+_LEADING_LINES = 25
 _QUOTED_CHARACTERS = 300
 _FORMULA = re.compile(r"\\[(\[]")
 MEDIA_BYTES = 20_000_000
@@ -100,18 +101,25 @@ def _shown(notes: Sequence[Card], reports: Sequence[Report]) -> Iterator[Shown]:
                 question, {ordinal + 1 for ordinal in ordinals(note)}, hide=False
             )
         html = back_side(front_side(note.trail, question), note.back, "")
-        start, _, end = note.extent
-        found = [m for line in range(start, end + 1) for m in problems.get((note.path, line), ())]
+        found = [m for line in _own_lines(note) for m in problems.get((note.path, line), ())]
         lines = "".join(_source_lines(note, _lines_of(note.path) if note.path else []))
         html = faces.for_browser(html, note, media_url).replace("<img ", '<img loading="lazy" ')
         yield Shown(note, html, lines, list(dict.fromkeys(found)))
+
+
+def _own_lines(note: Card) -> list[int]:
+    """Every card of a callout starts at its title, so a long way down to the tag is left out."""
+    start, _, end = note.extent
+    nearby = max(start, note.line - _LEADING_LINES)
+    return [*range(start, min(start + _LEADING_LINES, nearby)), *range(nearby, end + 1)]
 
 
 def _source_lines(note: Card, lines: Sequence[str]) -> Iterator[str]:
     start, answer, end = note.extent
     before = [n for n in range(max(1, start - 5), min(start, len(lines))) if lines[n - 1].strip()]
     after = [n for n in range(end + 1, min(len(lines), end + 5) + 1) if lines[n - 1].strip()]
-    for number in (*before[-1:], *range(start, min(end, len(lines)) + 1), *after[:_CONTEXT_LINES]):
+    own = [n for n in _own_lines(note) if n <= len(lines)]
+    for number in (*before[-1:], *own, *after[:_CONTEXT_LINES]):
         part = "out" if not start <= number <= end else "q" if number < answer else "a"
         part, text = "q" if number == note.line else part, escape(lines[number - 1], quote=False)
         yield f'<div class="line-{part}" data-line="{number}">{text}</div>'
