@@ -6,9 +6,10 @@ Each `assert_...` of `nose.tools` is here, as in `from gradeck.testing import as
 import functools
 import io
 import re
+import sys
 import unittest
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager, nullcontext, redirect_stdout
 from typing import Any
 
 import numpy as np
@@ -44,8 +45,12 @@ def raises(*kinds: type[BaseException]) -> Callable[[Callable[..., Any]], Callab
 
 def shown(value: Any) -> str:
     """What a notebook's cell shows for a value. NumPy's scalars look like Python's."""
-    with np.printoptions(legacy="1.25"):
-        return repr(value)
+    pandas = sys.modules.get("pandas")  # outside a notebook it fits tables to the terminal
+    with (
+        np.printoptions(legacy="1.25"),
+        pandas.option_context("display.max_columns", 20) if pandas else nullcontext(),
+    ):
+        return repr(value).rstrip()
 
 
 def summary(value: Any) -> str:

@@ -16,6 +16,7 @@ from grader.course.folder import Course
 from grader.errors import CourseError
 from grader.sandbox.worker.messages import OWN, Call
 from grader.submission.files import Submission
+from grader.submission.locked import with_locked_cells
 from grader.submission.program import Program
 from grader.submission.sources import Sources
 
@@ -125,6 +126,10 @@ class Syllabus:
         return self.course.starter(self.exercise_of(name)) if self.knows(name) else None
 
     def sources(self, submission: Submission) -> Sources:
+        exercises = {self.course.starter(name): name for name in self.course.exercises}
+        submission = with_locked_cells(
+            submission, exercises, lambda s: any(t.has_tests for t in self.tasks(exercises[s]))
+        )
         return Sources(submission, self.course.support, self.course.starters.values())
 
     def program(self, sources: Sources, names: Iterable[str]) -> Program:

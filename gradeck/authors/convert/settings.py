@@ -17,8 +17,6 @@ _NOT_LOADED_AHEAD = {
     *standins.LIBRARIES,
     *standins.NOTEBOOK_LIBRARIES,
 }
-_SLOWER = 20
-"""How many times as long as the master a right answer may take."""
 
 
 def with_needs(text: str, master: Master, needed: Iterable[Step], support: Iterable[str]) -> str:
@@ -31,8 +29,8 @@ def with_needs(text: str, master: Master, needed: Iterable[Step], support: Itera
     tests = (sum(step.seconds for step in master.steps_of(test)) for test in master.tests)
     loading = sum(step.seconds for step in master.steps if not step.statement.is_import)
     limits = {
-        "cpu_seconds": max(10, round(_SLOWER * max(tests, default=0))),
-        "load_seconds": max(15, round(_SLOWER * loading)),
+        "cpu_seconds": max(10, _allowance(max(tests, default=0))),
+        "load_seconds": max(15, _allowance(loading)),
         "memory_mb": 2048,
         "result_mb": 128,
     }
@@ -40,6 +38,11 @@ def with_needs(text: str, master: Master, needed: Iterable[Step], support: Itera
         if value > old.get("limits", {}).get(key, getattr(Limits(), key)):
             text = _with_value(text, "limits", key, value)
     return text
+
+
+def _allowance(seconds: float) -> int:
+    """For what took the master this long. An endless loop uses all of it, so it grows slowly."""
+    return round(min(20 * seconds, 30 + 3 * seconds))
 
 
 def with_assignment(

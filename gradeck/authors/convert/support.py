@@ -13,6 +13,7 @@ from grader.course.folder import files_in
 
 _NAMED = re.compile(r"""["'(]([^"'()\n]{1,200}?)(?=["')]| ")""")
 """In quotes or in a link."""
+_FILE_NAME = re.compile(r"[\w./-]{1,200}\.\w{1,8}")
 
 
 def support_files(master: Master, path: Path) -> tuple[set[str], set[str]]:
@@ -34,7 +35,8 @@ def support_files(master: Master, path: Path) -> tuple[set[str], set[str]]:
             or Path(opened).stem in starter
         )
     }
-    for name in map(Path, (*map(unquote, _NAMED.findall(starter)), *master.files)):
+    named = {*map(unquote, _NAMED.findall(starter)), *_FILE_NAME.findall(starter), *master.files}
+    for name in map(Path, named):
         if name.is_absolute() or ".." in name.parts:
             continue
         with suppress(OSError):  # most of what is in quotes is no name of a file

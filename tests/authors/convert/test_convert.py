@@ -104,11 +104,20 @@ def test_it_verifies_and_its_handout_works_and_holds_no_secret(course, gradeck, 
 def test_outputs_and_metadata_stay_out_of_the_starter_and_pictures_stay_in(tmp_path):
     solved = answer("x = 4242") | {"outputs": [{"output_type": "stream", "text": "4242"}]}
     solved["metadata"]["history"] = "x = 4242"
-    text = cell("![](attachment:a.png) ![](b.png)", "markdown") | {"attachments": {"a.png": {}}}
+    text = cell("![](attachment:a.png) ![](b.png) `c.csv`", "markdown") | {
+        "attachments": {"a.png": {}}
+    }
     test = graded("### BEGIN HIDDEN TESTS\nassert x == 4242\n### END HIDDEN TESTS", "t", 1)
-    converted(tmp_path, notebook(text, solved, test), files={"b.png": "", "grades.csv": ""})
+    converted(
+        tmp_path, notebook(text, solved, test), files=dict.fromkeys(["b.png", "c.csv", "d.csv"], "")
+    )
     exercises = tmp_path / "course" / "exercises"
-    assert {path.name for path in exercises.iterdir()} == {"course.toml", "hw.ipynb", "b.png"}
+    assert {path.name for path in exercises.iterdir()} == {
+        "course.toml",
+        "hw.ipynb",
+        "b.png",
+        "c.csv",
+    }
     assert "4242" not in all_text(exercises) + all_text(tmp_path / "course/solutions/checks")
     assert json.loads((exercises / "hw.ipynb").read_text())["cells"][0]["attachments"]
 
@@ -214,6 +223,15 @@ def test_otters_outputs_points_and_seeds(tmp_path):
 
     work = [(right, drawn), (right.replace("Hi", "Ho"), drawn), (right, "n = 10")]
     assert scores(tmp_path, *(made_for_otter(*pair) for pair in work)) == [5, 4, 4]
+
+
+def test_a_wide_table_is_shown_as_in_a_notebook(tmp_path):
+    names = [letter * 45 for letter in "ab"]
+    text = f"   {names[0]}  \\\n0{1:47}   \n\n   {names[1]}  \n0{2:47}  "
+    output = {"output_type": "execute_result", "data": {"text/plain": text}}
+    table = cell(f"import pandas as pd\nt = pd.DataFrame([[1, 2]], columns={names}) # SOLUTION")
+    master = notebook(*question("q1", table, cell("t") | {"outputs": [output]}))
+    assert converted(tmp_path, master).warnings == []
 
 
 def test_otters_old_format(tmp_path):
@@ -472,3 +490,18 @@ def test_an_answer_can_open_a_file_that_only_its_test_names(tmp_path):
     )
     assert converted(tmp_path, master).warnings == []
     assert scores(tmp_path, notebook(*json.loads(master)["cells"][:2])) == [1]
+
+
+def test_a_locked_cell_is_put_back_from_its_own_assignment(tmp_path):
+    def master(start, name):
+        work = answer(f"def {name}(): return n", name)
+        return notebook(
+            graded(start, "start"), work, graded(f"assert {name}() == 4", f"t{name}", 1)
+        )
+
+    first = master("n = len(open('points.csv').readlines())", "f")
+    converted(tmp_path, first)
+    converted(tmp_path, master("n = 5", "g").replace("== 4", "== 5"), "b.ipynb")
+    elsewhere = first.replace("points.csv", "/content/points.csv")
+    unlocked = elsewhere.replace('"start"', '"mine"')
+    assert scores(tmp_path, elsewhere, unlocked, exercises=["hw"]) == [1, 0]
