@@ -80,9 +80,9 @@ class Candidates:
         self._delays: dict[int, float] = {}
 
     def take(
-        self, size: int, ceiling: float, doubt: Callable[[ast.stmt], float]
+        self, size: int, ceiling: float, doubt: Callable[[Candidate], float]
     ) -> list[Candidate]:
-        """`doubt` gives what to add to the cost of a statement's edits."""
+        """`doubt` gives what to add to the cost of an edit, by what is known so far."""
         batch: list[Candidate] = []
         while len(batch) < size:
             cheapest = self._heap[0].cost if self._heap else float("inf")
@@ -92,8 +92,8 @@ class Candidates:
                 break
             else:
                 best = heapq.heappop(self._heap)
-                if (more := doubt(best.statement) - self._delays.get(best.number, 0)) > 0.01:
-                    self._delays[best.number] = doubt(best.statement)
+                if (more := doubt(best) - self._delays.get(best.number, 0)) > 0.01:
+                    self._delays[best.number] = doubt(best)
                     heapq.heappush(self._heap, best._replace(cost=best.cost + more))
                     continue
                 if following := self._following.pop(best.number, None):

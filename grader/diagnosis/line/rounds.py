@@ -3,7 +3,6 @@
 One that cures it must then pass all the other cases, which played no part in choosing it.
 """
 
-import ast
 from functools import partial
 from typing import NamedTuple
 
@@ -14,8 +13,8 @@ from grader.diagnosis.line.testing import Patches, Result, Tester
 from grader.marking.judge import Marking
 from grader.marking.runs import Run
 
-_TIE = 0.05
-"""Cures on two lines are equally good if their costs are this close."""
+_TIE, _COSTLY, _TIE_IF_COSTLY = 0.05, 4.5, 0.35
+"""Cures on two lines are equally good if their costs are this close. High costs are rougher."""
 _MAX_BATCH = 32
 _FAILING_TO_RANK, _PASSING_TO_RANK = 4, 2
 
@@ -54,7 +53,7 @@ class Round:
         is_straight = units and not (units[0].scope.has_loops or self._before.fault)
         self._needs_count = not (is_straight and tester.has_arrays)
         self._candidates = Candidates(units, symptom, marking.task.forbidden, first, is_one_line)
-        self.suspects = Suspects(self._before, units)
+        self.suspects = Suspects(self._before, units, tester.has_arrays)
         self.cures: list[Candidate] = []
         """The cheapest one, and those on other lines that tie with it."""
         self.partial: list[Partial] = []
@@ -76,7 +75,8 @@ class Round:
                 if result.is_wrong:
                     self._learn_from(candidate, result)
                 elif self._is_confirmed(candidate):
-                    ceiling = min(cure.cost for cure in (*self.cures, candidate)) + _TIE
+                    least = min(cure.cost for cure in (*self.cures, candidate))
+                    ceiling = least + (_TIE if least < _COSTLY else _TIE_IF_COSTLY)
                     self.cures = [c for c in (*self.cures, candidate) if c.cost <= ceiling]
 
     def rank_lines(self) -> None:
@@ -105,8 +105,8 @@ class Round:
         texts = (candidate.edit.text for candidate in (self._first, *candidates) if candidate)
         return self._steps if self._needs_count or "while" in texts else 0
 
-    def _doubt(self, statement: ast.stmt) -> float:
-        return 0 if self.cures else self.suspects.doubt(statement, self._tester.has_arrays)
+    def _doubt(self, candidate: Candidate) -> float:
+        return 0 if self.cures else self.suspects.doubt(candidate)
 
     def _learn_from(self, candidate: Candidate, after: Result) -> None:
         before = self._before

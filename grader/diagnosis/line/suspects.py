@@ -7,6 +7,7 @@ likeliest is the one whose edits come nearest to the right result.
 
 import ast
 import math
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -48,8 +49,10 @@ class _Record:
 
 
 class Suspects:
-    def __init__(self, before: Result, units: Sequence[Unit]) -> None:
-        self._before = before
+    def __init__(self, before: Result, units: Sequence[Unit], has_arrays: bool) -> None:
+        self._before, self._has_arrays = before, has_arrays
+        self._wasted = Counter[object]()
+        """By rule and place, how many edits failed, or did harm or nothing, until one did not."""
         self._records = {
             node: _Record(unit)
             for unit in units
@@ -58,20 +61,26 @@ class Suspects:
             and not isinstance(node, ast.FunctionDef)
             and unit.is_reached(node)
         }
+        self._has_lead = False
         self._doubts: dict[ast.stmt, float] = {}
 
     def note(self, candidate: Candidate, after: Result) -> None:
-        record, wrong = self._records.get(candidate.statement), self._before.flaws
-        if not record or self._before.fault:
-            return
-        record.tried += 0.2 if after.fault else 1
-        if after.fault:
-            return
-        moved = {where for where, flaw in wrong.items() if after.flaws.get(where) != flaw}
-        record.moved |= moved
-        if moved and all(_is_within(where, wrong) for where in after.flaws):
-            # Edits that cure this case may still differ on others.
-            record.harmless.setdefault(after.distance or -1 / candidate.cost, candidate)
+        before, record = self._before, self._records.get(candidate.statement)
+        moved = {where for where, flaw in before.flaws.items() if after.flaws.get(where) != flaw}
+        is_harmless = not after.fault and all(_is_within(w, before.flaws) for w in after.flaws)
+        if before.fault:
+            is_useful = not after.fault or after.fault.line > before.fault.line
+        else:  # many edits leave a whole number as it is
+            is_useful = is_harmless and bool(moved or not self._has_arrays)
+        self._wasted[candidate.rule.kind, candidate.unit, candidate.edit.span] += (
+            -9 if is_useful else 1
+        )
+        if record and not before.fault:
+            record.tried += 0.2 if after.fault else 1
+            record.moved |= set() if after.fault else moved
+            if is_harmless and moved:  # edits that cure this case may still differ on others
+                record.harmless.setdefault(after.distance or -1 / (1 + candidate.number), candidate)
+                self._has_lead |= self._explains_all(record)
 
     def rank(self, error_left: Callable[[Candidate], float]) -> None:
         """An edit may come near on one case by chance, so the nearest are tried on others."""
@@ -83,15 +92,18 @@ class Suspects:
                     record.near[candidate.number] = error_left(candidate), candidate
         least = min((record.error_left for record in left.values()), default=1)
         self._doubts = {
-            statement: min(1.2, 1.5 * math.log((record.error_left + 0.05) / (least + 0.05)))
+            statement: min(1, 1.5 * math.log((record.error_left + 0.05) / (least + 0.05)))
             for statement, record in left.items()
         }
 
-    def doubt(self, statement: ast.stmt, has_arrays: bool) -> float:
-        """What to add to the cost of its edits. A whole number may be right by chance."""
-        if statement in self._records and self._is_cleared(self._records[statement]):
-            return 2.5 if has_arrays else 0.7 * bool(self._doubts)
-        return self._doubts.get(statement, 0)
+    def doubt(self, candidate: Candidate) -> float:
+        """What to add to its cost. Without arrays, a part may be right by chance."""
+        record = self._records.get(candidate.statement)
+        if record and self._is_cleared(record):
+            return 2.5 if self._has_arrays else 0.7 * bool(self._doubts)
+        wasted = self._wasted[candidate.rule.kind, candidate.unit, candidate.edit.span]
+        more = 0.25 * max(wasted - 2, 0) if candidate.rule.is_ordered else 0
+        return self._doubts.get(candidate.statement, 0) + min(more, 2)
 
     def nearest(self) -> Iterator[tuple[float, Candidate]]:
         """The edits that lessen the error, each with a rank."""
@@ -101,14 +113,20 @@ class Suspects:
     def likeliest(self) -> tuple[str, int] | None:
         """The place of the statement that outweighs all others together, by far."""
         left = [] if self._before.fault else list(self._not_cleared())
+        # A measure tells too little of what an edit has changed. And in a loop over whole numbers
+        # or text, an edit that comes near is more often luck than a lead.
+        has_loops = any(record.unit.scope.has_loops for _, record in left)
+        is_vague = not self._before.trial.call or (has_loops and not self._has_arrays)
+        if is_vague and len(self._records) > 1:
+            return None
         sizes = [_operations(record.unit, statement) for statement, record in left]
         weights = [
             (size + 0.6) * math.exp(-4 * record.error_left)
             for size, (_, record) in zip(sizes, left, strict=True)
         ]
         for (statement, record), size, weight in zip(left, sizes, weights, strict=True):
-            # One that only passes a value on is all that is left where a statement is missing.
-            if size and weight >= _SURE * sum(weights):
+            # A condition, or a value that is only passed on, stands out where code is missing.
+            if size and not hasattr(statement, "body") and weight >= _SURE * sum(weights):
                 return record.unit.patch.path, statement.lineno
         return None
 
@@ -116,8 +134,11 @@ class Suspects:
         return (pair for pair in self._records.items() if not self._is_cleared(pair[1]))
 
     def _is_cleared(self, record: _Record) -> bool:
-        explains_all = record.harmless and len(record.moved) == len(self._before.flaws)
-        return record.tried >= _ENOUGH_EDITS and not explains_all
+        """Where no edit at all has helped, that says nothing of any one statement."""
+        return self._has_lead and record.tried >= _ENOUGH_EDITS and not self._explains_all(record)
+
+    def _explains_all(self, record: _Record) -> bool:
+        return bool(record.harmless) and len(record.moved) == len(self._before.flaws)
 
 
 def _operations(unit: Unit, statement: ast.stmt) -> int:

@@ -12,6 +12,7 @@ from grader.diagnosis.line.edits.rule import (
     cost_of_place,
     functions_at,
     is_factor,
+    is_looped_over,
     is_value,
     loop_around,
     may_be,
@@ -112,7 +113,7 @@ def missing_conversion(unit: Unit, node: ast.expr) -> Edits:
         forms |= {"list(%)": 0.3, "%[::-1]": 0}
         if not unit.scope.has_arrays:
             forms |= {"sorted(%)": 0.3, "sorted(%, reverse=True)": 1, "tuple(%)": 1.5}
-            forms |= {"set(%)": 1.5, '"".join(%)': 2}
+            forms |= {} if is_looped_over(unit, node) else {"set(%)": 1.5, '"".join(%)': 2}
     if may_be(unit, node, "text") and "text" in unit.scope.kinds.values():
         forms |= {"%.lower()": 0.3, "%.upper()": 1.5, "%.strip()": 1, "%.split()": 1}
     if may_be(unit, node, "text", "number", "integer") and not unit.scope.has_arrays:
@@ -175,7 +176,8 @@ def _entry_by_entry(unit: Unit, node: ast.expr, forms: Mapping[str, float], idle
 def _holds(unit: Unit, node: ast.expr, *kinds: str) -> bool:
     """Whether it is a value of one of these kinds, for all that the worker can tell."""
     terms_at(unit, node)  # the worker describes the node along with them
-    return is_value(unit, node) and unit.kind(node) in (*kinds, None)
+    is_input = isinstance(node, ast.Name) and is_looped_over(unit, node)
+    return is_value(unit, node) and unit.kind(node) in (*kinds, None) and not is_input
 
 
 @rule(ast.expr, 2.5, "A factor or a power is missing here.", "numbers", is_ordered=True)

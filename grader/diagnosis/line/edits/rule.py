@@ -130,6 +130,11 @@ def is_factor(unit: Unit, node: ast.AST) -> bool:
     return isinstance(operator, ast.Mult | ast.MatMult | ast.USub)
 
 
+def is_looped_over(unit: Unit, node: ast.AST) -> bool:
+    """To feed a loop other data can steer it around a slip in its body."""
+    return getattr(unit.parents[node], "iter", None) is node
+
+
 def variables_at(unit: Unit, node: ast.AST, *kinds: str) -> Iterator[tuple[str, float]]:
     """Those of these kinds, each with a cost that is lowest for one that is never used."""
     for name in unit.variables(node):

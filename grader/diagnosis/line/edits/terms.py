@@ -80,7 +80,8 @@ def _terms(unit: Unit) -> list[Term]:
 def _written(unit: Unit) -> Iterator[tuple[str, Names]]:
     """What one line lacks often stands on another."""
     for node in unit.nodes:
-        if isinstance(node, ast.expr) and is_value(unit, node):
+        is_named = isinstance(getattr(unit.parents.get(node), "targets", [0])[0], ast.Name)
+        if isinstance(node, ast.expr) and is_value(unit, node) and not is_named:
             text = unit.text(node)
             if len(text) <= _MAX_CHARACTERS and "\n" not in text and not _CHANGES.search(text):
                 parts = (p for p in ast.walk(node) if isinstance(p, ast.Name | ast.Attribute))
