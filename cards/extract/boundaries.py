@@ -49,7 +49,7 @@ class CardFinder:
             if isinstance(piece, Question):
                 card = self._card(parent, pieces, index, questions[0], (*above, *crumbs))
                 takes_id = id_below and index == questions[-1] and not card.block_id
-                yield card._replace(block_id=id_below) if takes_id else card
+                yield replace(card, block_id=id_below) if takes_id else card
             elif piece.children and mentions(self._tag, piece.children):
                 below = pieces[index + 1] if index + 1 < len(pieces) else None
                 next_id = below.text if isinstance(below, Block) and below.kind == "id" else ""

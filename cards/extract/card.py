@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 from cards.extract import cloze
-from cards.extract.records import Record
+from cards.extract.records import NO_RECORD, Record
 from cards.extract.tags import HASHTAG, anki_tag
 from cards.markdown.document import Block, walk
 from cards.markdown.parser import mask
@@ -17,7 +16,8 @@ _COLOUR = r"#(?:[0-9a-fA-F]{6}|(?=\w?\w?\d)[0-9a-fA-F]{3}|fff|FFF)\b"
 _LAST_TAGS = re.compile(rf"(?<!\S)(?:(?!{_COLOUR}){HASHTAG}[ \t]*+){{1,50}}+\Z")
 
 
-class ParsedCard(NamedTuple):
+@dataclass(slots=True)  # like `Block`, it is never changed
+class ParsedCard:
     question: Sequence[Block]
     answer: Sequence[Block]
     line: int
@@ -35,7 +35,7 @@ class ParsedCard(NamedTuple):
     is_item: bool = False
     deck: str = ""
     inherited_tags: tuple[str, ...] = ()
-    record: Record = Record()
+    record: Record = NO_RECORD
 
     @property
     def kind(self) -> Kind:
@@ -61,7 +61,7 @@ class ParsedCard(NamedTuple):
         card, first = self, self.question[0]
         if self.is_item and (task := _TASK.match(first.text)) and task[0] and first.kind != "code":
             question = [replace(first, text=first.text[task.end() :]), *self.question[1:]]
-            card = card._replace(question=question)
+            card = replace(card, question=question)
         blocks = card.answer or card.question
         last = _last(blocks)
         found = "#" in last.text and last.kind == "paragraph" and _LAST_TAGS.search(last.text)
@@ -73,19 +73,17 @@ class ParsedCard(NamedTuple):
         tags = (*card.tags, *(anki_tag(name[1:].strip("[]")) for name in names))
         # One tag may be the last word of a sentence, which has to stay.
         if before[-1:].isalnum() and len(names) == 1 and " " in before and not card.is_one_line:
-            return card._replace(tags=tags)
+            return replace(card, tags=tags)
         blocks = _with_last_text(blocks, before.rstrip()) or blocks
-        card = card._replace(answer=blocks) if card.answer else card._replace(question=blocks)
-        return card._replace(tags=tags)
+        card = replace(card, answer=blocks) if card.answer else replace(card, question=blocks)
+        return replace(card, tags=tags)
 
     def with_gaps(self) -> "ParsedCard":
         """The card as it is asked: with signs around its gaps, and no answer if it is a prompt."""
         is_cloze, is_prompt = "cloze" in self.modes, "spaced" in self.modes
         is_numbered = "numbered" in self.modes
         highlights = is_cloze or not (self.answer or is_prompt or is_numbered)
-        if not (
-            highlights or is_prompt or any("{{c" in block.text for block in walk(self.question))
-        ):
+        if not (highlights or is_prompt or [b for b in walk(self.question) if "{{c" in b.text]):
             return self
         finder = cloze.GapFinder(highlights=highlights, in_code=is_cloze or is_numbered)
         question, answer = finder.mark(self.question), self.answer
@@ -95,7 +93,7 @@ class ParsedCard(NamedTuple):
             if finder.gaps:
                 question, answer = [*question, *below], []
         gaps = tuple(finder.gaps)
-        return self._replace(question=question, answer=[] if is_prompt else answer, gaps=gaps)
+        return replace(self, question=question, answer=[] if is_prompt else answer, gaps=gaps)
 
     def why_no_card(self) -> str:
         if not self.question:
@@ -116,7 +114,10 @@ class ParsedCard(NamedTuple):
 
 
 def _last(blocks: Sequence[Block]) -> Block:
-    return _last(blocks[-1].children) if blocks[-1].children else blocks[-1]
+    last = blocks[-1]
+    while last.children:
+        last = last.children[-1]
+    return last
 
 
 def _with_last_text(blocks: Sequence[Block], text: str) -> list[Block]:

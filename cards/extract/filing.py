@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from cards.extract.card import ParsedCard
@@ -37,7 +38,7 @@ def filed(note: Note, cards: list[ParsedCard], tag: re.Pattern[str]) -> list[Par
         names = [name.lstrip("#") for name in (*tags, *(t for given in found for t in given.tags))]
         own = [anki_tag(name) for name in names if not _marks_cards(name, tag)]
         nearest = next(filter(None, reversed(decks)), "")
-        result.append(card._replace(deck=nearest, inherited_tags=tuple(filter(None, own))))
+        result.append(replace(card, deck=nearest, inherited_tags=tuple(filter(None, own))))
     return result
 
 

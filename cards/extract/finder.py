@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence, Set
+from dataclasses import replace
 from itertools import compress
 from textwrap import dedent
 
@@ -100,7 +101,7 @@ def _with_record(note: Note, card: ParsedCard, lines: Iterable[int]) -> ParsedCa
     answer = card.answer[0].line if card.answer else len(note.lines)
     texts = [(n, note.part(n, n)) for n in lines]
     own = [text for n, text in texts if n < answer or records.has_record(text)]
-    return card._replace(record=records.read_record("\n".join(own)))
+    return replace(card, record=records.read_record("\n".join(own)))
 
 
 def _other_cuts(

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import NamedTuple
 
 from cards.extract.tags import HASHTAG, anki_tag
 from cards.markdown.document import TEXT_KINDS, Block, has_tag, mentions, text_block
@@ -22,7 +21,8 @@ _COLONS = re.compile(":::?|：：")
 _CLOZE = re.compile(r"\{\{c(?:\d|loze)")
 
 
-class TagGroup(NamedTuple):
+@dataclass(slots=True)
+class TagGroup:
     """A card tag with the tags beside it."""
 
     start: int

@@ -42,6 +42,9 @@ class Record(NamedTuple):
         )
 
 
+NO_RECORD = Record()
+
+
 def has_record(text: str) -> bool:
     return bool(SCHEDULE_COMMENT.search(text) or ID_COMMENT.search(text) or ANCHOR.search(text))
 

@@ -205,9 +205,10 @@ class History:
 
     def _pass_on_to_copies(self, paired: dict[int, Entry]) -> None:
         """A card that is copied and then deleted has moved, in two steps."""
-        taken = {entry.guid for entry in paired.values()}
-        for at, entry in paired.items():
-            original = entry.original and self._newest.get(entry.original)
+        copies = {at: entry for at, entry in paired.items() if entry.original}
+        taken = {entry.guid for entry in paired.values()} if copies else set()
+        for at, entry in copies.items():
+            original = self._newest.get(entry.original)
             if (
                 original
                 and not original.state

@@ -4,8 +4,8 @@ import hashlib
 import re
 import unicodedata
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 from cards import limits
 from cards.extract.questions import without_tags
@@ -17,7 +17,8 @@ from cards.vault.folders import read_note
 from cards.vault.suffixes import MEDIA
 
 
-class NoteFile(NamedTuple):
+@dataclass(slots=True)
+class NoteFile:
     name: str
     document: Document
     macros: dict[str, str]

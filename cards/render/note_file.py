@@ -81,14 +81,14 @@ def _draft(
     else:
         trail = trails.html(card.crumbs, question, [answer])
     trail_text, question, answer = map(_one_line, (" > ".join(card.crumbs), question, answer))
-    tags = tuple(dict.fromkeys(shown.tags))
-    numbers = str([gap.number for gap in card.gaps])
+    tags, inherited = shown.tags and tuple(dict.fromkeys(shown.tags)), card.inherited_tags
+    numbers = str([gap.number for gap in card.gaps]) if card.gaps else "[]"
     return Draft(
         kind=kind,
         front=front,
         back=back,
         trail=trail,
-        tags=tuple(dict.fromkeys((*tags, *card.inherited_tags))),
+        tags=tuple(dict.fromkeys(tags + inherited)) if inherited else tags,
         media=tuple(renderer.media.values()),
         gaps=card.gaps,
         line=card.line,
@@ -100,7 +100,7 @@ def _draft(
         answer=_shorten(answer),
         wording=digest(str(bool(card.gaps)), question, size=5) + digest(answer, size=5),
         content=digest(kind, *renderer.sources, *renderer.media, numbers, *tags)
-        + _tags_digest(card.inherited_tags),
+        + _tags_digest(inherited),
         was_one_way=kind == "reversed" and "reverse" not in card.modes,
         deck=card.deck and deck_name(card.deck),
         foreign_id=card.record.foreign_id or named_by(card.block_id),
