@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -43,6 +43,8 @@ class Options(NamedTuple):
     syntax: str | None = None
     forget: bool = False
     """Whether to drop the options that the vault remembers."""
+    meanwhile: Callable[[], object] = lambda: None
+    """The caller's own work, to do once while other cores draft."""
 
 
 @dataclass(frozen=True)
@@ -85,7 +87,12 @@ def no_garbage_collection() -> Iterator[None]:
 def build(sources: Sequence[Source], options: Options, ledger: Ledger | None = None) -> Build:
     """Writes nothing but the cache. `ledger` stands in for those of the vaults."""
     others = [source.other_notes(sources) for source in sources]
-    read_history = cache(partial(History, sources, ledger))  # while other cores draft
+
+    @cache
+    def read_history() -> History:  # while other cores draft
+        options.meanwhile()
+        return History(sources, ledger)
+
     reports: list[Report] = []
     placed: list[_Placed] = []
     likely = defaultdict(list)

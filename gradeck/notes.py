@@ -111,6 +111,7 @@ def load_notes(
     remember: bool = True,
     check_maths: bool = False,
     may_be_empty: bool = False,
+    meanwhile: Callable[[], object] = lambda: None,
 ) -> "Build":
     """The rendered, identified cards (`.cards`) and what is wrong with them (`.reports`).
 
@@ -127,7 +128,7 @@ def load_notes(
         found = find_course(course, Path.cwd())
         sources, edition = [_lessons(found)], _edition(found, found.settings_file.parent)
         ledger = Ledger(found.settings_file.parent, private=f"course {found.id}")
-    options = Options(tag, deck, refresh, check_maths, edition, dismiss, syntax, forget)
+    options = Options(tag, deck, refresh, check_maths, edition, dismiss, syntax, forget, meanwhile)
     with terminal.progress("Reading notes"):
         built = build(sources, options, ledger)
     if not (built.cards or may_be_empty):

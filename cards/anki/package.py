@@ -10,6 +10,7 @@ import time
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import closing
+from functools import cache
 from itertools import chain, islice
 from pathlib import Path
 from typing import BinaryIO
@@ -73,10 +74,11 @@ def is_own_package(path: Path) -> bool:
         return False
 
 
-def _blank_collection() -> bytes:
+@cache
+def blank_collection() -> bytes:
     """A collection with the note types. Cached, as importing genanki slows a small build a lot."""
-    cache = Cache(Path(__file__).parent, "blank")
-    if blank := cache.get("card.css", CSS):
+    stored = Cache(Path(__file__).parent, "blank")
+    if blank := stored.get("card.css", CSS):
         return blank
     import genanki
 
@@ -92,8 +94,8 @@ def _blank_collection() -> bytes:
             database.execute(f"DROP INDEX ix_{index}")
         database.commit()
         blank = database.serialize()
-    cache.put("card.css", CSS, blank)
-    cache.save()
+    stored.put("card.css", CSS, blank)
+    stored.save()
     return blank
 
 
@@ -101,7 +103,7 @@ def _collection(notes: Sequence[Card], progress: Progress, positions: Sequence[i
     decks = {deck: _deck_id(deck) for deck in dict.fromkeys(note.deck for note in notes)}
     calendar = Calendar(progress.values())
     with closing(sqlite3.connect(":memory:")) as database:
-        database.deserialize(_blank_collection())
+        database.deserialize(blank_collection())
         database.execute("PRAGMA journal_mode = OFF")
         row = database.execute("SELECT conf, decks, models FROM col").fetchone()
         settings, known, types = map(json.loads, row)

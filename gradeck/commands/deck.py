@@ -6,7 +6,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from cards.anki.notetypes import ordinals, search_for
-from cards.anki.package import is_own_package
+from cards.anki.package import blank_collection, is_own_package
 from cards.build import Build, no_garbage_collection
 from cards.errors import CardsError
 from cards.files import replacing
@@ -69,6 +69,7 @@ def _build(args: argparse.Namespace, output: Path) -> int:
         dismiss=args.dismiss,
         remember=False,
         may_be_empty=args.mistakes,
+        meanwhile=blank_collection,
     )
     warn_of(build.reports)
     if args.strict and build.reports:
