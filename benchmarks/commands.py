@@ -7,6 +7,7 @@ from pathlib import Path
 
 from benchmarks import harness
 from benchmarks.checks import solved_workspace
+from grader.course.folder import load_course
 
 _GRADCHECK = """
 import numpy as np, gradeck
@@ -44,16 +45,27 @@ def commands(folder: Path) -> Iterator[tuple[str, str, str]]:
         assert timing.output
         assert "out" not in command or any((folder / "out").iterdir())
         yield _row(f"`gradeck {command.partition(' -o')[0].removesuffix(' out')}`", timing)
-    harness.run([*harness.GRADECK, "course", "new", folder / "own", "--from-builtin"])
-    for words in (["verify"], ["handout", "-o", folder / "handout"]):
-        for when in ("", " after one edit"):
-            with (folder / "own" / "solutions" / "checks" / "backprop.py").open("a") as checks:
-                checks.write("# edited\n")
-            timing = harness.run([*harness.GRADECK, "course", *words], cwd=folder / "own")
-            yield _row(f"`gradeck course {words[0]}`{when}", timing)
+    yield from _authoring(folder)
     for rows in (100, 1000, 10_000):
         timing = harness.measure([sys.executable, "-c", _GRADCHECK.format(rows=rows)], runs=3)
         yield _row(f"`gradcheck`, {1000 * rows:,} parameters, {timing.output.strip()}", timing)
+
+
+def _authoring(folder: Path) -> Iterator[tuple[str, str, str]]:
+    """Each exercise's checks are edited in turn."""
+    own = folder / "own"
+    harness.run([*harness.GRADECK, "course", "new", own, "--from-builtin"])
+    for words in (["verify"], ["handout", "-o", folder / "handout"]):
+        command, title = [*harness.GRADECK, "course", *words], f"`gradeck course {words[0]}`"
+        yield _row(title, harness.run(command, cwd=own))
+        timings = {}
+        for exercise in load_course(own).exercises:
+            with (own / "solutions" / "checks" / f"{exercise}.py").open("a") as checks:
+                checks.write("# edited\n")
+            timings[exercise] = harness.run(command, cwd=own)
+        ranked = sorted(timings, key=lambda exercise: timings[exercise].seconds)
+        for which, name in (("median", ranked[len(ranked) // 2]), ("slowest", ranked[-1])):
+            yield _row(f"{title} after one edit, the {which} (`{name}`)", timings[name])
 
 
 def _row(title: str, timing: harness.Timing) -> tuple[str, str, str]:
