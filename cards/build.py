@@ -188,7 +188,7 @@ def _card(placed: _Placed, entry: Entry) -> Card:
         schedules = tuple(s._replace(ordinal=ordinal) for ordinal, s in by_ordinal.items())
     if link.startswith("logseq:") and "-" in draft.foreign_id:
         link = f"{link.partition('?')[0]}?block-id={draft.foreign_id}"
-    return Card(
+    card = Card(
         entry.guid,
         draft.kind,
         front,
@@ -206,3 +206,5 @@ def _card(placed: _Placed, entry: Entry) -> Card:
         schedules,
         link,
     )
+    card.checksum = draft.checksum
+    return card

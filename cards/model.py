@@ -1,7 +1,7 @@
 """What a build hands on: drafts, finished cards, reports, and the progress of their study."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -72,6 +72,8 @@ class Draft:
     """Digests of the whole question and of the whole answer, ten characters each."""
     content: str
     """Digests of the card's source and of the tags that it inherits. `mod` moves when they do."""
+    checksum: str
+    """Of the sides, for the Source field. A cloze has none, as its gaps get their numbers later."""
     deck: str = ""
     """If the note names one."""
     foreign_id: str = ""
@@ -121,6 +123,8 @@ class Card:
     """Neither these nor `foreign_id` are content, so they never move `mod`."""
     link: str = ""
     """The address at which Obsidian or Logseq opens its note file."""
+    checksum: str = field(default="", init=False, compare=False)
+    """The draft's, which spares a rebuild the hashing. A changed copy of the card has none."""
 
 
 class Faces(NamedTuple):

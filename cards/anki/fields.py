@@ -47,13 +47,17 @@ def fields_of(card: Card) -> dict[str, str]:
 
 def field_values(card: Card) -> tuple[str, ...]:
     """In the note type's order."""
-    front, back = card.front, card.back
-    if card.kind == "cloze":
-        source = _source(card, _checksum_of(front, "", back, ""))
+    kind, front, back = card.kind, card.front, card.back
+    source = _source(card, card.checksum or sides_checksum(kind, front, back))
+    if kind == "cloze":
         return front, back, card.trail, source, card.guid, ""
-    reverse = "y" if card.kind == "reversed" else ""
-    source = _source(card, _checksum_of("", front, back, reverse))
-    return front, back, card.trail, source, card.guid, "", reverse
+    return front, back, card.trail, source, card.guid, "", "y" if kind == "reversed" else ""
+
+
+def sides_checksum(kind: Kind, front: str, back: str) -> str:
+    if kind == "cloze":
+        return _checksum_of(front, "", back, "")
+    return _checksum_of("", front, back, "y" if kind == "reversed" else "")
 
 
 def update_for(card: Card, note: Note, packaged_at: int, overwrite: bool) -> Update:

@@ -4,6 +4,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from cards import limits
+from cards.anki.fields import sides_checksum
 from cards.extract import cloze
 from cards.extract.card import ParsedCard
 from cards.extract.dialects.note import Note
@@ -101,6 +102,7 @@ def _draft(
         wording=digest(str(bool(card.gaps)), question, size=5) + digest(answer, size=5),
         content=digest(kind, *renderer.sources, *renderer.media, numbers, *tags)
         + _tags_digest(inherited),
+        checksum="" if card.gaps else sides_checksum(kind, front, back),
         was_one_way=kind == "reversed" and "reverse" not in card.modes,
         deck=card.deck and deck_name(card.deck),
         foreign_id=card.record.foreign_id or named_by(card.block_id),

@@ -1,5 +1,6 @@
 """What each note file gave last time, in the user's cache folder. Deleting it changes no result."""
 
+import os
 import pickle
 import time
 import zlib
@@ -85,7 +86,8 @@ def _checksum(content: bytes | memoryview) -> bytes:
 
 @cache
 def _code_version() -> int:
-    files = sorted(Path(__file__).parents[1].rglob("*.py"))
-    files += [Path(spec.origin) for spec in map(find_spec, _LIBRARIES) if spec and spec.origin]
-    stats = [(stat.st_size, stat.st_mtime_ns) for stat in map(Path.stat, files)]
+    folders = os.walk(Path(__file__).parents[1])
+    files = sorted(f"{place}/{n}" for place, _, names in folders for n in names if n[-3:] == ".py")
+    files += [spec.origin for spec in map(find_spec, _LIBRARIES) if spec and spec.origin]
+    stats = [(stat.st_size, stat.st_mtime_ns) for stat in map(os.stat, files)]
     return zlib.crc32(repr((stats, files)).encode(errors="replace"))

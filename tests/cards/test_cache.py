@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from cards.anki.fields import fields_of
 from cards.render import drafts as reading
 from cards.render import note_file
 from cards.vault import contents
@@ -63,6 +64,15 @@ def test_a_file_is_not_read_again_for_each_link_to_it(notes, monkeypatch):
     monkeypatch.setattr(contents, "read_note", lambda path: read.append(path.name) or real(path))
     assert len(notes.load().cards) == 9
     assert read == ["hub.md"]
+
+
+def test_a_drafts_checksum_is_that_of_the_cards_own_sides(notes):
+    cards = notes.write("Q? #card\nA\n\nü ::: ß #card\n\nA ==gap== #card").load().cards
+    assert [card.kind for card in cards] == ["basic", "reversed", "cloze"]
+    for card in cards:
+        source = fields_of(card)["Source"]
+        assert fields_of(replace(card))["Source"] == source  # a copy works it out anew
+        assert fields_of(replace(card, back="other"))["Source"] != source
 
 
 def test_a_damaged_or_unusable_cache_changes_nothing(notes):
