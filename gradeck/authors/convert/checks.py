@@ -71,8 +71,7 @@ def function_for(run: Run, test: Test, own: list[Step]) -> Function:
     function.parameters += [NAMES] if shared or asks_for_names else []
     function.opened = {path for step in (*carried, *whole) for path in step.opened}
     function.modules = {m for s in code for m, _ in s.statement.imports} & run.modules.keys()
-    answers = [(steps.index(s), n) for n in parameters for s in run.sources(n, at) if s.is_solution]
-    function.subject = max(answers, default=(0, ""))[1]
+    function.subject = _subject(run, parameters, at)
     lines = []
     for step in code:
         text = _rewritten(step, shared)
@@ -95,6 +94,14 @@ def function_for(run: Run, test: Test, own: list[Step]) -> Function:
     _complete_imports(function)
     test.problem = test.problem or _problem(run, code, whole, function)
     return function
+
+
+def _subject(run: Run, names: list[str], at: int) -> str:
+    """The last answer among them, and in that cell a function rather than its settings."""
+    answers = {(s, n) for n in names for s in run.sources(n, at) if s.is_solution}
+    ordered = sorted(answers, key=lambda pair: (run.master.steps.index(pair[0]), pair[1]))
+    last = [pair for pair in ordered if pair[0].where == ordered[-1][0].where]
+    return max(reversed(last), key=lambda pair: pair[0].statement.is_definition)[1] if last else ""
 
 
 def _complete_imports(function: Function) -> None:
@@ -200,12 +207,9 @@ def _import(run: Run, step: Step) -> str:
         if package := ".".join(parts[: -1 - module.count(".") - (file.stem == "__init__")]):
             is_from = code.startswith("from ")
             return f"from {package}.{code[5:]}" if is_from else f"from {package} {code}"
-    code = re.sub(r"^from nose\.tools ", "from gradeck.testing ", code)
-    code = re.sub(
-        r"^import nose\.tools as|^from nose import tools as", "import gradeck.testing as", code
-    )
-    code = re.sub(r"^from nose import tools$", "import gradeck.testing as tools", code)
-    return re.sub(r"^import nose(\.tools)?$", "import gradeck.testing", code)
+    if taken := re.fullmatch(r"from nose import tools( as \w+)?", code):
+        return f"import gradeck.testing{taken[1] or ' as tools'}"
+    return re.sub(r"^(from|import) nose(\.tools)?\b", r"\1 gradeck.testing", code)
 
 
 def _is_namespace(node: ast.AST) -> bool:

@@ -109,6 +109,8 @@ class _Conversion:
                 *course.settings.get("assignments", ()),
                 *(Path(p).stem for p in course.support),
             }
+            if name in course.exercises:  # nbgrader's assignment is the folder
+                name = identifier(f"{self._path.parent.name[:20]}_{name}")
         return name + unique(name.lower(), {n.lower() for n in taken})[len(name) :]
 
     def convert(self) -> Converted:
@@ -301,7 +303,8 @@ class _Conversion:
     def _added_settings(self, checks: list[Check]) -> str:
         """The instructor's own comments and layout stay."""
         text = with_needs(self._settings, self._master, self._needed(checks), self._support)
-        seeding, title = self._master.before_each_cell, self._path.stem
+        seeding, stem = self._master.before_each_cell, self._path.stem
+        title = stem if self._exercise == identifier(stem)[:40] else self._exercise
         return with_assignment(text, self._exercise, title, seeding, self._questions())
 
 
