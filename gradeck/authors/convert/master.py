@@ -10,12 +10,36 @@ from functools import cached_property
 from typing import Any
 
 from gradeck.authors.convert.markers import is_marker
+from gradeck.errors import UserError
 from grader.sandbox.worker.messages import Statement
 from grader.submission.cells import read_source
 from grader.submission.statements import statements
 
+_KEPT_METADATA = ("tags", "editable", "deletable", "slideshow")
 AUTOTEST = "from gradeck.testing import summary"
 """In a test that has this line, each bare call of `summary` must give the master's value."""
+
+
+@dataclass(frozen=True)
+class Cell:
+    kind: str
+    text: str
+    where: str
+    raw: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def nbgrader(self) -> dict[str, Any]:
+        return dict(self.raw.get("metadata", {}).get("nbgrader") or {})
+
+    def for_starter(self, text: str, **metadata: Any) -> dict[str, Any]:
+        """Only what is known to hold no solution: no outputs, and little metadata."""
+        old = self.raw.get("metadata", {})
+        metadata = {key: old[key] for key in _KEPT_METADATA if key in old} | metadata
+        cell = {"cell_type": self.kind, "metadata": metadata, "source": text.splitlines(True)}
+        pictures = {n: p for n, p in (self.raw.get("attachments") or {}).items() if n in text}
+        if self.kind == "code":
+            return cell | {"execution_count": None, "outputs": []}
+        return cell | ({"attachments": pictures} if pictures else {})
 
 
 @dataclass(eq=False)
@@ -119,6 +143,29 @@ def steps_in(code: str, where: str, **facts: Any) -> Iterator[Step]:
         if text != "pass":
             comments = "".join(f"{line.strip()}\n" for line in above if not is_marker(line))
             yield Step(statement, text, where, comments, **facts)
+
+
+def as_prompt(text: str) -> str:
+    return " ".join(re.sub(r"(?s)<!--.*?-->", "", text).split())[:400]
+
+
+def as_points(value: Any, where: str) -> float:
+    try:
+        if 0 <= float(value) < 1e6:
+            return float(value)
+    except (TypeError, ValueError):
+        pass
+    raise UserError(f"{where}: {value!r} is not a number of points.")
+
+
+def call_function(master: Master, test: Test) -> None:
+    """A test that is only a function is called with what its parameters name."""
+    steps = master.steps_of(test)
+    if steps and isinstance(node := (last := steps[-1]).node, ast.FunctionDef):
+        names = ["globals()" if a.arg == "env" else a.arg for a in node.args.args]
+        call = f"{node.name}({', '.join(names)})"
+        (step,) = steps_in(call, last.where, test=test, in_starter=False, is_secret=last.is_secret)
+        master.steps.insert(master.steps.index(last) + 1, step)
 
 
 def identifier(text: str) -> str:
