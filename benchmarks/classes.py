@@ -16,7 +16,7 @@ from benchmarks import harness
 from benchmarks.cohort import faulty, peers
 from benchmarks.cohort.downloads import handed_in, zipped
 from benchmarks.cohort.styles import IMPORTS, own_version
-from gradeck.classroom.judges import cores
+from cards.cores import cores
 from gradeck.courses import find_course
 from gradeck.samples import NO_SLOPE, UPHILL
 

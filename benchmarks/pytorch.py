@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from benchmarks import harness
-from gradeck.classroom.judges import cores
+from cards.cores import cores
 from tests.authors.courses import EXAMPLES, write_course
 
 SIZE, SAMPLE = 100, 12

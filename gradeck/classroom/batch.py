@@ -11,9 +11,10 @@ from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from cards.cores import cores
 from gradeck import __version__
 from gradeck.assignments import Assignment
-from gradeck.classroom.judges import Job, JudgePool, Setup, cores
+from gradeck.classroom.judges import Job, JudgePool, Setup
 from gradeck.classroom.model import GradedStudent
 from gradeck.classroom.platforms.download import open_download
 from gradeck.classroom.platforms.gradebook import Filled, Gradebook

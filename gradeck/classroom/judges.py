@@ -8,7 +8,6 @@ start at all inside a Dask worker.
 """
 
 import gc
-import math
 import os
 import pickle
 import signal
@@ -22,6 +21,7 @@ from pathlib import Path
 from queue import LifoQueue
 from typing import TYPE_CHECKING, BinaryIO, Self
 
+from cards.cores import cores
 from grader.course.folder import Course
 from grader.errors import CourseError, GraderError, SubmissionError
 from grader.results import Result
@@ -31,7 +31,6 @@ if TYPE_CHECKING:
     from grader.engine import Isolation
 
 TRIES = 3
-_CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 # Imports make no garbage, so the collector waits for the first job.
 _PROGRAM = f"import gc; gc.disable(); from {__name__} import main; main()"
 _ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1")
@@ -56,17 +55,6 @@ class Job:
     seed: int | None
     """The secret seed, or None for marks from the public cases."""
     exercises: tuple[str, ...] | None = None
-
-
-def cores() -> int:
-    """Those that this process may use: a container sees all of its host's, but has a quota."""
-    if sys.platform != "linux":
-        return os.cpu_count() or 1
-    visible = len(os.sched_getaffinity(0))
-    with suppress(OSError, ValueError):
-        quota, period = map(int, _CPU_QUOTA.read_text().split())
-        return min(visible, math.ceil(quota / period))
-    return visible
 
 
 def _own_cores(judges: int) -> Sequence[int | None]:

@@ -6,7 +6,8 @@ import sys
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-from gradeck.classroom.judges import Setup, cores
+from cards.cores import cores
+from gradeck.classroom.judges import Setup
 from gradeck.classroom.pinning import take_course
 from gradeck.classroom.platforms.roster import identity, read_roster
 from gradeck.classroom.server.app import create_app
