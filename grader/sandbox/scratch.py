@@ -19,8 +19,8 @@ class Scratch:
         self._is_used = False
 
     def make_room_for(self, files: Mapping[str, bytes]) -> None:
-        """The submission's own data, laid out twice, does not count."""
-        self._given = self._given | {path: 2 * len(content) for path, content in files.items()}
+        """The submission's own data, laid out in three places, does not count."""
+        self._given = self._given | {path: 3 * len(content) for path, content in files.items()}
 
     def copy_in(self, files: Mapping[str, Path]) -> None:
         """Nor does the course's. A worker that has run code gets nothing: it may have set traps."""

@@ -12,7 +12,7 @@ import site
 import sys
 import traceback
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import astuple
 from pathlib import Path
@@ -157,7 +157,7 @@ class _Worker:
     def load(self, request: Load) -> None:
         if hasattr(self, "loader"):
             self.loader.unload()
-        _lay_out(request.code.files)
+        _lay_out(request.code.files, request.code.homes.values())
         self._request, self._is_loading = request, True
         self._editor = Editor(request.code.statements)
         self.loader = Loader(request, self._announce, self._stubs.stub)
@@ -247,10 +247,12 @@ def _shares_work(attempted: str) -> bool:
     return "thread" in attempted or ("process" in attempted and "multiprocessing" in sys.modules)
 
 
-def _lay_out(files: Mapping[str, bytes]) -> None:
+def _lay_out(files: Mapping[str, bytes], code: Iterable[str]) -> None:
+    folders = {Path(path).parent for path in code}
     for path, content in files.items():
         # Code opens its data relative to its own folder as often as to the submission's.
-        for target in (Path(path), Path(Path(path).name)):
+        own = max(folders.intersection(Path(path).parents), default=Path())
+        for target in (Path(path), Path(path).relative_to(own), Path(Path(path).name)):
             with suppress(OSError, ValueError):
                 if target.resolve().is_relative_to(Path.cwd()):
                     target.parent.mkdir(parents=True, exist_ok=True)

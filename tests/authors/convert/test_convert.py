@@ -505,3 +505,15 @@ def test_a_locked_cell_is_put_back_from_its_own_assignment(tmp_path):
     elsewhere = first.replace("points.csv", "/content/points.csv")
     unlocked = elsewhere.replace('"start"', '"mine"')
     assert scores(tmp_path, elsewhere, unlocked, exercises=["hw"]) == [1, 0]
+
+
+def test_work_is_graded_in_nbgraders_own_folders_with_its_copy_of_the_data(tmp_path):
+    (tmp_path / "data").mkdir()
+    master = notebook(answer("x = open('data/x.txt').read()"), graded("assert x == 'a'", "t", 1))
+    converted(tmp_path, master, files={"data/x.txt": "a"})
+    with Grader(load_course(tmp_path / "course"), "if-available") as grader:
+        work = Submission({"ps1/hw.ipynb": master.encode(), "ps1/data/x.txt": b"a"})
+        assert grader.grade(work, 1).score == 1
+    (tmp_path / "ps2").mkdir()
+    second = notebook(answer("y = 1"), graded("assert y", "t", 1))
+    assert converted(tmp_path, second, "ps2/hw.ipynb").exercise == "ps2_hw"
