@@ -126,6 +126,8 @@ def _measure(syllabus: Syllabus, trial: Trial, runner: Runner) -> Run:
 
 
 def holds(measure: Measure, expected: Any) -> bool:
+    if type(measure.value) is type(expected) is str:
+        return measure.value == expected
     given, wanted = as_array(measure.value), as_array(expected)
     if given is None or wanted is None:
         return repr(measure.value) == repr(expected)

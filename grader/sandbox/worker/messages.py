@@ -5,7 +5,7 @@ Messages to a worker are pickled. A worker's replies are plain data (see `plain`
 
 import pickle
 import struct
-from collections.abc import Callable, Mapping, Set
+from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from types import FunctionType
@@ -137,7 +137,8 @@ class Call:
         fields = self.function, arguments, self.positional, self.cache_at
         cache_from = self.cache_from and self.cache_from.packed
         scenario = self.scenario and _packed_once(self.scenario)
-        packed: bytes = cloudpickle.dumps((*fields, cache_from, scenario, self.definitions))
+        dumps = cloudpickle.dumps if _may_hold_code(arguments.values()) else pickle.dumps
+        packed: bytes = dumps((*fields, cache_from, scenario, self.definitions), 5)
         return packed
 
 
@@ -147,6 +148,22 @@ class _Packed:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpacked_once, (self.pickled,)
+
+
+def _may_hold_code(values: Iterable[Any]) -> bool:
+    """Only code needs cloudpickle, which takes twice as long over arrays and generators."""
+    import numpy as np  # loaded by now, but not when this module is
+
+    for value in values:
+        if type(value) is np.ndarray:
+            if value.dtype.hasobject:
+                return True
+        elif type(value) is list:
+            if not {*map(type, value)} <= {int, float}:
+                return True
+        elif type(value) not in (int, float, str, _Packed, np.random.Generator):
+            return True
+    return False
 
 
 @lru_cache(maxsize=256)
