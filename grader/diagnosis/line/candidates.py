@@ -25,7 +25,7 @@ _FAVOURED = {
     "IndexError": "bounds off-by-one",
 }
 """The kinds of slip that cost less, by what the diagnosis saw."""
-_FAVOUR, _MISFIT = 0.7, 2
+_FAVOUR, _MISFIT, _REPEAT = 0.7, 2, 0.5
 
 
 class Candidate(NamedTuple):
@@ -73,11 +73,12 @@ class Candidates:
             for rule in RULES
         ]
         self._rules.sort(key=lambda pair: pair[0])
-        self._heap: list[Candidate] = []
+        self._heap: list[tuple[float, Candidate]] = []
+        """Each with its cost and the doubt that has been added to that."""
         self._following: dict[int, tuple[float, Edits]] = {}
+        """For an edit of an ordered rule, the rule's cost and its further edits at that place."""
         self._numbers = count()
         self._tried: set[object] = set()
-        self._delays: dict[int, float] = {}
 
     def take(
         self, size: int, ceiling: float, doubt: Callable[[Candidate], float]
@@ -85,56 +86,50 @@ class Candidates:
         """`doubt` gives what to add to the cost of an edit, by what is known so far."""
         batch: list[Candidate] = []
         while len(batch) < size:
-            cheapest = self._heap[0].cost if self._heap else float("inf")
+            cheapest = self._heap[0][0] if self._heap else float("inf")
             if self._rules and self._rules[0][0] <= min(cheapest, ceiling):
                 self._propose(*self._rules.pop(0))
             elif cheapest > ceiling:
                 break
             else:
-                best = heapq.heappop(self._heap)
-                if (more := doubt(best) - self._delays.get(best.number, 0)) > 0.01:
-                    self._delays[best.number] = doubt(best)
-                    heapq.heappush(self._heap, best._replace(cost=best.cost + more))
+                best = heapq.heappop(self._heap)[1]
+                if (cost := best.cost + doubt(best)) > cheapest:
+                    heapq.heappush(self._heap, (cost, best))
                     continue
                 if following := self._following.pop(best.number, None):
-                    self._push_next(best, following)
+                    self._push_next(*following, best.rule, best.unit, best.statement)
                 if self._may_try(best):
                     batch.append(best)
-                    if best.cost < 6:
-                        self.repeat(best, 0.5 if best.cost < 3 else 1)
+                    self.repeat(best, _REPEAT if best.cost < 3 else 2 * _REPEAT)
         return batch
+
+    def repeat(self, one: Candidate, more: float) -> None:
+        """Who makes a slip once in a line often makes it throughout."""
+        if edit := one.unit.repeated(one.edit, one.statement):
+            self._push(one.cost + more, one.rule, one.unit, one.statement, edit)
+
+    def forget_doubts(self) -> None:
+        self._heap = sorted((candidate.cost, candidate) for _, candidate in self._heap)
 
     def _propose(self, cost: float, rule: Rule) -> None:
         for unit, node in self._nodes:
             if isinstance(node, rule.nodes):
                 edits, statement = rule.propose(unit, node), unit.statements[node]
-                for edit in edits:
-                    number = self._push(cost + edit.cost, rule, unit, statement, edit)
-                    if rule.is_ordered:
-                        self._following[number] = cost, edits
-                        break
+                if rule.is_ordered:
+                    self._push_next(cost, edits, rule, unit, statement)
+                for edit in () if rule.is_ordered else edits:
+                    self._push(cost + edit.cost, rule, unit, statement, edit)
+
+    def _push_next(
+        self, cost: float, edits: Edits, rule: Rule, unit: Unit, statement: ast.stmt
+    ) -> None:
+        if edit := next(edits, None):
+            self._following[self._push(cost + edit.cost, rule, unit, statement, edit)] = cost, edits
 
     def _push(self, cost: float, rule: Rule, unit: Unit, statement: ast.stmt, edit: Edit) -> int:
         number = next(self._numbers)
-        heapq.heappush(self._heap, Candidate(cost, number, rule, unit, statement, edit))
+        heapq.heappush(self._heap, (cost, Candidate(cost, number, rule, unit, statement, edit)))
         return number
-
-    def _push_next(self, last: Candidate, following: tuple[float, Edits]) -> None:
-        cost, edits = following
-        if edit := next(edits, None):
-            number = self._push(cost + edit.cost, last.rule, last.unit, last.statement, edit)
-            self._following[number] = following
-
-    def repeat(self, one: Candidate, more: float) -> None:
-        """Who makes a slip once in a line often makes it throughout."""
-        if edit := one.unit.repeated(one.edit, one.statement):
-            self._push(
-                one.cost - self._delays.get(one.number, 0) + more,
-                one.rule,
-                one.unit,
-                one.statement,
-                edit,
-            )
 
     def _may_try(self, candidate: Candidate) -> bool:
         first, (start, end) = self._first, candidate.edit.span

@@ -3,6 +3,7 @@
 One that cures it must then pass all the other cases, which played no part in choosing it.
 """
 
+import math
 from functools import partial
 from typing import NamedTuple
 
@@ -13,9 +14,9 @@ from grader.diagnosis.line.testing import Patches, Result, Tester
 from grader.marking.judge import Marking
 from grader.marking.runs import Run
 
-_TIE, _COSTLY, _TIE_IF_COSTLY = 0.05, 4.5, 0.35
+_TIE, _COSTLY, _TIE_IF_COSTLY = 0.05, 2.7, 0.35
 """Cures on two lines are equally good if their costs are this close. High costs are rougher."""
-_MAX_BATCH = 32
+_MAX_BATCH, _WORK_FOR_RIVALS = 32, 80_000
 _FAILING_TO_RANK, _PASSING_TO_RANK = 4, 2
 
 
@@ -61,7 +62,7 @@ class Round:
     def advance(self, ceiling: float, limit: float) -> None:
         """Goes on up to this cost of an edit, and this much work in all."""
         size, trial = 3, self._run.trial
-        while self._tester.work < limit * (1.2 if self.cures else 1):
+        while self._tester.work < limit + _WORK_FOR_RIVALS * bool(self.cures):
             size = min(size + 3, _MAX_BATCH) if trial.call else 1
             if not (batch := self._candidates.take(size, ceiling, self._doubt)):
                 return
@@ -78,6 +79,7 @@ class Round:
                     least = min(cure.cost for cure in (*self.cures, candidate))
                     ceiling = least + (_TIE if least < _COSTLY else _TIE_IF_COSTLY)
                     self.cures = [c for c in (*self.cures, candidate) if c.cost <= ceiling]
+                    self._candidates.forget_doubts()  # a rival must get a fair try
 
     def rank_lines(self) -> None:
         """From now on, the statements whose edits come nearest to the right results go first."""
@@ -88,11 +90,7 @@ class Round:
         def error_left(candidate: Candidate) -> float:
             after = self._tester.each_trial(_patches(candidate), trials, self._steps_for(candidate))
             shares = [
-                0
-                if not now.is_wrong
-                else min(now.distance / was, 2)
-                if 0 < was < float("inf")
-                else 1
+                0 if not now.is_wrong else min(now.distance / was, 2) if 0 < was < math.inf else 1
                 for now, was in zip(after, before, strict=False)
             ]
             return sum(shares) / len(shares) + sum(a.is_wrong for a in after[len(wrong) :]) / 2
@@ -106,7 +104,9 @@ class Round:
         return self._steps if self._needs_count or "while" in texts else 0
 
     def _doubt(self, candidate: Candidate) -> float:
-        return 0 if self.cures else self.suspects.doubt(candidate)
+        if self.cures:  # a cheaper cure on the same line would only be another way to say it
+            return math.inf if any(candidate.place == cure.place for cure in self.cures) else 0
+        return self.suspects.doubt(candidate)
 
     def _learn_from(self, candidate: Candidate, after: Result) -> None:
         before = self._before

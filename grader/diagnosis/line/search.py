@@ -72,12 +72,16 @@ def _with_places(verdict: Verdict, places: list[Location | None]) -> Verdict:
         case [Location() as place] if not verdict.location:
             said = f"The likeliest cause is line {place.line}."
             return replace(verdict, message=f"{verdict.message} {said}", location=place)
-        case [Location() as one, Location() as other]:
-            is_beside = (one.file, one.cell) == (other.file, other.cell)
-            second = f"line {other.line}" if is_beside else f"in {other}"
-            said = f"A small change in {one} or {second} would make it pass."
+        case [Location() as first, *others] if 0 < len(others) < 3 and all(others):
+            names = [str(first), *(_beside(first, other) for other in others if other)]
+            said = f"A small change in {' or '.join(names)} would make it pass."
             return replace(verdict, message=f"{verdict.message} {said}")
     return verdict
+
+
+def _beside(first: Location, other: Location) -> str:
+    is_near = (first.file, first.cell) == (other.file, other.cell)
+    return f"line {other.line}" if is_near else f"in {other}"
 
 
 def _slips(marking: Marking, cure: Sequence[Candidate]) -> tuple[Slip, ...]:

@@ -97,10 +97,11 @@ class Suspects:
         }
 
     def doubt(self, candidate: Candidate) -> float:
-        """What to add to its cost. Without arrays, a part may be right by chance."""
+        """What to add to its cost. Few edits change a form, and a whole number may be right by chance."""
         record = self._records.get(candidate.statement)
         if record and self._is_cleared(record):
-            return 2.5 if self._has_arrays else 0.7 * bool(self._doubts)
+            is_early = not (self._doubts or (self._has_arrays and self._before.has_right_form))
+            return 0 if is_early else 2.5 if self._has_arrays else 0.7
         wasted = self._wasted[candidate.rule.kind, candidate.unit, candidate.edit.span]
         more = 0.25 * max(wasted - 2, 0) if candidate.rule.is_ordered else 0
         return self._doubts.get(candidate.statement, 0) + min(more, 2)

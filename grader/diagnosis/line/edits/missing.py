@@ -1,7 +1,8 @@
 """Slips in which an expression lacks something."""
 
 import ast
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 
 from grader.diagnosis.line.edits.rule import (
     FUNCTIONS,
@@ -79,11 +80,20 @@ def shape(unit: Unit, node: ast.expr) -> Edits:
         yield unit.put(node, form.replace("%", unit.operand(node)), cost)
 
 
+def _called_elsewhere(unit: Unit) -> Iterator[tuple[str, float]]:
+    """The functions that the code calls with one argument, and their like."""
+    for owner, name in re.findall(r"(?<![\w.])((?:\w+\.)?)(\w+)\([^(),]+\)", unit.source):
+        if not unit.is_variable(owner[:-1]) and name not in ("print", "range"):
+            yield owner + name, 2
+            yield from ((owner + other, 2.8) for other in FUNCTIONS.get(name, ())[:2])
+
+
 @rule(ast.expr, 2, "A function is missing around this.", "numbers")
 def missing_call(unit: Unit, node: ast.expr) -> Edits:
-    if not may_be(unit, node, *NUMERIC):
+    if not may_be(unit, node, *NUMERIC, "collection"):
         return
-    forms = {f"{name}(%)": 1.5 * cost for name, cost in functions_at(unit, node)} | {"abs(%)": 2}
+    functions = [*_called_elsewhere(unit), *functions_at(unit, node), ("abs", 2)]
+    forms = {f"{name}(%)": cost for name, cost in functions}
     if unit.scope.has_tensors:
         forms |= {f"%.{name}()": 1.8 for name in ("sqrt", "exp", "log", "relu")}
         forms |= {f"%.{name}()": 2.5 for name in ("tanh", "sigmoid", "detach", "clone")}
@@ -193,7 +203,9 @@ def missing_factor(unit: Unit, node: ast.expr) -> Edits:
         power = {"{0} ** {1}": place / 2 + 0.8 * (unit.kind(node) == "integer")}
         edits.append(with_terms(unit, node, power, lambda term: term.text in exponents))
     if not is_factor(unit, node):
-        edits.append(_entry_by_entry(unit, node, {"{0} * {1}": 0, "{0} / {1}": 0.1}, "1"))
+        forms = {"{0} * {1}": 0, "{0} / {1}": 0.1}
+        forms |= {"{0} // {1}": 0.2} if unit.kind(node) == "integer" else {}
+        edits.append(_entry_by_entry(unit, node, forms, "1"))
     if own and not is_factor(unit, node):
         left, right = {"{1} @ {0}": 1.2 + place}, {"{0} @ {1}": 1.4 + place}
         edits += [
