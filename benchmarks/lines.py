@@ -3,8 +3,11 @@
     python -m benchmarks.lines
 
 Each block of `slips.txt` is one task: right code, then after `--` a case and perhaps a scenario,
-then slips as `old => new`. The course's own wrong answers are those of its tests. Every other task
-is held out: the rules and their costs were tuned without a look at the results on those.
+then slips as `old => new`. The course's own wrong answers are those of its tests. A model wrote
+them all. Every other task is held out: the rules and their costs were tuned without a look at the
+results on those. Two sets are named in their headings instead, and include slips that no small
+edit undoes. The `hard` one was used for tuning. The `fresh` one is held out, but its author went on
+to tune the rules.
 """
 
 import re
@@ -23,7 +26,9 @@ from grader.results import Verdict
 from grader.submission.files import Submission
 from tests.course import students
 
-OUTCOMES = ("repaired", "singled out", "raised", "other", "none")
+HALVES = ("used for tuning", "held out")
+SETS = {"hard": "harder, used for tuning", "fresh": "harder, held out"}
+OUTCOMES = ("repaired", "singled out", "raised", "one of two", "other", "none")
 IMPORT = "import numpy as np\n"
 CHECKS = """\
 import numpy as np
@@ -47,7 +52,7 @@ class Attempt:
     work: Submission
     wrong_line: str | None
     """The text of the one line in which it differs from a right answer."""
-    is_held_out: bool
+    group: str
 
 
 def changed_line(right: str, wrong: str) -> str | None:
@@ -57,11 +62,12 @@ def changed_line(right: str, wrong: str) -> str | None:
 
 
 def other_course(root: Path) -> list[Attempt]:
-    blocks = re.split(r"(?m)^## (\w+)\n", Path(__file__).with_name("slips.txt").read_text())[1:]
+    blocks = re.split(r"(?m)^## (.+)\n", Path(__file__).with_name("slips.txt").read_text())[1:]
     (root / "solutions" / "checks").mkdir(parents=True)
     (root / "exercises").mkdir()
     attempts, exercises = [], [f"task{number}" for number in range(len(blocks) // 2)]
-    for number, (name, block) in enumerate(zip(blocks[::2], blocks[1::2], strict=True)):
+    for number, (heading, block) in enumerate(zip(blocks[::2], blocks[1::2], strict=True)):
+        name, _, label = heading.partition(" ")
         exercise, code = exercises[number], IMPORT + block.partition("\n-- ")[0] + "\n"
         case, scenario, *_ = *re.findall(r"(?m)^-- (.*)", block), "scenario = None"
         checks = CHECKS.format(name=name, case=case, scenario=scenario)
@@ -73,7 +79,9 @@ def other_course(root: Path) -> list[Attempt]:
             line = changed_line(code, wrong)
             assert line, f"{name}: {old}"
             work = Submission({f"{exercise}.py": wrong.encode()})
-            attempts.append(Attempt(exercise, name, work, line, number % 2 == 1))
+            attempts.append(
+                Attempt(exercise, name, work, line, SETS.get(label, HALVES[number % 2]))
+            )
     settings = f'id = "slips"\ntitle = "Slips"\nexercises = {exercises}\n[limits]\ncpu_seconds = 5'
     (root / "exercises" / "course.toml").write_text(settings)
     return attempts
@@ -88,8 +96,8 @@ def built_in_course(root: Path) -> list[Attempt]:
     for answer in students.WRONG:
         right = (other.code for other in students.RIGHT if other.task == answer.task)
         line = next(filter(None, (changed_line(code, answer.code) for code in right)), None)
-        work, is_held_out = students.workspace(answer), tasks.index(answer.task) % 2 == 1
-        attempts.append(Attempt(answer.exercise, answer.task, work, line, is_held_out))
+        work, group = students.workspace(answer), HALVES[tasks.index(answer.task) % 2]
+        attempts.append(Attempt(answer.exercise, answer.task, work, line, group))
     return attempts
 
 
@@ -107,9 +115,11 @@ def checked(root: Path, attempts: Iterable[Attempt]) -> Iterator[tuple[Attempt, 
 
 
 def outcome(attempt: Attempt, verdict: Verdict) -> str:
-    """A line that merely raised is not called the cause, so it is not a wrong one."""
+    """A line that only raised is not called the cause, so another such line counts as none."""
     if verdict.slips:
         lines = {slip.location.text for slip in verdict.slips}
+        if verdict.slips[-1].is_alternative and attempt.wrong_line in lines:
+            return "one of two"
         return "repaired" if lines == {attempt.wrong_line} else "other"
     is_right = verdict.location and verdict.location.text == attempt.wrong_line
     if verdict.location and "likeliest" in verdict.message:
@@ -120,11 +130,11 @@ def outcome(attempt: Attempt, verdict: Verdict) -> str:
 def rows(title: str, root: Path, attempts: list[Attempt]) -> Iterator[tuple[object, ...]]:
     groups = defaultdict(list)
     for attempt, verdict, seconds in checked(root, (a for a in attempts if a.wrong_line)):
-        groups[attempt.is_held_out].append((outcome(attempt, verdict), seconds))
-    for is_held_out, found in sorted(groups.items()):
+        groups[attempt.group].append((outcome(attempt, verdict), seconds))
+    for group, found in sorted(groups.items()):
         outcomes, times = zip(*found, strict=True)
         yield (
-            f"{title}, {'held out' if is_held_out else 'used for tuning'}",
+            f"{title}, {group}",
             len(found),
             f"{sum(map(outcomes.count, OUTCOMES[:3])) / len(found):.0%}",
             *(f"{outcomes.count(word) / len(found):.0%}" for word in OUTCOMES),

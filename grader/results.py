@@ -48,6 +48,8 @@ class Slip:
     location: Location
     edit: str | None = None
     """The line as it should read. For instructors: see `Result.without_edits`."""
+    is_alternative: bool = False
+    """Whether its edit works in place of the slip before it, and not together with that."""
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Slip":

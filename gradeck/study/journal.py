@@ -129,7 +129,9 @@ def _mistake(task: Verdict, now: float) -> PastMistake:
         code="\n".join(dict.fromkeys(slip.location.text for slip in slips)),
         marked_code="\n".join(marked),
         sentences=" ".join(dict.fromkeys(slip.sentence for slip in slips)),
-        edit="\n".join(dict.fromkeys(slip.edit for slip in slips if slip.edit)),
+        edit="\n".join(
+            dict.fromkeys(slip.edit for slip in slips if slip.edit and not slip.is_alternative)
+        ),
     )
 
 

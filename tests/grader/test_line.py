@@ -60,6 +60,7 @@ def noise(n, scale, rng):
 def answer():
     return 6 * 7
 """
+RETURN = "return np.tanh(Z) / scale, RATE * Z.sum(axis=0)"
 CHECKS = """\
 from gradeck import Check, Measure, Task
 
@@ -141,7 +142,9 @@ def underlined(slip):
         ("RATE = 0.5", "RATE = 0.05", "constant", "0.05"),  # outside any function
         ("np.tanh(Z) / scale", "np.tanh(Z)", "unused-value", "np.tanh(Z)"),
         ("RATE * Z", "RATE * 2 * Z", "extra-part", "* 2"),
-        ("np.sqrt(len(X))", "len(X)", "missing-call", "len(X)"),
+        ("np.tanh(Z) / scale", "Z / scale", "missing-call", "Z"),
+        ("X - X.mean(axis=0)", "X", "missing-term", "X"),  # built from the variables
+        ("(values[i])", "(i)", "missing-index", "i"),
         ("@ W + b", "@ W.T + b", "extra-part", ".T"),
         ("def layer(X, W, b)", "def layer(X, b, W)", "order", "b, W"),
         ("] > values", "] >= values", "comparison", ">="),
@@ -190,14 +193,55 @@ def test_a_notebook_names_the_cell_and_counts_letters_not_bytes(grader):
     [
         ("np.tanh(Z) / scale", "np.cos(Z + 0.37) ** 3 / (scale + 4)"),
         ("6 * 7", "6 + 7"),  # an edit would give a fixed answer away
-        (
-            "    Z = centred(X) @ W + b",
-            "    Y = -centred(X)\n    V = -W\n    Z = -Y @ V + b",
-        ),  # a tie
+        ("centred(X) @ W + b", "-centred(X)\n    V = -W\n    Z = -Z @ V + b"),  # three lines tie
     ],
 )
 def test_no_line_is_better_than_a_doubtful_one(grader, change):
     assert failing(grader.check(work(change))).slips == ()
+
+
+def test_two_lines_that_are_equally_good_are_both_shown_and_neither_is_the_location(grader):
+    verdict = failing(grader.check(work(("np.sqrt(len(X))", "len(X)"))))
+    shown = [(underlined(slip), slip.is_alternative) for slip in verdict.slips]
+    assert (shown, verdict.location) == ([("len(X)", False), ("scale", True)], None)
+
+
+def test_with_no_repair_the_line_behind_the_one_wrong_part_is_named(grader):
+    beyond_repair = (
+        "total = np.cumsum(Z**3 + 0.37, axis=1)[-1]\n    return np.tanh(Z) / scale, total"
+    )
+    verdict = failing(grader.check(work((RETURN, beyond_repair))))
+    assert (verdict.slips, verdict.location.text) == ((), beyond_repair.partition("\n")[0])
+    assert verdict.message.endswith(f"The likeliest cause is line {verdict.location.line}.")
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        [("centred(X) @ W + b", "centred(X) @ W + b * 0.37"), ("X.mean(axis=0)", "np.cos(X) ** 3")],
+        [("values[i] > values[i - 1]", "values[i] % 3 == 1"), ("(values[i])", "(7)")],
+    ],
+    ids=["all parts are wrong", "a loop over whole numbers"],
+)
+def test_no_line_is_singled_out_without_evidence(grader, changes):
+    assert failing(grader.check(work(*changes))).location is None
+
+
+def test_a_slip_that_is_made_twice_in_a_line_is_one_slip(grader):
+    twice = "return np.tanh(X) / scale, RATE * X.sum(axis=0)"
+    (slip,) = failing(grader.check(work((RETURN, twice)))).slips
+    assert (slip.kind, slip.edit) == ("variable", RETURN)
+
+
+def test_an_edit_that_raises_whole_numbers_to_huge_powers_does_not_end_the_search(grader):
+    busy = "for _ in range(40):\n        i = 3 * len(values) * 3 * i or 1\n    i = 0"
+    verdict = failing(grader.check(work(("i = 1", f"i = 1\n    {busy}"))))
+    assert [slip.edit for slip in verdict.slips] == ["i = 1"]
+
+
+def test_the_students_own_eval_is_left_alone(grader):
+    own = ("def centred(X):", "def eval(X):"), ("= centred(X) @ W + b", "= eval(X) @ W - b")
+    assert [underlined(slip) for slip in failing(grader.check(work(*own))).slips] == ["-"]
 
 
 def test_no_edit_brings_in_a_forbidden_name(grader):

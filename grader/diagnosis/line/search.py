@@ -15,7 +15,7 @@ from grader.diagnosis.line.testing import Tester, WorkerEnded
 from grader.marking.judge import Marking
 from grader.marking.key import Key
 from grader.marking.runs import Run, changed_arguments
-from grader.results import Location, Slip, Verdict
+from grader.results import Slip, Verdict
 
 _BUDGET = 330_000
 """Units of work for one task: see `testing.py`."""
@@ -25,14 +25,17 @@ _CHEAP, _MAX_COST_OF_A_PAIR, _MAX_COST_IN_A_PAIR, _MAX_COST_ON_ONE_LINE = 1.75, 
 _STAGES = ((4, 0.25), (5.5, 0.5), (9, 0.8))
 """Up to which cost, and to which share of the budget, single edits go on between rankings."""
 _MAX_FIRST_EDITS, _SHARE_OF_EACH_PAIR = 4, 0.08
+_OR_ELSE = "Or the slip is here: one of the two changes is enough."
 _TOO_LARGE = ("MemoryError", "OverflowError: the result")
 
 
 class _Found(NamedTuple):
     cure: Sequence[Candidate] = ()
     """The edits that make the task pass together."""
-    places: Sequence[tuple[str, int]] = ()
-    """Otherwise the lines of cures that are equally good, or the one line that stands out."""
+    rival: Candidate | None = None
+    """An edit on another line that does so alone, and is as likely."""
+    likeliest: tuple[str, int] | None = None
+    """The line that stands out, if there is no cure."""
 
 
 def with_line(key: Key, marking: Marking, verdict: Verdict, effort: float) -> Verdict:
@@ -51,37 +54,26 @@ def with_line(key: Key, marking: Marking, verdict: Verdict, effort: float) -> Ve
         with warnings.catch_warnings(action="ignore"):  # measures meet odd results
             found = _Search(key, marking, runs, verdict.mistake or error, effort).found()
         slips = _slips(marking, found.cure)
+        rivals = _slips(marking, [found.rival] if found.rival else [])
     except (WorkerEnded, Exception):  # whatever the code is like, advice must not cost a verdict
         return verdict
     finally:
         marking.runner.close()  # edited code may have left anything behind
+    if found.likeliest and not verdict.location:
+        place = marking.runner.program.sources.locate(*found.likeliest)
+        said = f" The likeliest cause is line {place.line}." if place else ""
+        return replace(verdict, message=verdict.message + said, location=place)
     if not slips:
-        locate = marking.runner.program.sources.locate
-        return _with_places(verdict, [locate(*place) for place in found.places])
+        return verdict
+    slips += tuple(replace(slip, sentence=_OR_ELSE, is_alternative=True) for slip in rivals)
     message, stopped = verdict.message, verdict.location
     if stopped and str(stopped) not in (str(slip.location) for slip in slips):
         message += f" It stops in {stopped}."
     # For a wrong value, a general hint is a guess at where to look, which is now known.
     is_known = any(known.id == verdict.mistake for known in key.known_mistakes(marking.task))
     hint = verdict.hint if is_known or stopped else ""
-    return replace(verdict, message=message, hint=hint, location=slips[0].location, slips=slips)
-
-
-def _with_places(verdict: Verdict, places: list[Location | None]) -> Verdict:
-    match places:
-        case [Location() as place] if not verdict.location:
-            said = f"The likeliest cause is line {place.line}."
-            return replace(verdict, message=f"{verdict.message} {said}", location=place)
-        case [Location() as first, *others] if 0 < len(others) < 3 and all(others):
-            names = [str(first), *(_beside(first, other) for other in others if other)]
-            said = f"A small change in {' or '.join(names)} would make it pass."
-            return replace(verdict, message=f"{verdict.message} {said}")
-    return verdict
-
-
-def _beside(first: Location, other: Location) -> str:
-    is_near = (first.file, first.cell) == (other.file, other.cell)
-    return f"line {other.line}" if is_near else f"in {other}"
+    location = stopped if rivals else slips[0].location
+    return replace(verdict, message=message, hint=hint, location=location, slips=slips)
 
 
 def _slips(marking: Marking, cure: Sequence[Candidate]) -> tuple[Slip, ...]:
@@ -140,16 +132,14 @@ class _Search:
                 singles.advance(ceiling, share * self._budget)
             if not singles.cures:
                 singles.rank_lines()
-        if len(singles.cures) == 1:
-            return _Found(singles.cures)
-        if singles.cures:
-            return _Found(places=sorted(cure.place for cure in singles.cures))
+        if cures := sorted(singles.cures):
+            return _Found(cures[:1], next(iter(cures[1:]), None)) if len(cures) <= 2 else _Found()
         firsts = (p for p in singles.partial if p.first.cost <= _MAX_COST_IN_A_PAIR)
         near = (Partial(rank, first, wrong) for rank, first in singles.suspects.nearest())
         found = self._pair(near, _MAX_COST_ON_ONE_LINE, is_one_line=True)
         found = found or self._pair(firsts, _MAX_COST_IN_A_PAIR)
-        likeliest = self._is_whole and singles.suspects.likeliest()
-        return found or _Found(places=[likeliest] if likeliest else [])
+        likeliest = singles.suspects.likeliest() if self._is_whole else None
+        return found or _Found(likeliest=likeliest)
 
     def _pair(
         self, firsts: Iterable[Partial], ceiling: float, is_one_line: bool = False

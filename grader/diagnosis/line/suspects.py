@@ -27,7 +27,7 @@ _OPERATIONS = (
     ast.BoolOp,
     ast.IfExp,
 )
-_SURE = 0.7
+_SURE = 0.8
 
 
 @dataclass
@@ -97,7 +97,7 @@ class Suspects:
         }
 
     def doubt(self, candidate: Candidate) -> float:
-        """What to add to its cost. Few edits change a form, and a whole number may be right by chance."""
+        """What to add to its cost. Few edits change a form, and whole numbers are right by luck."""
         record = self._records.get(candidate.statement)
         if record and self._is_cleared(record):
             is_early = not (self._doubts or (self._has_arrays and self._before.has_right_form))
@@ -120,9 +120,9 @@ class Suspects:
         is_vague = not self._before.trial.call or (has_loops and not self._has_arrays)
         if is_vague and len(self._records) > 1:
             return None
-        sizes = [_operations(record.unit, statement) for statement, record in left]
+        sizes = [_operations(statement, record) for statement, record in left]
         weights = [
-            (size + 0.6) * math.exp(-4 * record.error_left)
+            (size + 0.25) * math.exp(-4 * record.error_left)
             for size, (_, record) in zip(sizes, left, strict=True)
         ]
         for (statement, record), size, weight in zip(left, sizes, weights, strict=True):
@@ -142,8 +142,16 @@ class Suspects:
         return bool(record.harmless) and len(record.moved) == len(self._before.flaws)
 
 
-def _operations(unit: Unit, statement: ast.stmt) -> int:
-    return sum(isinstance(n, _OPERATIONS) and s is statement for n, s in unit.statements.items())
+def _operations(statement: ast.stmt, record: _Record) -> int:
+    """How much it computes. Of a tuple, only the parts count that bear on what is wrong."""
+    unit, spans = record.unit, [one.edit.span for one in record.harmless.values()]
+    nodes = {node for node, around in unit.statements.items() if around is statement}
+    value = getattr(statement, "value", None)
+    for part in value.elts if isinstance(value, ast.Tuple) else ():
+        start, end = unit.span(part)
+        if not any(start <= first and last <= end for first, last in spans):
+            nodes.difference_update(ast.walk(part))
+    return sum(isinstance(node, _OPERATIONS) for node in nodes)
 
 
 def _is_within(where: Where, parts: Mapping[Where, object]) -> bool:
