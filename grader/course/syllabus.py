@@ -62,6 +62,7 @@ class Syllabus:
         self.signature = cache(signature)
         self._tasks: dict[str, list[Task]] = {}
         self._by_name: dict[str, tuple[str, Task]] = {}
+        self._by_starter = {course.starter(name): name for name in course.exercises}
         self._companions: dict[str, tuple[str, ...]] = {}
 
     def tasks(self, exercise: str) -> list[Task]:
@@ -126,7 +127,7 @@ class Syllabus:
         return self.course.starter(self.exercise_of(name)) if self.knows(name) else None
 
     def sources(self, submission: Submission) -> Sources:
-        exercises = {self.course.starter(name): name for name in self.course.exercises}
+        exercises = self._by_starter
         submission = with_locked_cells(
             submission, exercises, lambda s: any(t.has_tests for t in self.tasks(exercises[s]))
         )
