@@ -143,7 +143,7 @@ def underlined(slip):
         ("np.tanh(Z) / scale", "np.tanh(Z)", "unused-value", "np.tanh(Z)"),
         ("RATE * Z", "RATE * 2 * Z", "extra-part", "* 2"),
         ("np.tanh(Z) / scale", "Z / scale", "missing-call", "Z"),
-        ("X - X.mean(axis=0)", "X", "missing-term", "X"),  # built from the variables
+        ("RATE * Z.sum(axis=0)", "RATE * Z[2]", "expression", "Z[2]"),  # built from the variables
         ("(values[i])", "(i)", "missing-index", "i"),
         ("@ W + b", "@ W.T + b", "extra-part", ".T"),
         ("def layer(X, W, b)", "def layer(X, b, W)", "order", "b, W"),

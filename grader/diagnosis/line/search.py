@@ -21,8 +21,9 @@ _BUDGET = 330_000
 """Units of work for one task: see `testing.py`."""
 _SHARE_OF_TIME = 0.4
 """Of a task's CPU time. It stops an edit that hangs inside a library, where no step counts."""
-_CHEAP, _MAX_COST_OF_A_PAIR, _MAX_COST_IN_A_PAIR, _MAX_COST_ON_ONE_LINE = 1.75, 6.5, 3.7, 5
-_STAGES = ((4, 0.25), (5.5, 0.5), (9, 0.8))
+_CHEAP, _MAX_COST = 1.75, 9
+_MAX_COST_OF_A_PAIR, _MAX_COST_IN_A_PAIR, _MAX_COST_ON_ONE_LINE = 6.5, 3.7, 5
+_STAGES = ((4, 0.25), (5.5, 0.5), (_MAX_COST, 0.72))
 """Up to which cost, and to which share of the budget, single edits go on between rankings."""
 _MAX_FIRST_EDITS, _SHARE_OF_EACH_PAIR = 4, 0.08
 _OR_ELSE = "Or the slip is here: one of the two changes is enough."
@@ -115,44 +116,50 @@ class _Search:
         self._tester = Tester(key.syllabus, marking.runner, may_change, 2 * self._budget)
 
     def found(self) -> _Found:
-        """Cheap edits, cheap pairs, all other edits, all other pairs, and then the evidence."""
+        """Cheap edits, cheap pairs, most other edits, other pairs, and then the remaining edits."""
         wrong = list(filter(self._tester.is_wrong, self._runs))
         if not wrong:
             return _Found()
         wrong.sort(key=lambda run: (not run.trial.call, len(run.calls) > 4))
         singles = Round(self._tester, self._marking, self._symptom, self._runs, wrong)
-        singles.advance(_CHEAP, self._budget)
+        if found := self._single(singles, _CHEAP, 1):
+            return found
         # Whole numbers and truth values are too often right by chance for this.
-        if not singles.cures and self._tester.has_arrays:
-            firsts = (p for p in singles.partial if max(p.rank, p.first.cost) <= _CHEAP)
-            if found := self._pair(firsts, _CHEAP):
-                return found
+        cheap = (p for p in singles.partial if max(p.rank, p.first.cost) <= _CHEAP)
+        if self._tester.has_arrays and (found := self._pair(cheap, _CHEAP, 1)):
+            return found
         for ceiling, share in _STAGES:
-            if not singles.cures:
-                singles.advance(ceiling, share * self._budget)
-            if not singles.cures:
-                singles.rank_lines()
-        if cures := sorted(singles.cures):
-            return _Found(cures[:1], next(iter(cures[1:]), None)) if len(cures) <= 2 else _Found()
-        firsts = (p for p in singles.partial if p.first.cost <= _MAX_COST_IN_A_PAIR)
+            if found := self._single(singles, ceiling, share):
+                return found
+            singles.rank_lines()
         near = (Partial(rank, first, wrong) for rank, first in singles.suspects.nearest())
-        found = self._pair(near, _MAX_COST_ON_ONE_LINE, is_one_line=True)
-        found = found or self._pair(firsts, _MAX_COST_IN_A_PAIR)
-        likeliest = singles.suspects.likeliest() if self._is_whole else None
-        return found or _Found(likeliest=likeliest)
+        parts = (p for p in singles.partial if p.first.cost <= _MAX_COST_IN_A_PAIR)
+        return (
+            self._pair(near, _MAX_COST_ON_ONE_LINE, 0.85, is_one_line=True)
+            or self._pair(parts, _MAX_COST_IN_A_PAIR, 1)
+            or self._single(singles, _MAX_COST, 1)
+            or _Found(likeliest=singles.suspects.likeliest() if self._is_whole else None)
+        )
+
+    def _single(self, singles: Round, ceiling: float, share: float) -> _Found | None:
+        singles.advance(ceiling, share * self._budget)
+        match sorted(singles.cures):
+            case []:
+                return None
+            case [cure, *rivals] if len(rivals) < 2:
+                return _Found([cure], rivals[0] if rivals else None)
+        return _Found()
 
     def _pair(
-        self, firsts: Iterable[Partial], ceiling: float, is_one_line: bool = False
+        self, firsts: Iterable[Partial], ceiling: float, share: float, is_one_line: bool = False
     ) -> _Found | None:
-        tester, budget = self._tester, self._budget * (0.93 if is_one_line else 1.1)
+        tester, work = self._tester, self._budget * _SHARE_OF_EACH_PAIR / (1 + is_one_line)
         for _, first, left in sorted(firsts, key=lambda p: p[:2])[:_MAX_FIRST_EDITS]:
-            if tester.work >= budget:
+            if tester.work >= share * self._budget:
                 break
             pair = Round(tester, self._marking, self._symptom, self._runs, left, first, is_one_line)
-            limit = tester.work + self._budget * _SHARE_OF_EACH_PAIR / (1 + is_one_line)
-            pair.advance(
-                ceiling if is_one_line else min(ceiling, _MAX_COST_OF_A_PAIR - first.cost), limit
-            )
+            most = ceiling if is_one_line else min(ceiling, _MAX_COST_OF_A_PAIR - first.cost)
+            pair.advance(most, tester.work + work)
             if pair.cures:
                 return _Found([first, *pair.cures] if len(pair.cures) == 1 else ())
         return None

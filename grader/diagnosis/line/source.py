@@ -3,7 +3,7 @@
 import ast
 import re
 import warnings
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -329,16 +329,6 @@ class Unit:
 
     def is_variable(self, name: str) -> bool:
         return name in self._bound
-
-    @cached_property
-    def reads(self) -> dict[ast.stmt, dict[str, list[ast.expr]]]:
-        """Where each statement reads each variable, from left to right."""
-        found: dict[ast.stmt, dict[str, list[ast.expr]]] = defaultdict(dict)
-        names = (node for node in self.nodes if isinstance(node, ast.Name | ast.Attribute))
-        for node in sorted(names, key=self.span):
-            if isinstance(node.ctx, ast.Load) and self.is_variable(name := self.text(node)):
-                found[self.statements[node]].setdefault(name, []).append(node)
-        return found
 
     @cached_property
     def unused(self) -> set[str]:

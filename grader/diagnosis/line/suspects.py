@@ -28,6 +28,7 @@ _OPERATIONS = (
     ast.IfExp,
 )
 _SURE = 0.8
+"""The share of all weight that a statement needs. Nine in ten that reach it are at fault."""
 
 
 @dataclass
@@ -52,7 +53,7 @@ class Suspects:
     def __init__(self, before: Result, units: Sequence[Unit], has_arrays: bool) -> None:
         self._before, self._has_arrays = before, has_arrays
         self._wasted = Counter[object]()
-        """By rule and place, how many edits failed, or did harm or nothing, until one did not."""
+        """By rule and place, how many edits raised, or did harm or nothing."""
         self._records = {
             node: _Record(unit)
             for unit in units
@@ -62,6 +63,7 @@ class Suspects:
             and unit.is_reached(node)
         }
         self._has_lead = False
+        """Whether any statement explains all that is wrong. Until then none is cleared."""
         self._doubts: dict[ast.stmt, float] = {}
 
     def note(self, candidate: Candidate, after: Result) -> None:
@@ -72,9 +74,7 @@ class Suspects:
             is_useful = not after.fault or after.fault.line > before.fault.line
         else:  # many edits leave a whole number as it is
             is_useful = is_harmless and bool(moved or not self._has_arrays)
-        self._wasted[candidate.rule.kind, candidate.unit, candidate.edit.span] += (
-            -9 if is_useful else 1
-        )
+        self._wasted[_site(candidate)] += -9 if is_useful else 1
         if record and not before.fault:
             record.tried += 0.2 if after.fault else 1
             record.moved |= set() if after.fault else moved
@@ -102,7 +102,7 @@ class Suspects:
         if record and self._is_cleared(record):
             is_early = not (self._doubts or (self._has_arrays and self._before.has_right_form))
             return 0 if is_early else 2.5 if self._has_arrays else 0.7
-        wasted = self._wasted[candidate.rule.kind, candidate.unit, candidate.edit.span]
+        wasted = self._wasted[_site(candidate)]
         more = 0.25 * max(wasted - 2, 0) if candidate.rule.is_ordered else 0
         return self._doubts.get(candidate.statement, 0) + min(more, 2)
 
@@ -120,6 +120,7 @@ class Suspects:
         is_vague = not self._before.trial.call or (has_loops and not self._has_arrays)
         if is_vague and len(self._records) > 1:
             return None
+        # Slips fall where the work is done.
         sizes = [_operations(statement, record) for statement, record in left]
         weights = [
             (size + 0.25) * math.exp(-4 * record.error_left)
@@ -135,11 +136,14 @@ class Suspects:
         return (pair for pair in self._records.items() if not self._is_cleared(pair[1]))
 
     def _is_cleared(self, record: _Record) -> bool:
-        """Where no edit at all has helped, that says nothing of any one statement."""
         return self._has_lead and record.tried >= _ENOUGH_EDITS and not self._explains_all(record)
 
     def _explains_all(self, record: _Record) -> bool:
         return bool(record.harmless) and len(record.moved) == len(self._before.flaws)
+
+
+def _site(candidate: Candidate) -> object:
+    return candidate.rule.kind, candidate.unit, candidate.edit.span
 
 
 def _operations(statement: ast.stmt, record: _Record) -> int:

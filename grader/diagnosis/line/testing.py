@@ -7,7 +7,7 @@ line as an idle one. The weights make one unit about a microsecond.
 import math
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
-from itertools import cycle, pairwise
+from itertools import chain, cycle, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -24,7 +24,7 @@ from grader.values import Where, as_array, children, kind
 
 Patches = tuple[Patch, ...]
 _PER_CALL, _PER_MEASURED_CALL, _PER_QUESTION, _PER_RUNAWAY = 60, 600, 25, 30_000
-_PER_CHARACTER, _PER_BYTE = 0.2, 0.015
+_PER_CHARACTER, _PER_BYTE = 0.25, 0.015
 _PER_STEP, _PER_STEP_WITH_ARRAYS, _PER_STEP_WITH_TENSORS = 0.3, 3, 25
 _SPARE_STEPS, _STEPS_AFTER_A_FAULT, _MANY_STEPS, _STEPS_OF_TRAINING = 200, 1500, 30_000, 200_000
 
@@ -74,6 +74,7 @@ class Tester:
         self._per_step, self._usual_steps = _PER_STEP, 0
         self._seen: Trace | None = None
         self._is_timed = False
+        self._compiled: set[str] = set()
         self._known: dict[Hashable, tuple[Result, float]] = {}
 
     @property
@@ -101,8 +102,8 @@ class Tester:
         self.work += len(asked) * (_PER_QUESTION + self._per_step)
         question = EditedCall((), call.packed, _MANY_STEPS, True, asked, True)
         for reply in self._runner.run_edited([question]):
-            trace = read_traced(reply)[1]
-            self.work += trace.steps * self._per_step
+            outcome, trace, _ = read_traced(reply)
+            self.work += trace.steps * self._per_step + _PER_RUNAWAY * _ran_away(outcome)
             seen.kinds |= trace.kinds
             seen.shapes |= trace.shapes
 
@@ -131,9 +132,10 @@ class Tester:
     ) -> list[Result]:
         """Each trial takes the next of the edits."""
         self._edits, self._max_steps = edits, steps
-        self.work += _PER_CHARACTER * sum(
-            len(p.filling or p.source.lstrip()) for edit in edits for p in edit
-        )
+        for patch in chain.from_iterable(edits):
+            is_new = patch.source not in self._compiled  # the worker keeps what it has compiled
+            self._compiled.add(patch.source)
+            self.work += _PER_CHARACTER * (len(patch.filling) + is_new * len(patch.source.lstrip()))
         if not all(trial.call for trial in trials):
             return list(map(self._measured, run_trials(self._syllabus, trials, self)))
         replies = self._replies([trial.call for trial in trials if trial.call])
@@ -182,8 +184,7 @@ class Tester:
         running = (
             _PER_CALL + (trace.steps or self._usual_steps) * self._per_step + _PER_BYTE * size / 2
         )
-        if outcome.fault and outcome.fault.text.startswith(("MemoryError", OutOfTime.__name__)):
-            running += _PER_RUNAWAY
+        running += _PER_RUNAWAY * _ran_away(outcome)
         return outcome, running, _PER_CALL * (not outcome.fault) + _PER_BYTE * size / 2
 
     def _compared(self, trial: Trial, outcome: Outcome) -> Result:
@@ -208,6 +209,11 @@ class Tester:
 
     def _changed(self, names: Collection[str]) -> dict[Where, Flaw]:
         return {(None, name): Flaw(1) for name in names if name not in self._may_change}
+
+
+def _ran_away(outcome: Outcome) -> bool:
+    causes = MemoryError.__name__, OutOfTime.__name__
+    return bool(outcome.fault and outcome.fault.text.startswith(causes))
 
 
 def _flaw(part: Part | WrongForm) -> Flaw:

@@ -170,7 +170,7 @@ def _out_of_time(*_: object) -> None:
     raise OutOfTime
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=512)
 def _compiled(source: str, path: str) -> CodeType:
     code: CodeType = compile(source, path, "exec", __future__.annotations.compiler_flag, True)
     return code

@@ -36,19 +36,19 @@ from grader.diagnosis.line.source import ARRAYS, NUMERIC, SIZED, Unit
 
 @rule(ast.expr, 0.75, "A value that is never used belongs here.", "numbers")
 def unused_value(unit: Unit, node: ast.expr) -> Edits:
-    if not (unit.unused and cost_of_place(unit, node) < 0.45 and may_be(unit, node, *NUMERIC)):
+    """A number can often go in at several places, and none of them is likelier than another."""
+    if not (unit.unused and may_be(unit, node, *NUMERIC)):
         return
-    forms: dict[str, float] = {}
+    own, place = unit.operand(node), cost_of_place(unit, node)
     for name in filter(unit.unused.__contains__, unit.variables(node)):
-        if unit.scope.kinds.get(name) == "function":
-            forms[f"{name}(%)"] = 0
-            forms |= {f"% * {name}({n})": 0.1 for n, _ in variables_at(unit, node, *ARRAYS)}
-        elif unit.scope.kinds.get(name) in NUMERIC:
-            forms |= {f"% {sign} {name}": 0.1 for sign in "*+/-"}
-    for form, cost in forms.items():
-        yield unit.put(
-            node, form.replace("%", unit.operand(node)), cost + 2 * cost_of_place(unit, node)
-        )
+        kind = unit.scope.kinds.get(name)
+        if kind == "function" and place < 0.45:
+            yield unit.put(node, f"{name}({own})", 2 * place)
+            for array, _ in variables_at(unit, node, *ARRAYS):
+                yield unit.put(node, f"{own} * {name}({array})", 0.1 + 2 * place)
+        elif kind in NUMERIC:
+            cost = 0.1 + 2 * place if kind in ARRAYS else 0.4
+            yield from (unit.put(node, f"{own} {sign} {name}", cost) for sign in "*+/-")
 
 
 @rule(ast.expr, 2.8, "The sign of this is wrong.", "numbers")
@@ -173,14 +173,21 @@ def _entry_by_entry(unit: Unit, node: ast.expr, forms: Mapping[str, float], idle
     def edits(changes_shape: bool, more: float) -> Edits:
         def fits(term: Term) -> bool:
             if own is None or term.shape is None:
-                return not changes_shape and term.kind in NUMERIC
+                return not changes_shape and term.kind in (*NUMERIC, None)
             joint = broadcast(own, term.shape)
             return joint is not None and (joint != own) == changes_shape
 
         costs = {form: cost + more + _place(unit, node) for form, cost in forms.items()}
         return with_terms(unit, node, costs, lambda t: t.text not in ("0", idle) and fits(t))
 
-    return cheapest_first(edits(False, 0), edits(True, 1.2 * unit.scope.has_right_form))
+    # To centre or to scale an array by its own total is common.
+    start, place = f"{unit.text(node)}.", cost_of_place(unit, node)
+    inverses = {form: place - 1 for form in forms if form in ("{0} - {1}", "{0} / {1}")}
+    return cheapest_first(
+        edits(False, 0),
+        edits(True, 1.2 * unit.scope.has_right_form),
+        with_terms(unit, node, inverses, lambda t: t.text.startswith(start) and ")" in t.text),
+    )
 
 
 def _holds(unit: Unit, node: ast.expr, *kinds: str) -> bool:

@@ -108,7 +108,9 @@ def unused_result(unit: Unit, node: ast.Expr) -> Edits:
         yield Edit(unit.between(value.left, value.comparators[0]), "=")
     elif name_called(value) not in (*IN_PLACE, "print"):
         subject = subject_of(unit, value) if isinstance(value, ast.Call) else None
-        for name in [*unit.reads[node], *map(unit.text, filter(None, [subject]))]:
+        parts = (part for part in ast.walk(value) if isinstance(part, ast.Name | ast.Attribute))
+        names = filter(unit.is_variable, map(unit.text, sorted(parts, key=unit.span)))
+        for name in [*names, *map(unit.text, filter(None, [subject]))]:
             yield unit.put(node, f"{name} = {unit.text(value)}", 0.2)
 
 

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 from itertools import combinations, permutations
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from grader.diagnosis.line.edits.rule import IN_PLACE, Edits, functions_at, is_value
 from grader.diagnosis.line.source import ARRAYS, NUMERIC, SIZED, Unit, grouped
@@ -61,7 +62,6 @@ def shape_of(unit: Unit, text: str) -> Shape | None:
     return () if unit.scope.kinds.get(text) in ("number", "integer") else None
 
 
-@lru_cache(maxsize=16)
 def _terms(unit: Unit) -> list[Term]:
     """The cheapest first. A variable that nothing reads is the likeliest to be wanted."""
     written, kinds = dict(_written(unit)), unit.scope.kinds
@@ -69,12 +69,16 @@ def _terms(unit: Unit) -> list[Term]:
     cheapest: dict[str, tuple[float, Names]] = {}
     for text, cost, names in sorted(made, key=lambda term: term[1]):
         cheapest.setdefault(text, (cost + 0.6 * max(cost - _USED, 0), names))
-    unit.scope.describe(list(cheapest)[:_MAX_ASKED])
+    # The student's own functions may never end on another argument.
+    own = [f"{name}(" for name in unit.scope.functions if unit.scope.has_loops]
+    unasked = {text for text in cheapest if any(call in text for call in own)}
+    unit.scope.describe([text for text in cheapest if text not in unasked][:_MAX_ASKED])
+    kept = {*kinds, *written, *unasked}
     return [
         Term(cost, text, kinds.get(text), shape_of(unit, text), names)
         for text, (cost, names) in cheapest.items()
-        if kinds.get(text) != "function" and (text in kinds or text in written or text in names)
-    ]
+        if kinds.get(text) != "function" and (text in kept or text in names)
+    ][:_MAX_ASKED]
 
 
 def _written(unit: Unit) -> Iterator[tuple[str, Names]]:
@@ -118,14 +122,17 @@ def _made(unit: Unit, written: Mapping[str, Names]) -> Iterator[tuple[str, float
                 yield form.format(one, other), cost + more, (one, other)
 
 
+_known = WeakKeyDictionary[Unit | ast.stmt, list[Term]]()
+
+
 def terms_at(unit: Unit, node: ast.AST) -> list[Term]:
-    return _terms_in(unit, unit.statements[node])
-
-
-@lru_cache(maxsize=64)
-def _terms_in(unit: Unit, statement: ast.stmt) -> list[Term]:
-    known = {*unit.variables(statement)}
-    return [term for term in _terms(unit) if known.issuperset(term.names)]
+    """Those whose variables have a value where the node stands."""
+    if (statement := unit.statements[node]) not in _known:
+        if unit not in _known:
+            _known[unit] = _terms(unit)
+        variables = {*unit.variables(statement)}
+        _known[statement] = [term for term in _known[unit] if variables.issuperset(term.names)]
+    return _known[statement]
 
 
 @lru_cache(maxsize=256)
