@@ -219,7 +219,7 @@ def _ran_away(outcome: Outcome) -> bool:
 def _flaw(part: Part | WrongForm) -> Flaw:
     if isinstance(part, Part):
         error = float(abs(part.actual - part.expected).sum())
-        size = float(abs(part.expected).sum())
+        size = error and float(abs(part.expected).sum())
         return Flaw(error / (error + size) if 0 < error < math.inf else float(error != 0))
     ours, theirs = _letter_pairs(part.actual), _letter_pairs(part.expected)
     distance = 1 - (ours & theirs).total() / ((ours | theirs).total() or 1)
