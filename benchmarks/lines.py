@@ -6,8 +6,8 @@ Each block of `slips.txt` is one task: right code, then after `--` a case and pe
 then slips as `old => new`. The course's own wrong answers are those of its tests. A model wrote
 them all. Every other task is held out: the rules and their costs were tuned without a look at the
 results on those. Two sets are named in their headings instead, and include slips that no small
-edit undoes. The `hard` one was used for tuning. The `fresh` one is held out, but its author went on
-to tune the rules.
+edit undoes. The `hard` one was used for tuning. The author of the `blind` one never saw the rules,
+and only its totals may be read while they are tuned.
 """
 
 import re
@@ -27,7 +27,7 @@ from grader.submission.files import Submission
 from tests.course import students
 
 HALVES = ("used for tuning", "held out")
-SETS = {"hard": "harder, used for tuning", "fresh": "harder, held out"}
+SETS = {"hard": "harder, used for tuning", "blind": "written blind"}
 OUTCOMES = ("repaired", "singled out", "raised", "one of two", "other", "none")
 IMPORT = "import numpy as np\n"
 CHECKS = """\
