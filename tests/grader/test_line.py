@@ -39,6 +39,24 @@ def largest(values):
     ordered.sort()
     return ordered[-1]
 
+def in_order(values):
+    items = list(values)
+    for a in range(len(items)):
+        for b in range(a + 1, len(items)):
+            if items[b] < items[a]:
+                items[a], items[b] = items[b], items[a]
+    return items
+
+def counts(values):
+    seen = {}
+    for value in values:
+        seen[value] = seen.get(value, 0) + 1
+    return seen
+
+def picked(P, y):
+    chosen = P[np.arange(len(P)), y]
+    return np.exp(chosen).sum()
+
 class Base:
     def add(self, x):
         self.total += x
@@ -70,6 +88,9 @@ def arrays(rng):
 def numbers(rng):
     return dict(values=rng.integers(0, 6, 7).tolist())
 
+def labelled(rng):
+    return dict(P=rng.normal(size=(5, 3)), y=rng.integers(0, 3, 5))
+
 def averaging(Mean, values):
     mean = Mean()
     for value in values:
@@ -91,6 +112,9 @@ TASKS = [
     Task("layer", 1, [Check("arrays", arrays)]),
     Task("rising", 1, LISTS),
     Task("largest", 1, LISTS, forbidden=["sorted", "max"]),
+    Task("in_order", 1, LISTS),
+    Task("counts", 1, LISTS),
+    Task("picked", 1, [Check("labels", labelled)]),
     Task("Mean", 1, [Check("lists", numbers, scenario=averaging)]),
     Task("noise", 1, [Check("spread", draws, measure=spread)]),
     Task("answer", 1, [Check("once", scenario=once), Check("again", scenario=again)]),
@@ -152,6 +176,9 @@ def underlined(slip):
         ("    return found", "        return found", "depth", "return found"),
         ("        i += 1", "            i += 1", "depth", "i += 1"),  # an endless loop
         ("return found", "print(found)", "missing-return", "print(found)"),
+        ("found = []", "found = [7]", "extra-part", "7"),  # and not `found[1:]` at the end
+        ("seen.get(value, 0) + 1", "1", "assignment", "="),
+        ("np.arange(len(P))", ":", "bounds", ":"),
         ("self.total += x", "self.total = x", "assignment", "="),  # in a base class
         ("self.count += 1", "self.count += x", "expression", "x"),  # beside super()
         ("(0, scale, n)", "(scale, 0, n)", "order", "scale, 0"),  # measured
@@ -192,6 +219,7 @@ def test_a_notebook_names_the_cell_and_counts_letters_not_bytes(grader):
     "change",
     [
         ("np.tanh(Z) / scale", "np.cos(Z + 0.37) ** 3 / (scale + 4)"),
+        ("= items[b], items[a]", "= items[b] % 2, 7"),  # sorting the input would only hide it
         ("6 * 7", "6 + 7"),  # an edit would give a fixed answer away
         ("centred(X) @ W + b", "-centred(X)\n    V = -W\n    Z = -Z @ V + b"),  # three lines tie
     ],
@@ -278,7 +306,7 @@ def test_equal_wrong_results_share_a_hash_however_they_are_written(grader):
 
 
 def test_a_changed_argument_is_shown_before_and_after(grader):
-    verdict = failing(grader.check(work(("list(values)", "values"))))
+    verdict = failing(grader.check(work(("ordered = list(values)", "ordered = values"))))
     example = verdict.example
     assert verdict.slips[0].edit == "ordered = values.copy()"
     before, after = (text.partition(" = ")[2] for text in (example.expected, example.actual))

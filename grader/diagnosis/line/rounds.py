@@ -3,11 +3,13 @@
 One that cures it must then pass all the other cases, which played no part in choosing it.
 """
 
+import ast
 import math
 from functools import partial
 from typing import NamedTuple
 
 from grader.diagnosis.line.candidates import Candidate, Candidates
+from grader.diagnosis.line.edits.rule import loop_around
 from grader.diagnosis.line.source import editable
 from grader.diagnosis.line.suspects import Suspects
 from grader.diagnosis.line.testing import Patches, Result, Tester
@@ -47,6 +49,7 @@ class Round:
             self._before, seen, self._steps = tester.watch(_patches(first), self._run.trial)
             if self._before.is_wrong:
                 break
+        self._lines = seen.lines
         describe = partial(tester.describe, self._run.calls[0][0], seen)
         units = editable(marking, seen, self._before.has_right_form, describe)
         if not self._before.is_wrong:  # edits would prove nothing
@@ -144,7 +147,18 @@ class Round:
         if (left := still_wrong(self._others)) and not self._first:
             rank = candidate.cost + 2 * len(left) / (len(self._others) + 1) - 1
             self.partial.append(Partial(rank, candidate, left))
-        return not left
+        return not left and not self._goes_round(candidate, patches)
+
+    def _goes_round(self, candidate: Candidate, patches: Patches) -> bool:
+        """Whether it leaves a loop's work undone, as sorting the input of a sort would."""
+        unit, statement = candidate.unit, candidate.statement
+        is_plain = isinstance(statement, ast.Assign | ast.For) and "\n" not in candidate.edit.text
+        if self._tester.has_arrays or not is_plain or loop_around(unit, statement):
+            return False
+        inside = (n for n in unit.nodes if isinstance(n, ast.Assign) and loop_around(unit, n))
+        wanted = self._lines & {(unit.patch.path, node.lineno) for node in inside}
+        trials = [run.trial for run in (self._run, *self._others, *self._right)]
+        return bool(wanted and wanted - self._tester.lines_run(patches, trials))
 
 
 def _patches(*candidates: Candidate | None) -> Patches:

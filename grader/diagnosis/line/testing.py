@@ -96,6 +96,13 @@ class Tester:
         self._usual_steps = steps
         return result, seen, 5 * steps + (_STEPS_AFTER_A_FAULT if result.fault else _SPARE_STEPS)
 
+    def lines_run(self, patches: Patches, trials: Sequence[Trial]) -> set[tuple[str, int]]:
+        seen = self._seen = Trace()
+        self._known.clear()
+        self._results([patches], trials, _MANY_STEPS)
+        self._seen = None
+        return seen.lines
+
     def describe(self, call: Call, seen: Trace, texts: Iterable[str]) -> None:
         """Adds to `seen` what these expressions hold in a call of the code as it is."""
         asked = tuple(text for text in dict.fromkeys(texts) if text not in seen.kinds)

@@ -226,10 +226,13 @@ def missing_factor(unit: Unit, node: ast.expr) -> Edits:
 def missing_term(unit: Unit, node: ast.expr) -> Edits:
     parent = unit.parents[node]
     is_inside = isinstance(parent, ast.BinOp) and isinstance(parent.op, ast.Add)
-    if isinstance(node, ast.Constant) or is_inside:
+    if isinstance(node, ast.Constant | ast.Compare) or is_inside:
         return
     if _holds(unit, node, *NUMERIC):
-        forms = {"{0} + {1}": 0, "{0} - {1}": 0.6, "{1} - {0}": 1.1}
+        # A sum is likelier to lack a term than a product or a name is.
+        is_sum = isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Sub)
+        less = _place(unit, node) + 0.3 if is_sum else 0
+        forms = {"{0} + {1}": -less, "{0} - {1}": 0.6 - less, "{1} - {0}": 1.1}
         yield from _entry_by_entry(unit, node, forms, "0")
     elif _holds(unit, node, "collection", "text"):
         kind, place = unit.kind(node), cost_of_place(unit, node)
@@ -260,6 +263,8 @@ def missing_index(unit: Unit, node: ast.expr) -> Edits:
 
     if not isinstance(node, ast.Name | ast.Attribute | ast.Subscript | ast.Call):
         return
+    if _holds(unit, node, "vector") and isinstance(node, ast.Name):  # it may hold indices
+        yield from with_terms(unit, node, {"{1}[{0}]": 1.3}, is_sized)
     if _holds(unit, node, *SIZED):
         more = unit.scope.has_right_form + (unit.kind(node) in ARRAYS)
         forms = {"{0}[{1}]": 0, "{0}[:{1}]": 0.8, "{0}[{1}:]": 0.8, "{0}[-{1}]": 1.5}

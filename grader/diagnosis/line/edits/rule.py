@@ -58,13 +58,8 @@ FUNCTIONS = alike(
     *("normal uniform", "rand randn", "random standard_normal", "hstack vstack", "triu tril"),
     *("array asarray", "append extend", "append add", "remove pop", "pop popleft", "index count"),
     *("list set tuple sorted reversed", "keys values items", "sort reverse", "repeat tile"),
-    *(
-        "lower upper capitalize title",
-        "strip lstrip rstrip",
-        "startswith endswith",
-        "find rfind",
-        "size ndim",
-    ),
+    *("lower upper capitalize title", "strip lstrip rstrip", "startswith endswith"),
+    *("find rfind", "size ndim", "get setdefault"),
     *("isalpha isdigit isalnum", "union intersection difference", "relu sigmoid tanh"),
     *("softmax log_softmax", "reshape transpose", "stack concatenate", "stack cat"),
 )

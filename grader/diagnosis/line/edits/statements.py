@@ -50,6 +50,15 @@ def assignment(unit: Unit, node: ast.Assign | ast.AugAssign) -> Edits:
         node
     ):
         yield from (Edit(span, new, cost) for new, cost in (("+=", 0), ("-=", 0.5), ("*=", 1)))
+        name, value = unit.text(target), unit.operand(node.value)
+        if isinstance(target, ast.Subscript) and not unit.scope.has_arrays:  # a key may be new
+            owner, key = unit.text(target.value), unit.text(target.slice)
+            for empty in ("0", "[]"):
+                yield unit.put(node, f"{name} = {owner}.get({key}, {empty}) + {value}", 0.7, span)
+        elif loop_around(unit, node):
+            yield unit.put(node, f"{name}.append({unit.text(node.value)})", 1.2, span)
+            for keep in ("max", "min"):
+                yield unit.put(node, f"{name} = {keep}({name}, {value})", 1.5, span)
 
 
 @rule(ast.stmt, 1.5, "This works on the original, where it needs a copy.")

@@ -41,6 +41,7 @@ _OF_ONE = (
     ),
 )
 """Each form, with the kinds that it takes and what it adds to the cost."""
+_CONSTANTS = {"2": 0.9, "1": 1.4, "0": 1.6, "100": 2.2}
 _OF_TWO = {"{} * {}": 0, "{} + {}": 0.8, "{} == {}": 1.2}
 _OF_TWO_IN_ORDER = {"{} @ {}": 0, "{} - {}": 0.8, "{} / {}": 1}
 _USED, _WRITTEN, _PAIR = 1.5, 2, 0.7
@@ -85,7 +86,8 @@ def _written(unit: Unit) -> Iterator[tuple[str, Names]]:
     """What one line lacks often stands on another."""
     for node in unit.nodes:
         is_named = isinstance(getattr(unit.parents.get(node), "targets", [0])[0], ast.Name)
-        if isinstance(node, ast.expr) and is_value(unit, node) and not is_named:
+        is_entry = isinstance(node, ast.Subscript)  # also one that is being set
+        if isinstance(node, ast.expr) and (is_entry or is_value(unit, node)) and not is_named:
             text = unit.text(node)
             if len(text) <= _MAX_CHARACTERS and "\n" not in text and not _CHANGES.search(text):
                 parts = (p for p in ast.walk(node) if isinstance(p, ast.Name | ast.Attribute))
@@ -97,7 +99,7 @@ def _made(unit: Unit, written: Mapping[str, Names]) -> Iterator[tuple[str, float
     costs = {name: 0 if name in unit.unused else _USED for name in unit.variables()}
     indices = [name for name in costs if kinds.get(name) == "integer"]
     lengths = Counter[object]()
-    yield from (("2", 0.9, ()), ("1", 1.4, ()), ("0", 1.6, ()))
+    yield from ((text, cost, ()) for text, cost in _CONSTANTS.items())
     for name, cost in costs.items():
         kind, length = kinds.get(name), (shape_of(unit, name) or [name])[0]
         yield name, cost, (name,)

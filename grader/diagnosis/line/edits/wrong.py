@@ -15,6 +15,7 @@ from grader.diagnosis.line.edits.rule import (
     arguments_of,
     functions_at,
     is_value,
+    loop_around,
     may_be,
     name_called,
     rule,
@@ -98,6 +99,8 @@ def function(unit: Unit, node: ast.Call) -> Edits:
     for new in dict.fromkeys(FUNCTIONS.get(old, ())):
         yield Edit(span, new, 0.3)
     own = dict(functions_at(unit, node)) if len(node.args) == 1 else {}
+    if old in own and unit.scope.library:
+        own[f"{unit.scope.library}.tanh"] = 2
     own |= {name: 1 for name, count in unit.scope.functions.items() if count == len(node.args) > 1}
     for new, cost in own.items():
         if new != old:
@@ -409,6 +412,10 @@ def bounds(unit: Unit, node: ast.AST) -> Edits:
             yield unit.put(node, new + tail)
         yield unit.put(node, f"{low}:{high}" + ":-1" * (not step), 0.5)
         yield unit.put(node, low or high or "0", 1)
+        around = unit.parents[unit.parents[node]]
+        if isinstance(around, ast.Subscript) and unit.scope.library and not (low or high):
+            rows = f"{unit.scope.library}.arange(len({unit.text(around.value)}))"
+            yield unit.put(node, rows, 0.3)  # one entry of each row, and not whole columns
     elif isinstance(node, ast.For | ast.comprehension):
         over = unit.text(node.iter)
         yield unit.put(node.iter, f"reversed({over})", 0.8)
@@ -419,10 +426,13 @@ def bounds(unit: Unit, node: ast.AST) -> Edits:
         if name_called(node.iter) != "range":
             yield from (unit.put(node.iter, grouped(over) + cut, 0.8) for cut in ("[1:]", "[:-1]"))
     elif isinstance(node, ast.Call) and name_called(node) in ("range", "arange") and node.args:
-        given = arguments_of(unit, node)
+        given, loop = arguments_of(unit, node), unit.statements[node]
         if len(given) == 1:
             yield unit.put(node, with_arguments(unit, node, ["1", *given]))
             yield unit.put(node, with_arguments(unit, node, ["1", f"{given[0]} + 1"]))
+            for name, _ in variables_at(unit, node, "integer") if loop_around(unit, loop) else ():
+                for start in (name, f"{name} + 1"):
+                    yield unit.put(node, with_arguments(unit, node, [start, *given]), 1)
         else:
             yield unit.put(node, with_arguments(unit, node, given[1:2]), 0.3)
         if len(given) == 2:
@@ -459,6 +469,7 @@ def extra_part(unit: Unit, node: ast.expr) -> Edits:
                 yield unit.put(node, unit.text(inner), cost, (unit.span(inner)[1], end))
         case ast.List([inner]) | ast.Tuple([inner]):
             yield unit.put(node, unit.text(inner), 1.3)
+            yield unit.put(node, "[]" if isinstance(node, ast.List) else "()", 1, unit.span(inner))
         case ast.IfExp(_, body, orelse):
             yield from (unit.put(node, unit.text(kept), 1.3) for kept in (body, orelse))
         case ast.Call(ast.Name() | ast.Attribute() as called):
