@@ -2,6 +2,7 @@ import os
 import pty
 import subprocess
 import sys
+from contextlib import suppress
 
 import pytest
 
@@ -22,11 +23,15 @@ terminal.PATIENCE_SECONDS = {patience}
 
 def on_a_terminal(program):
     ours, theirs = pty.openpty()
-    subprocess.run([sys.executable, "-c", program], stderr=theirs, check=True)
-    shown = os.read(ours, 4096).decode()
+    with subprocess.Popen([sys.executable, "-c", program], stderr=theirs) as process:
+        os.close(theirs)
+        shown = b""
+        with suppress(OSError):  # on Linux, that is how a terminal's output ends
+            while part := os.read(ours, 4096):
+                shown += part
     os.close(ours)
-    os.close(theirs)
-    return shown
+    assert process.returncode == 0
+    return shown.decode()
 
 
 @pytest.mark.parametrize("start", ["work()", "threading.Thread(target=work).start()"])
