@@ -89,19 +89,19 @@ class Tester:
 
     def watch(self, patches: Patches, trial: Trial) -> tuple[Result, Trace, int]:
         """Also gives the number of steps after which an edited call counts as endless."""
-        seen = self._seen = Trace()
-        self._known.clear()
-        (result,) = self._results([patches], [trial], _MANY_STEPS)
-        self._seen, steps = None, 0 if result.is_out_of_steps else seen.steps
-        self._usual_steps = steps
+        (result,), seen = self._watched(patches, [trial])
+        steps = self._usual_steps = 0 if result.is_out_of_steps else seen.steps
         return result, seen, 5 * steps + (_STEPS_AFTER_A_FAULT if result.fault else _SPARE_STEPS)
 
     def lines_run(self, patches: Patches, trials: Sequence[Trial]) -> set[tuple[str, int]]:
+        return self._watched(patches, trials)[1].lines
+
+    def _watched(self, patches: Patches, trials: Sequence[Trial]) -> tuple[list[Result], Trace]:
         seen = self._seen = Trace()
         self._known.clear()
-        self._results([patches], trials, _MANY_STEPS)
+        results = self._results([patches], trials, _MANY_STEPS)
         self._seen = None
-        return seen.lines
+        return results, seen
 
     def describe(self, call: Call, seen: Trace, texts: Iterable[str]) -> None:
         """Adds to `seen` what these expressions hold in a call of the code as it is."""
