@@ -64,6 +64,7 @@ class Syllabus:
         self._by_name: dict[str, tuple[str, Task]] = {}
         self._by_starter = {course.starter(name): name for name in course.exercises}
         self._companions: dict[str, tuple[str, ...]] = {}
+        self._checks_text = cache(self._read_checks)
 
     def tasks(self, exercise: str) -> list[Task]:
         if exercise not in self._tasks:
@@ -140,9 +141,11 @@ class Syllabus:
         )
 
     def _tests_text(self, name: str) -> str:
-        if not (self.knows(name) and self.task(name).has_tests):
-            return ""
-        files = self.checks_file(name), self.code.path(f"hidden.{self.exercise_of(name)}")
+        has_tests = self.knows(name) and self.task(name).has_tests
+        return self._checks_text(self.exercise_of(name)) if has_tests else ""
+
+    def _read_checks(self, exercise: str) -> str:
+        files = self.code.path(f"checks.{exercise}"), self.code.path(f"hidden.{exercise}")
         return "".join(file.read_text("utf-8-sig") for file in files if file.is_file())
 
     def companions(self, name: str) -> tuple[str, ...]:
