@@ -10,7 +10,7 @@ from typing import Any
 
 from gradeck.errors import UserError
 from gradeck.policy import RULES, Policy, read_policy
-from grader.course.folder import Course
+from grader.course.folder import Course, exercise_name
 
 UNNAMED = ""
 """The one assignment of a course that lists none."""
@@ -168,7 +168,7 @@ def _assignment(
 
 def _exercises(course: Course) -> list[str]:
     """Also those that a handout lacks, and without the packages that they may be listed with."""
-    return [re.split(r"[./]", name)[-1] for name in course.settings["exercises"]]
+    return [exercise_name(name) for name in course.settings["exercises"]]
 
 
 def _shared_rules(course: Course) -> dict[str, Any]:

@@ -57,7 +57,7 @@ class Course:
     @cached_property
     def starters(self) -> dict[str, str]:
         """Each exercise's, by its path in `exercises/`."""
-        listed = {_last_name(n): n.replace(".", "/") for n in self.settings["exercises"]}
+        listed = {exercise_name(n): n.replace(".", "/") for n in self.settings["exercises"]}
         found = {}
         for name in self.exercises:
             endings = tuple(f"/{listed.get(name, name)}{suffix}" for suffix in (".py", ".ipynb"))
@@ -69,7 +69,7 @@ class Course:
     def support(self) -> dict[str, Path]:
         """The modules and data in `exercises/` that are no starter or lesson, by their paths."""
         checked = {path.stem for path in (self.root / "solutions" / "checks").glob("*.py")}
-        names = {*map(_last_name, self.settings["exercises"]), *(checked - {"__init__"})}
+        names = {*map(exercise_name, self.settings["exercises"]), *(checked - {"__init__"})}
         own = {f"{name}{suffix}" for name in names for suffix in (".py", ".ipynb", ".md")}
         own |= {*self.starters.values(), self.settings_file.name}
         return {path: file for path, file in self._files.items() if path not in own}
@@ -115,7 +115,7 @@ def files_in(folder: Path) -> dict[str, Path]:
     }
 
 
-def _last_name(listed: str) -> str:
+def exercise_name(listed: str) -> str:
     """An exercise may be listed with its package, as "mytorch.nn.linear"."""
     return re.split(r"[./]", listed)[-1]
 
@@ -143,7 +143,7 @@ def load_course(root: Path) -> Course:
     names = settings.get("exercises")
     if not (_is_list_of_names(names) and names):
         raise CourseError(f'{path}: list the module names, as in exercises = ["layer_norm"].')
-    names = list(map(_last_name, names))
+    names = list(map(exercise_name, names))
     if len(set(names)) < len(names):
         raise CourseError(f"{path}: an exercise is listed twice.")
     if not _is_list_of_names(settings.get("libraries", [])):

@@ -8,6 +8,7 @@ from typing import Any
 
 from gradeck.authors.convert.files import number, quoted
 from gradeck.authors.convert.master import Master, Step
+from grader.course.folder import exercise_name
 from grader.limits import Limits
 from grader.sandbox.worker import standins
 
@@ -53,7 +54,7 @@ def with_assignment(
     if seeding:
         text = _with_value(text, "before_each_cell", name, seeding)
     if old["exercises"] and "assignments" not in old:  # they were the course's one assignment
-        first = re.split(r"[./]", old["exercises"][0])[-1]
+        first = exercise_name(old["exercises"][0])
         text += _table(f"assignments.{quoted(first)}", {"exercises": old["exercises"]})
     text += _table(f"assignments.{name}", {"title": title, "exercises": [name]})
     return text + "".join(_table(f"questions.{name}.{key}", q) for key, q in questions.items())
