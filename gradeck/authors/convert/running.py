@@ -266,11 +266,7 @@ def _builtins() -> dict[str, Any]:
                 tools if name == "nose.tools" and args[2:3] != (None,) else mock.Mock(tools=tools)
             )
         is_missing = library in standins.LIBRARIES and not find_spec(library)
-        if (
-            is_missing
-            or library == "tqdm"
-            or f"{name}.".startswith(tuple(f"{n}." for n in standins.NOTEBOOK_LIBRARIES))
-        ):
+        if is_missing or library == "tqdm" or standins.needs_a_notebook(name):
             return standins.stand_in(name)
         return __import__(name, *args, **kwargs)
 

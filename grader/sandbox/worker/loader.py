@@ -161,10 +161,9 @@ class Loader:
 
     def _import(self, name: str, *args: Any, **kwargs: Any) -> Any:
         """The student's own `import`. Libraries that import each other get no stand-ins."""
-        parents = {name.rsplit(".", n)[0] for n in range(name.count(".") + 1)}
         library = name.partition(".")[0]
         is_wanted = self._load.real_libraries and self._is_needed
-        if parents.intersection(standins.NOTEBOOK_LIBRARIES) or (
+        if standins.needs_a_notebook(name) or (
             library in standins.LIBRARIES and not (is_wanted and find_spec(library))
         ):
             return standins.stand_in(name)

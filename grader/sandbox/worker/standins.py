@@ -54,6 +54,10 @@ class _Module(StandIn, ModuleType):
         vars(self).update(members, __all__=list(members), __version__="0")
 
 
+def needs_a_notebook(module: str) -> bool:
+    return any(f"{module}.".startswith(f"{library}.") for library in NOTEBOOK_LIBRARIES)
+
+
 def stand_in(name: str) -> ModuleType:
     """For a module of one of the libraries above."""
     library = name.partition(".")[0]
