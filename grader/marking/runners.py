@@ -2,8 +2,8 @@
 
 import io
 import random
-from collections.abc import Callable, Collection, Sequence
-from contextlib import AbstractContextManager, closing, nullcontext, redirect_stdout
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, redirect_stdout
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
@@ -34,6 +34,18 @@ class Runner(Protocol):
     def run(self, calls: Sequence[Call]) -> list[Outcome]: ...
 
 
+@contextmanager
+def generators_kept() -> Iterator[None]:
+    """In a notebook, the global generators are the user's own."""
+    own: Any = np.random.get_state()
+    states = random.getstate(), (own[0], own[1].tolist(), *own[2:])  # a list is set sooner
+    try:
+        yield
+    finally:
+        random.setstate(states[0])
+        np.random.set_state(states[1])
+
+
 class LocalRunner:
     """For references and known mistakes, which may run beside the judge."""
 
@@ -43,15 +55,8 @@ class LocalRunner:
         self._lookup, self._setting, self._seed = lookup, setting, seed
 
     def run(self, calls: Sequence[Call]) -> list[Outcome]:
-        # In a notebook, the global generators are the user's own.
-        own: Any = np.random.get_state()
-        states = random.getstate(), (own[0], own[1].tolist(), *own[2:])  # a list is set sooner
-        try:
-            with self._setting(), redirect_stdout(io.StringIO()):
-                return [self._run(call) for call in calls]
-        finally:
-            random.setstate(states[0])
-            np.random.set_state(states[1])
+        with generators_kept(), self._setting(), redirect_stdout(io.StringIO()):
+            return [self._run(call) for call in calls]
 
     def _run(self, call: Call) -> Outcome:
         packed = call.packed

@@ -1,7 +1,6 @@
 """Runs a check's `test` here in the judge, with the student's code behind proxies."""
 
 import io
-import random
 import signal
 import sys
 import threading
@@ -13,13 +12,11 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
-import numpy as np
-
 from grader.authoring import Check, Task
 from grader.course.code import PREFIX
 from grader.course.syllabus import NAMES, Signature, Syllabus
 from grader.marking.proxies import Link, Names
-from grader.marking.runners import CallFailed, Runner, WorkerRunner
+from grader.marking.runners import CallFailed, Runner, WorkerRunner, generators_kept
 from grader.sandbox.worker import steps
 from grader.sandbox.worker.messages import Call, Fault
 from grader.sandbox.worker.plain import to_plain
@@ -39,6 +36,7 @@ class TestResult:
     last_call: str = ""
 
 
+@generators_kept()
 def run_test(syllabus: Syllabus, task: Task, check: Check, runner: Runner) -> TestResult:
     if isinstance(runner, WorkerRunner):
         runner.begin()  # a test that never ends must not cost the next one
@@ -51,7 +49,7 @@ def run_test(syllabus: Syllabus, task: Task, check: Check, runner: Runner) -> Te
         return outcome.value
 
     assert check.test
-    link, states = Link(play, check.methods), (random.getstate(), np.random.get_state())
+    link = Link(play, check.methods)
     try:
         with (
             limited(syllabus.course.limits.cpu_seconds),
@@ -76,8 +74,6 @@ def run_test(syllabus: Syllabus, task: Task, check: Check, runner: Runner) -> Te
     finally:
         with suppress(CallFailed):
             play(steps.end)
-        random.setstate(states[0])
-        np.random.set_state(states[1])
 
 
 class _TooLong(CallFailed):
