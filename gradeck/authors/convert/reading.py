@@ -206,12 +206,13 @@ def _find_tests(master: Master) -> None:
         for step in steps:
             step.test = test
         call_function(master, test)
-    for step in [s for s in master.steps if s.is_solution and s.statement.is_definition]:
+    definitions = [s for s in master.steps if s.is_solution and s.statement.is_definition]
+    for step in definitions:
         _add_examples(master, step)
     if master.tests:
         master.notes.append("The file gives no points, so each test has 1.")
     else:
-        for step in (s for s in master.steps if s.is_solution and s.statement.is_definition):
+        for step in definitions:
             name = min(step.statement.sets)
             master.questions[name] = {
                 "points": 1,
