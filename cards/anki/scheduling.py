@@ -8,8 +8,6 @@ from typing import NamedTuple
 
 from cards.model import Review, Schedule, State
 
-NEW = (0, 0, 0, 0, 0, 0, 0, "")
-"""The columns after `due` of a card that has never been answered."""
 SUSPENDED = -1
 """The queue of a suspended card."""
 
@@ -73,7 +71,9 @@ class Calendar:
         kind, queue = _TYPE_AND_QUEUE[schedule.state]
         queue = SUSPENDED if schedule.suspended else queue
         if schedule.state == "new":
-            return CardRow(position, kind, queue, *NEW[2:])
+            return CardRow(
+                position, kind, queue, ivl=0, factor=0, reps=0, lapses=0, left=0, data=""
+            )
         reviews, due_day = schedule.reviews, day_of(schedule.due)
         last = reviews[-1].at if reviews else schedule.due - timedelta(schedule.interval or 0)
         is_review = schedule.state == "review"
