@@ -1,7 +1,7 @@
 """Runs one task on its cases, and says which of them it passes."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby
 from typing import Any
@@ -30,6 +30,8 @@ class Trial:
     call: Call | None
     expected: Any
     comparer: Comparer
+    runs: dict[bytes, "Run"] = field(default_factory=dict, init=False, repr=False)
+    """By reply, so that a class's equal results are compared once."""
 
 
 @dataclass(frozen=True)
@@ -81,9 +83,15 @@ def changed_arguments(task: Task, runs: list[Run]) -> list[str]:
 def _compare(trials: list[Trial], runner: Runner) -> Iterator[Run]:
     calls = [trial.call for trial in trials if trial.call]
     for trial, call, outcome in zip(trials, calls, runner.run(calls), strict=True):
-        passed = not outcome.fault and not trial.comparer.differences(outcome.value, trial.expected)
-        changed = frozenset(outcome.changed)
-        yield Run(trial, ((call, outcome),), outcome.value, outcome.fault, (), passed, changed)
+        if not (run := trial.runs.get(outcome.reply)):
+            value, fault = outcome.value, outcome.fault
+            passed = not fault and not trial.comparer.differences(value, trial.expected)
+            run = Run(
+                trial, ((call, outcome),), value, fault, (), passed, frozenset(outcome.changed)
+            )
+            if outcome.reply:
+                trial.runs[outcome.reply] = run
+        yield run
 
 
 def _lost_already(trial: Trial, runs: list[Run]) -> Run | None:

@@ -35,6 +35,9 @@ from grader.sandbox.worker.plain import decode, encode
 
 _JSON_WEIGHT = 40
 """A byte of JSON takes about as long to read as this many of an array."""
+_KEPT_REPLIES, _KEPT_BYTES = 24, 4096
+"""How many different replies to a call are kept, and up to which size."""
+_Call = TypeVar("_Call")
 _Reply = TypeVar("_Reply")
 _FRAME = re.compile(r'File "(.*)", line (\d+) in ')
 
@@ -85,23 +88,25 @@ class RemoteWorker:
             self._allow(cpu_seconds, Begin(cpu_seconds))
 
     def run(self, calls: Sequence[Call]) -> list[Outcome]:
-        outcomes = self._replies([call.packed for call in calls], read_outcome)
+        outcomes = self._replies(calls, [call.packed for call in calls], _read_once)
         return outcomes + [Outcome(fault=self.fatal)] * (len(calls) - len(outcomes))
 
     def run_edited(self, calls: Sequence[EditedCall]) -> list[bytes]:
         """A reply for `read_traced` to each call, until the worker ends."""
-        return self._replies(calls, bytes)
+        return self._replies(calls, calls, lambda _, reply: reply)
 
-    def _replies(self, calls: Sequence[object], read: Callable[[bytes], _Reply]) -> list[_Reply]:
+    def _replies(
+        self, calls: Sequence[_Call], message: object, read: Callable[[_Call, bytes], _Reply]
+    ) -> list[_Reply]:
         replies: list[_Reply] = []
         if not self.fatal:
             with self._talking():
-                self._send(calls)
+                self._send(message)
                 room = 2 * self._result_bytes
-                for _ in calls:
+                for call in calls:
                     reply = self._answer(min(self._result_bytes, room))
                     room -= len(reply)
-                    replies.append(read(reply))
+                    replies.append(read(call, reply))
             replies = [] if self._overflowed() else replies
         return replies
 
@@ -182,6 +187,14 @@ class RemoteWorker:
             if file in paths:
                 return Fault(fault.kind, fault.text, paths[file], int(line[:9]))
         return fault
+
+
+def _read_once(call: Call, reply: bytes) -> Outcome:
+    if len(reply) > _KEPT_BYTES:
+        return read_outcome(reply)
+    if reply not in call.outcomes and len(call.outcomes) < _KEPT_REPLIES:
+        call.outcomes[reply] = read_outcome(reply)._replace(reply=reply)
+    return call.outcomes.get(reply) or read_outcome(reply)
 
 
 # Each reader raises ValueError unless every field has its type.

@@ -9,6 +9,7 @@ from pathlib import Path
 from statistics import fmean, median
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2.bccache import Bucket, BytecodeCache
 from markupsafe import Markup
 
 from cards.render.policy import script_source
@@ -17,6 +18,7 @@ from gradeck.classroom.reports import overview
 from gradeck.classroom.reports.code import Listing, marked_line, places
 from gradeck.classroom.reports.tables import by_name
 from gradeck.notes import LessonCard, lesson_cards
+from gradeck.remembered import recall, remember
 from gradeck.student.report import first_to_fix
 from gradeck.terminal import count
 from grader.course.folder import Course
@@ -143,12 +145,23 @@ class Pages:
         return lesson_cards(self._course)
 
 
+class _CompiledTemplates(BytecodeCache):
+    """Compiling the templates takes as long as filling them in for a hundred students."""
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        bucket.bytecode_from_string(bytes.fromhex(recall("template", bucket.key) or ""))
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        remember(bucket.bytecode_to_string().hex(), "template", bucket.key)
+
+
 @cache
 def _environment() -> Environment:
     environment = Environment(
         loader=FileSystemLoader(_TEMPLATES),
         autoescape=True,
         auto_reload=False,
+        bytecode_cache=_CompiledTemplates(),
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

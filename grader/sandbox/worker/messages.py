@@ -141,6 +141,11 @@ class Call:
         packed: bytes = dumps((*fields, cache_from, scenario, self.definitions), 5)
         return packed
 
+    @cached_property
+    def outcomes(self) -> dict[bytes, "Outcome"]:
+        """What the judge has read of some replies. Many students' agree to the last bit."""
+        return {}
+
 
 @dataclass(frozen=True)
 class _Packed:
@@ -197,6 +202,8 @@ class Outcome(NamedTuple):
     printed: str = ""
     lines: tuple[int, ...] = ()
     """The scenario's line for each value that it yielded, or the one line that raised."""
+    reply: bytes = b""
+    """What it was read from, if its call keeps it."""
 
 
 # The first byte of a worker's message says what follows.
