@@ -1,27 +1,23 @@
 """Puts a verdict into words: whose fault it is, and the first cause that fits the evidence."""
 
 from dataclasses import replace
-from functools import lru_cache
-
-import numpy as np
 
 from grader.authoring import Task
 from grader.course.syllabus import Syllabus
 from grader.diagnosis import form, loading, probes
-from grader.diagnosis.example import changed_example, example_of, up_to_first_wrong_step
+from grader.diagnosis.example import changed_example
 from grader.diagnosis.faults import describe_fault
-from grader.diagnosis.findings import Evidence, Finding, Sample
+from grader.diagnosis.findings import Finding
 from grader.diagnosis.forward import cross_check
-from grader.diagnosis.known import Match, behaviour, closest
-from grader.diagnosis.rules import EXACT_RULES, PLACE_RULES, VALUE_RULES, first_finding
+from grader.diagnosis.known import Match
+from grader.diagnosis.rules import PLACE_RULES, first_finding
+from grader.diagnosis.symptoms import Symptoms, most_telling_first, symptoms_of
 from grader.marking.judge import Marking
 from grader.marking.key import Key
 from grader.marking.runners import WorkerRunner
-from grader.marking.runs import Run, Trial, changed_arguments
+from grader.marking.runs import Run, changed_arguments
 from grader.results import Example, Verdict
-from grader.values import Labels, leaves, listing, show, show_arguments
-
-_READABLE_SIZE = 60
+from grader.values import listing, show, show_arguments
 
 
 def explain(key: Key, marking: Marking) -> Verdict:
@@ -53,15 +49,19 @@ def explain(key: Key, marking: Marking) -> Verdict:
         marking = replace(marking, runs=compared)  # these can show the cause
     if waiting := _waiting_for_helper(key, marking, verdict):
         return waiting
-    finding, more, example = (describe_fault(fatal), [], None) if fatal else _cause(key, marking)
+    if fatal:
+        finding, more = describe_fault(fatal), list[str]()
+    else:
+        symptoms = symptoms_of(key, marking.runs)
+        finding, more, example = _cause(key, marking, symptoms)
+        verdict = replace(verdict, example=example, behaviour=symptoms.behaviour)
     if marking.helpers:
         them = "that" if len(marking.helpers) == 1 else "those"
         more.append(f"It calls your {_are_wrong(marking, ', which')} too: fix {them} first.")
         if faults and marking.runner.stubs:
             more.append(f"This happened with a right version in place of {them}.")
         verdict = replace(verdict, helper=marking.helpers[0].name)
-    verdict = _told(verdict, finding, *loading.surprises(marking), *more)
-    return replace(verdict, example=example, behaviour=None if fatal else behaviour(marking.runs))
+    return _told(verdict, finding, *loading.surprises(marking), *more)
 
 
 def _failed_test(verdict: Verdict, run: Run) -> Verdict:
@@ -115,50 +115,35 @@ def _are_wrong(marking: Marking, joint: str = "") -> str:
     return f"{listing(names)}{joint} {'is' if len(names) == 1 else 'are'} wrong"
 
 
-def _cause(key: Key, marking: Marking) -> tuple[Finding, list[str], Example | None]:
+def _cause(
+    key: Key, marking: Marking, symptoms: Symptoms
+) -> tuple[Finding, list[str], Example | None]:
     """The first finding that fits, further sentences, and the case that they speak of."""
     task, runs, runner = marking.task, marking.runs, marking.runner
-    known = closest(runs, key.known_mistakes(task))
-    apart = known.apart if known else frozenset()
-    ordered = most_telling_first([a for a in runs if a.trial.check.name not in apart])
-    failed = [run for run in ordered if not run.passed]
-    if (
-        failed
-        and failed[0].trial.call
-        and not failed[0].fault
-        and has_one_answer(key.syllabus, task)
-    ):
+    known, failed, alike = symptoms.known, symptoms.failed, symptoms.alike
+    has_result = failed and failed[0].trial.call and not failed[0].fault
+    if has_result and has_one_answer(key.syllabus, task):
         return _without_the_answer(task, failed[0], known)
-    is_scenario = bool(failed and failed[0].trial.call and failed[0].trial.check.scenario)
-    alike = [run for run in ordered if not run.trial.check.scenario]
-    alike = up_to_first_wrong_step(ordered) if is_scenario else alike
-    samples = [
-        Sample(run.trial.call.arguments, run.value, run.trial.expected, run.trial.comparer)
-        for run in alike
-        if run.trial.call and not run.fault
-    ]
-    evidence = Evidence(samples, Labels(task.returns, task.each, is_scenario), task.batch)
     runner.begin()
     crossed = cross_check(key.syllabus, task, alike[0], runner) if failed and alike else None
     if not failed:
         finding = _changed_arguments(task, runs)
-    elif is_scenario and not known and (swapped := form.swapped_steps(failed)):
+    elif symptoms.is_scenario and not known and (swapped := form.swapped_steps(failed)):
         finding = swapped
     elif known:
-        finding = first_finding(EXACT_RULES + VALUE_RULES, evidence) or _plainly(evidence, failed)
+        finding = symptoms.exact or symptoms.by_value or _plainly(symptoms)
     else:
-        general = _general(key, task, ordered, evidence, runner)
-        finding = general or _some_checks(marking, _plainly(evidence, failed))
+        finding = _general(key, task, symptoms, runner) or _some_checks(marking, _plainly(symptoms))
     if known and finding.id != "missing-return":
         cause = known.mistake
         finding = Finding(cause.id, finding.seen, cause.cause, cause.hint, cause.card)
     elif crossed and crossed.consistent and finding.id in (None, "one-part-wrong"):
         finding = replace(finding, id="matches-wrong-forward")
     more = [crossed.sentence] if crossed else []
-    if others := sorted({a.trial.check.name for a in runs if not a.passed} & apart):
+    if others := sorted({a.trial.check.name for a in runs if not a.passed} & symptoms.apart):
         more.append(f"Then look at {listing(list(map(repr, others)))}, where it fails differently.")
     if failed:
-        return finding, more, example_of(key.syllabus, failed[0])
+        return finding, more, symptoms.example
     changing = (run for run in most_telling_first(runs) if run.changed - {*task.may_change})
     return finding, more, changed_example(next(changing), runner)
 
@@ -184,17 +169,15 @@ def _without_the_answer(
     return finding, [], Example("", "", shown)
 
 
-def _general(
-    key: Key, task: Task, runs: list[Run], evidence: Evidence, runner: WorkerRunner
-) -> Finding | None:
-    failed = [run for run in runs if not run.passed]
+def _general(key: Key, task: Task, symptoms: Symptoms, runner: WorkerRunner) -> Finding | None:
+    runs, failed, evidence = symptoms.ordered, symptoms.failed, symptoms.evidence
     if failed[0].fault and failed[0].trial.check.scenario:
         return describe_fault(failed[0].fault)
     if all(a.value is None and not a.fault for a in runs):
         return form.NOTHING_RETURNED
     raises = any(run.fault for run in failed)
-    exact = None if raises else first_finding(EXACT_RULES, evidence)
-    by_value = first_finding(VALUE_RULES, evidence)
+    exact = None if raises else symptoms.exact
+    by_value = symptoms.by_value
     is_shape_only = by_value and by_value.cause == form.NUMBERS_ARE_RIGHT and not raises
     if is_shape_only or (by_value and by_value.id in ("sign-flipped", "broadcast")):
         exact = exact or by_value  # another convention can look the same, and is rarer
@@ -208,8 +191,8 @@ def _general(
     )
 
 
-def _plainly(evidence: Evidence, failed: list[Run]) -> Finding:
-    first = failed[0]
+def _plainly(symptoms: Symptoms) -> Finding:
+    first, evidence = symptoms.failed[0], symptoms.evidence
     if first.fault:
         return describe_fault(first.fault)
     return Finding(None, evidence.first_difference() if first.trial.call else first.shortfall())
@@ -232,17 +215,3 @@ def _changed_arguments(task: Task, runs: list[Run]) -> Finding:
     hint = "`-=` and `x[i] = ...` write into the caller's array. Make a new one instead."
     seen = f"the result is right, but the caller's {listing(names)} is changed"
     return Finding("argument-changed", seen, hint=hint)
-
-
-def most_telling_first(runs: list[Run]) -> list[Run]:
-    return sorted(runs, key=lambda run: (run.passed, _obscurity(run.trial)))
-
-
-@lru_cache(maxsize=4096)
-def _obscurity(trial: Trial) -> tuple[bool, bool, bool, int]:
-    """Large cases, sides of length 1, equal sides and huge numbers hide a cause."""
-    arrays = [array for _, array in leaves(dict(trial.case))]
-    is_special = any(1 in a.shape or len(set(a.shape)) < a.ndim for a in arrays)
-    is_huge = any((np.abs(array) > 100).any() for array in arrays if array.ndim)
-    size = sum(array.size for array in arrays)
-    return is_huge, size > _READABLE_SIZE, is_special, size

@@ -34,7 +34,7 @@ class Trial:
     """By reply, so that a class's equal results are compared once."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Run:
     """What one implementation of a task did on one trial."""
 

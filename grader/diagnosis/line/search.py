@@ -8,10 +8,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from grader.diagnosis.explain import has_one_answer, most_telling_first
+from grader.diagnosis.explain import has_one_answer
 from grader.diagnosis.line.candidates import Candidate
 from grader.diagnosis.line.rounds import Partial, Round
 from grader.diagnosis.line.testing import Tester, WorkerEnded
+from grader.diagnosis.symptoms import most_telling_first
 from grader.marking.judge import Marking
 from grader.marking.key import Key
 from grader.marking.runs import Run, changed_arguments

@@ -18,6 +18,7 @@ MAX_ITEMS = 500_000
 MAX_DEPTH = 24
 _MAX_INTEGER = 10**4000  # Python writes no longer one as text
 _SCALARS = {type(None), bool, int, float, str}
+_AS_THEY_ARE = _SCALARS - {int}
 _CONTAINERS = {"tuple": tuple, "list": list, "frozenset": frozenset}
 _SEQUENCES = tuple(_CONTAINERS.values())
 _DTYPES = {"b": np.dtype("?"), "i": np.dtype("<i8"), "u": np.dtype("<i8"), "f": np.dtype("<f8")}
@@ -57,14 +58,16 @@ def to_plain(value: Any, other: Callable[[Any], Any] | None = None) -> Any:
         room -= 1
         if room < 0:
             raise OverflowError(f"the result has more than {MAX_ITEMS:,} items")
-        if type(item) is np.ndarray and item.dtype.kind in _DTYPES:
-            return item.astype(_DTYPES[item.dtype.kind], order="C")
-        if type(item) in (tuple, list):
-            return type(item)([convert(part) for part in item])
         if isinstance(item, np.generic):
             item = float(item) if item.dtype.kind == "f" else item.item()
-        if item is None or type(item) in (bool, float):
+        if (kind := type(item)) in _AS_THEY_ARE:
             return item
+        if kind is np.ndarray and item.dtype.kind in _DTYPES:
+            return item.astype(_DTYPES[item.dtype.kind], order="C")
+        if kind is tuple or kind is list:
+            return kind(map(convert, item))
+        if kind is dict:
+            return {_as_key(convert(key)): convert(part) for key, part in item.items()}
         if isinstance(item, str):
             return str(item)
         if isinstance(item, int) and abs(item) < _MAX_INTEGER:
@@ -87,7 +90,7 @@ def to_plain(value: Any, other: Callable[[Any], Any] | None = None) -> Any:
                 return Opaque(f"array of {array.dtype}")
             return convert(array).view(np.matrix if isinstance(item, np.matrix) else np.ndarray)
         if isinstance(item, Mapping):
-            return {_as_key(convert(key)): convert(part) for key, part in item.items()}
+            return convert(dict(item.items()))
         if other and not isinstance(item, tuple | list | range):
             standing_in = other(item)
             return standing_in if isinstance(standing_in, Opaque) else convert(standing_in)
