@@ -62,7 +62,7 @@ class Syllabus:
         self.signature = cache(signature)
         self._tasks: dict[str, list[Task]] = {}
         self._by_name: dict[str, tuple[str, Task]] = {}
-        self._by_starter = {course.starter(name): name for name in course.exercises}
+        self._starters = {name: course.starter(name) for name in course.exercises}
         self._companions: dict[str, tuple[str, ...]] = {}
         self._checks_text = cache(self._read_checks)
 
@@ -125,10 +125,10 @@ class Syllabus:
 
     def starter(self, name: str) -> Path | None:
         """None for a name that is no task's."""
-        return self.course.starter(self.exercise_of(name)) if self.knows(name) else None
+        return self._starters[self.exercise_of(name)] if self.knows(name) else None
 
     def sources(self, submission: Submission) -> Sources:
-        exercises = self._by_starter
+        exercises = {starter: name for name, starter in self._starters.items()}
         submission = with_locked_cells(
             submission, exercises, lambda s: any(t.has_tests for t in self.tasks(exercises[s]))
         )

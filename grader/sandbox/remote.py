@@ -35,8 +35,9 @@ from grader.sandbox.worker.plain import decode, encode
 
 _JSON_WEIGHT = 40
 """A byte of JSON takes about as long to read as this many of an array."""
-_KEPT_REPLIES, _KEPT_BYTES = 24, 4096
-"""How many different replies to a call are kept, and up to which size."""
+KEPT_BYTES = 4096
+"""Up to this size, a reply is kept for the next student who gives it."""
+_KEPT_FOR_A_CALL = 24
 _Call = TypeVar("_Call")
 _Reply = TypeVar("_Reply")
 _FRAME = re.compile(r'File "(.*)", line (\d+) in ')
@@ -190,9 +191,9 @@ class RemoteWorker:
 
 
 def _read_once(call: Call, reply: bytes) -> Outcome:
-    if len(reply) > _KEPT_BYTES:
+    if len(reply) > KEPT_BYTES:
         return read_outcome(reply)
-    if reply not in call.outcomes and len(call.outcomes) < _KEPT_REPLIES:
+    if reply not in call.outcomes and len(call.outcomes) < _KEPT_FOR_A_CALL:
         call.outcomes[reply] = read_outcome(reply)._replace(reply=reply)
     return call.outcomes.get(reply) or read_outcome(reply)
 

@@ -7,6 +7,7 @@ line as an idle one. The weights make one unit about a microsecond.
 import math
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from functools import lru_cache
 from itertools import chain, cycle, pairwise
 from typing import NamedTuple
 
@@ -17,7 +18,7 @@ from grader.diagnosis.line.source import has_tensors
 from grader.marking.compare import Part, WrongForm, align
 from grader.marking.runners import WorkerRunner
 from grader.marking.runs import Run, Trial, run_trials
-from grader.sandbox.remote import read_traced
+from grader.sandbox.remote import KEPT_BYTES, read_traced
 from grader.sandbox.worker.editing import EditedCall, OutOfSteps, OutOfTime, Patch, Trace
 from grader.sandbox.worker.messages import Call, Fault, Outcome
 from grader.values import Where, as_array, children, kind
@@ -85,7 +86,10 @@ class Tester:
         return not run.passed or bool(run.changed.difference(self._may_change))
 
     def result_of(self, run: Run) -> Result:
-        return self._compared(run.trial, run.calls[0][1]) if run.trial.call else self._measured(run)
+        if not run.trial.call:
+            return self._measured(run)
+        outcome = run.calls[0][1]
+        return self._result(run.trial, outcome, _flaws(run.trial, outcome))
 
     def watch(self, patches: Patches, trial: Trial) -> tuple[Result, Trace, int]:
         """Also gives the number of steps after which an edited call counts as endless."""
@@ -150,8 +154,10 @@ class Tester:
         for trial, reply in zip(trials, replies, strict=True):
             # Most edits give what another gave, and comparing takes longer than running.
             if (key := (id(trial), reply)) not in self._known:
-                outcome, running, reading = self._read(reply)
-                self._known[key] = self._compared(trial, outcome), running
+                compare = _compared_once if len(reply) <= KEPT_BYTES else _compared
+                outcome, trace, size, flaws = compare(trial, reply)
+                running, reading = self._noted(outcome, trace, size)
+                self._known[key] = self._result(trial, outcome, flaws), running
                 self.work += reading
             result, running = self._known[key]
             self.work += running
@@ -161,7 +167,8 @@ class Tester:
     def run(self, calls: Sequence[Call]) -> list[Outcome]:
         """As a `Runner`, for the checks that measure."""
         outcomes = []
-        for outcome, running, reading in map(self._read, self._replies(calls)):
+        for outcome, trace, size in map(read_traced, self._replies(calls)):
+            running, reading = self._noted(outcome, trace, size)
             self.work += running + reading + _PER_MEASURED_CALL * (not outcome.fault)
             outcomes.append(outcome)
         return outcomes
@@ -177,9 +184,8 @@ class Tester:
             raise WorkerEnded
         return replies
 
-    def _read(self, reply: bytes) -> tuple[Outcome, float, float]:
-        """The outcome, the worker's work, and the work of reading and comparing it."""
-        outcome, trace, size = read_traced(reply)
+    def _noted(self, outcome: Outcome, trace: Trace, size: int) -> tuple[float, float]:
+        """Takes in a reply. Gives the worker's work, and the work of reading and comparing it."""
         if seen := self._seen:
             seen.steps = max(seen.steps, trace.steps)
             seen.lines |= trace.lines
@@ -192,16 +198,11 @@ class Tester:
             _PER_CALL + (trace.steps or self._usual_steps) * self._per_step + _PER_BYTE * size / 2
         )
         running += _PER_RUNAWAY * _ran_away(outcome)
-        return outcome, running, _PER_CALL * (not outcome.fault) + _PER_BYTE * size / 2
+        return running, _PER_CALL * (not outcome.fault) + _PER_BYTE * size / 2
 
-    def _compared(self, trial: Trial, outcome: Outcome) -> Result:
+    def _result(self, trial: Trial, outcome: Outcome, flaws: dict[Where, Flaw]) -> Result:
         if outcome.fault:
             return Result(trial, outcome.fault, {})
-        flaws = {}
-        for part in align(outcome.value, trial.expected):
-            flaw = _flaw(part)
-            if isinstance(part, WrongForm) or (flaw.distance and trial.comparer.wrong(part).any()):
-                flaws[part.where] = flaw
         return Result(trial, None, flaws | self._changed(outcome.changed))
 
     def _measured(self, run: Run) -> Result:
@@ -221,6 +222,24 @@ class Tester:
 def _ran_away(outcome: Outcome) -> bool:
     causes = MemoryError.__name__, OutOfTime.__name__
     return bool(outcome.fault and outcome.fault.text.startswith(causes))
+
+
+def _compared(trial: Trial, reply: bytes) -> tuple[Outcome, Trace, int, dict[Where, Flaw]]:
+    outcome, trace, size = read_traced(reply)
+    return outcome, trace, size, _flaws(trial, outcome)
+
+
+# This saves time, but never work: a student's line must not depend on who came before.
+_compared_once = lru_cache(maxsize=2048)(_compared)
+
+
+def _flaws(trial: Trial, outcome: Outcome) -> dict[Where, Flaw]:
+    flaws = {}
+    for part in () if outcome.fault else align(outcome.value, trial.expected):
+        flaw = _flaw(part)
+        if isinstance(part, WrongForm) or (flaw.distance and trial.comparer.wrong(part).any()):
+            flaws[part.where] = flaw
+    return flaws
 
 
 def _flaw(part: Part | WrongForm) -> Flaw:
