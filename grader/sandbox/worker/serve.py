@@ -157,7 +157,8 @@ class _Worker:
     def load(self, request: Load) -> None:
         if hasattr(self, "loader"):
             self.loader.unload()
-        _lay_out(request.code.files, request.code.homes.values())
+        if request.code.files:
+            _lay_out(request.code.files, request.code.homes.values())
         self._request, self._is_loading = request, True
         self._editor = Editor(request.code.statements)
         self.loader = Loader(request, self._announce, self._stubs.stub)
