@@ -44,7 +44,7 @@ def shared(
     work: Callable[[Iterable[Item]], list[Result]],
     items: Sequence[Item],
     forks: int,
-    meanwhile: Callable[[], object],
+    meanwhile: Callable[[], object] = lambda: None,
 ) -> list[Result]:
     """What `work` gives for the items, in any order. This process joins in after `meanwhile`."""
     if not forks:

@@ -4,7 +4,7 @@ import hashlib
 from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, field, replace
 from datetime import UTC
 from functools import cache, partial
@@ -92,12 +92,15 @@ def grade_class(submissions: Path, output: Path, run: Run) -> GradedClass:
             )
         size = min(run.jobs or cores(), len(download.students))
         pages = cache(partial(_prepared_pages, course))
-        with _pool(run, size, pages) as pool, open_database(output, alone=True) as database:
+        judging = ExitStack()
+        pool = judging.enter_context(_pool(run, size, pages))
+        with judging, open_database(output, alone=True) as database:
             term, graded = Term(database, output), GradedClass(strays=download.strays)
             _refuse_other_use(term, run, output)
             graded.published = name in term.assignments and term.assignments[name].published
             if not graded.published:
                 _grade(term, download.students, run, pool, graded)
+            judging.close()  # which frees the cores for the reports
             _report(term, output, run, pages(), graded)
     return graded
 

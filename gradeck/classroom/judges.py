@@ -14,7 +14,7 @@ import signal
 import subprocess
 import sys
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, as_completed
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -156,11 +156,9 @@ class JudgePool:
         self._judges = [JudgeProcess(self._setup, core) for core in _own_cores(self.size)]
         self._idle = LifoQueue[JudgeProcess]()
         try:
-            openings = [self._threads.submit(judge.ask, None) for judge in self._judges]
+            openings = [self._threads.submit(self._open, judge) for judge in self._judges]
             self._meanwhile()
-            for judge, opening in zip(self._judges, openings, strict=True):
-                opening.result()
-                self._idle.put(judge)
+            next(as_completed(openings)).result()  # what stops one would stop them all
         except BaseException:
             self.__exit__()
             raise
@@ -178,6 +176,12 @@ class JudgePool:
 
     def submit(self, job: Job) -> Future[Result]:
         return self._threads.submit(self._grade, job)
+
+    def _open(self, judge: JudgeProcess) -> None:
+        try:
+            judge.ask(None)
+        finally:
+            self._idle.put(judge)
 
     def _grade(self, job: Job) -> Result:
         judge = self._idle.get()
@@ -201,7 +205,8 @@ def main() -> None:
         open(replies, "wb") as writer,
     ):
         _answer(reader, writer)
-    gc.freeze()  # spares the last collection, which the parent would wait for
+    sys.stdout.flush()
+    os._exit(0)  # the parent would wait for Python to take every module apart
 
 
 def _answer(requests: BinaryIO, replies: BinaryIO) -> None:

@@ -5,12 +5,15 @@ import io
 import re
 import sys
 import zipfile
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
 from itertools import count
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 from urllib.parse import quote
 
+from cards.cores import shared, spare_cores
 from cards.files import replacing
 from gradeck.classroom.model import GradedStudent
 from gradeck.classroom.platforms import canvas, moodle
@@ -26,6 +29,7 @@ if TYPE_CHECKING:
 CLASS_PAGE, GRADES, RESULTS, FEEDBACK = "index.html", "grades.csv", "results.json", "feedback"
 GRADEBOOK, FEEDBACK_ZIP, TERM = "gradebook.csv", "feedback.zip", "term.csv"
 _UNKNOWN = ""
+_PAGES_FOR_A_FORK, _BYTES_AT_ONCE = 40, 16 * 2**20
 _DEVICES = re.compile(r"(?i)con|prn|aux|nul|(com|lpt)\d")  # Windows cannot name a file so
 
 
@@ -64,15 +68,16 @@ def write_reports(
     store.set_written(written | dict.fromkeys(paths, _UNKNOWN))
 
     def write(path: str, pieces: Iterable[bytes]) -> None:
-        digest = hashlib.sha256()
-        with replacing(folder / path) as file:
-            for piece in pieces:
-                file.write(piece)
-                digest.update(piece)
-        written[path] = digest.hexdigest()
+        written[path] = _write(folder / path, pieces)
 
-    for student in filter(_has_page, students):
-        write(links[id(student)], [pages.feedback_page(student, title=title).encode()])
+    def write_pages(batch: Iterable[tuple[str, GradedStudent]]) -> list[tuple[str, str]]:
+        made = ((path, pages.feedback_page(student, title=title)) for path, student in batch)
+        return [(path, _write(folder / path, [page.encode()])) for path, page in made]
+
+    for batch in _with_files(students, links):
+        written.update(
+            shared(write_pages, batch, min(spare_cores(), len(batch) // _PAGES_FOR_A_FORK))
+        )
     with replacing(folder / FEEDBACK_ZIP) as file:
         _write_zip(file, students, gradebook, lambda one: (folder / links[id(one)]).read_bytes())
     written[FEEDBACK_ZIP] = _digest(folder / FEEDBACK_ZIP)
@@ -125,6 +130,31 @@ def upload_advice(students: Sequence[GradedStudent], filled: Filled | None) -> l
     if any(names for _, names in pairs) and (left := [s.label for s, names in pairs if not names]):
         advice.append(f"Not in the zip, as the platform could not place them: {', '.join(left)}.")
     return advice
+
+
+def _with_files(
+    students: Sequence[GradedStudent], links: Mapping[int, str]
+) -> Iterator[list[tuple[str, GradedStudent]]]:
+    """Batches of pages to write. A fork must not use the database, so the files are read here."""
+    batch, size = [], 0
+    for student in filter(_has_page, students):
+        read = cache(student.submission) if student.submission else None
+        size += sum(map(len, read().files.values())) if read else 0
+        batch.append((links[id(student)], replace(student, submission=read)))
+        if size > _BYTES_AT_ONCE:
+            yield batch
+            batch, size = [], 0
+    yield batch
+
+
+def _write(path: Path, pieces: Iterable[bytes]) -> str:
+    """Gives the digest."""
+    digest = hashlib.sha256()
+    with replacing(path) as file:
+        for piece in pieces:
+            file.write(piece)
+            digest.update(piece)
+    return digest.hexdigest()
 
 
 def _write_zip(
