@@ -40,8 +40,8 @@ def main(
         exempt_memory_in_use()
         serve(_settle)
     elif sys.platform == "linux":
+        _remove_in_the_end(scratch_root)
         _fork_workers(isolation, list(map(Path, hidden)), scratch_root)
-        shutil.rmtree(scratch_root, ignore_errors=True)  # the judge may have been killed
     os._exit(0)
 
 
@@ -67,6 +67,18 @@ def _settle(setup: Setup) -> None:
     limit_resources(setup)
 
 
+def _remove_in_the_end(folder: str) -> None:
+    """The judge may be killed, and the launcher is confined, so another process waits to do it."""
+    has_ended, is_alive = os.pipe()
+    if not os.fork():
+        os.close(0)  # or the judge would not notice the launcher's end
+        os.close(is_alive)
+        os.read(has_ended, 1)
+        shutil.rmtree(folder, ignore_errors=True)
+        os._exit(0)
+    os.close(has_ended)
+
+
 def _fork_workers(isolation: str, hidden: list[Path], scratch_root: str) -> None:
     """Serves the judge: `fork` with a worker's three streams, `signal PID N`, or `wait PID`."""
     from grader.sandbox.worker.confinement import Sandbox, readable_paths, volunteer_for_oom_kill
@@ -81,6 +93,7 @@ def _fork_workers(isolation: str, hidden: list[Path], scratch_root: str) -> None
     judge.send(b"?" + (b"" if as_nobody else sandbox.missing.encode()))
     exempt_memory_in_use()
     volunteer_for_oom_kill()
+    sandbox.restrict_files()  # once, as every worker inherits it
     workers: set[int] = set()
     forks = itertools.count()
     while True:
@@ -124,9 +137,7 @@ def _become_worker(
     os.setsid()
     for number in range(3):
         os.dup2(streams[number], number)
-    sandbox.restrict_files()
     judge.detach()
-    # Among these is the descriptor of the file rules, through which they could be widened.
     os.closerange(3, max(streams) + _SPARE_DESCRIPTORS)
     if not as_nobody:  # before the first message, as a handout's judge is not trusted either
         sandbox.restrict_calls()
