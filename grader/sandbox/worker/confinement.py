@@ -23,6 +23,7 @@ from landlock import FSAccess, Ruleset
 
 NOBODY = 65534
 _libc = ctypes.CDLL(None, use_errno=True)
+_libc_prctl, _libc_capset = _libc.prctl, _libc.capset  # looked up once, and not in each worker
 
 
 class Sandbox:
@@ -34,6 +35,7 @@ class Sandbox:
         self._filter = b""
         self._rules: Ruleset | None = None
         self._branches: set[str] = set()
+        self._narrowed = FSAccess(0)
 
     def prepare(self, readable: list[str], writable: str, is_judge: bool = False) -> None:
         """Prepares as much as this kernel offers."""
@@ -44,6 +46,8 @@ class Sandbox:
         try:
             self._rules = _file_rules([*readable, "/proc"], writable)
             self._branches = _branches(readable, writable)
+            self._narrowed = FSAccess.all() & ~FSAccess.READ_DIR
+            _writing_to(writable, self._narrowed)  # each mix of flags is slow the first time
         except OSError as error:
             self.missing = f"Landlock cannot be used ({error.strerror})"
 
@@ -55,8 +59,7 @@ class Sandbox:
         _prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
         if self._rules or self._filter:
             _prctl(_PR_SET_NO_NEW_PRIVS, 1)
-            header = ctypes.create_string_buffer(struct.pack("Ii", _CAPABILITY_VERSION_3, 0))
-            _checked(_libc.capset(header, ctypes.create_string_buffer(24)))
+            _checked(_libc_capset(*_NO_CAPABILITIES))
         if self._filter:
             program = _FilterProgram(len(self._filter) // 8, self._filter)
             _prctl(_PR_SET_SECCOMP, _SECCOMP_MODE_FILTER, ctypes.addressof(program))
@@ -76,7 +79,7 @@ class Sandbox:
         These rules are a second layer, and a file must pass both.
         """
         if self._rules:
-            rules = _writing_to(scratch, FSAccess.all() & ~FSAccess.READ_DIR)
+            rules = _writing_to(scratch, self._narrowed)
             rules.allow(*self._branches, rules=FSAccess.READ_FILE)
             for path in filter(os.path.exists, _PROC_FILES):
                 os.open(path, os.O_PATH)  # a rule on a file of /proc lasts only while it is open
@@ -279,6 +282,10 @@ _PR_SET_PDEATHSIG, _PR_SET_NAME, _PR_GET_NAME = 1, 15, 16
 _PR_SET_SECCOMP, _PR_SET_NO_NEW_PRIVS = 22, 38
 _SECCOMP_MODE_FILTER = 2
 _CAPABILITY_VERSION_3 = 0x20080522
+_NO_CAPABILITIES = (
+    ctypes.create_string_buffer(struct.pack("Ii", _CAPABILITY_VERSION_3, 0)),
+    ctypes.create_string_buffer(24),
+)
 _LANDLOCK_CREATE_RULESET = 444
 
 
@@ -288,7 +295,7 @@ class _FilterProgram(ctypes.Structure):
 
 def _prctl(*arguments: int) -> None:
     padded = (*arguments, 0, 0, 0)[:5]
-    _checked(_libc.prctl(*map(ctypes.c_ulong, padded)))
+    _checked(_libc_prctl(*map(ctypes.c_ulong, padded)))
 
 
 def _checked(status: int) -> None:
