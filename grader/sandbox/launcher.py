@@ -43,6 +43,8 @@ class Process:
     pid: int
     requests: IO[bytes]
     replies: IO[bytes]
+    last_words: IO[bytes]
+    """Where it writes its stack as it dies."""
     send_signal: Callable[[int], None]
     wait: Callable[[], int]
     """Gives the exit status. Until it is called, `pid` cannot pass to another process."""
@@ -71,7 +73,8 @@ class Spawner:
         """Why workers would not be isolated, or nothing if they would."""
         return "the sandbox needs Linux"
 
-    def start(self, last_words: IO[bytes]) -> Process:
+    def start(self) -> Process:
+        last_words = tempfile.TemporaryFile()  # noqa: SIM115
         child = self._python("worker", subprocess.PIPE, subprocess.PIPE, last_words)
         assert child.stdin and child.stdout
 
@@ -79,7 +82,12 @@ class Spawner:
             with suppress(OSError):
                 (os.kill if sys.platform == "win32" else os.killpg)(child.pid, number)
 
-        return Process(child.pid, child.stdin, child.stdout, send_signal, child.wait)
+        def wait() -> int:
+            status = child.wait()
+            last_words.seek(0)
+            return status
+
+        return Process(child.pid, child.stdin, child.stdout, last_words, send_signal, wait)
 
     def close(self) -> None:
         shutil.rmtree(self.scratch_root, ignore_errors=True)
@@ -106,12 +114,16 @@ class Forker(Spawner):
         self._greeting = self._greeting or self._answer()
         return self._greeting[1:].decode()
 
-    def start(self, last_words: IO[bytes]) -> Process:
+    def start(self) -> Process:
         self.missing()
         (their_input, requests), (replies, their_output) = os.pipe(), os.pipe()
-        socket.send_fds(self._socket, [b"fork"], [their_input, their_output, last_words.fileno()])
-        os.close(their_input)
-        os.close(their_output)
+        last_words, their_errors = os.pipe2(
+            os.O_NONBLOCK | os.O_CLOEXEC
+        )  # nobody waits on this one
+        theirs = [their_input, their_output, their_errors]
+        socket.send_fds(self._socket, [b"fork"], theirs)
+        for descriptor in theirs:
+            os.close(descriptor)
         pid = int(self._answer())
 
         def send_signal(number: int) -> None:
@@ -122,7 +134,8 @@ class Forker(Spawner):
             self._socket.send(b"wait %d" % pid)
             return int(self._answer())
 
-        return Process(pid, os.fdopen(requests, "wb"), os.fdopen(replies, "rb"), send_signal, wait)
+        ours = os.fdopen(requests, "wb"), os.fdopen(replies, "rb"), os.fdopen(last_words, "rb", 0)
+        return Process(pid, *ours, send_signal, wait)
 
     def close(self) -> None:
         self._socket.close()

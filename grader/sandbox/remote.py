@@ -3,7 +3,6 @@
 import pickle
 import re
 import signal
-import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -49,8 +48,7 @@ class RemoteWorker:
         self._paths: list[str] = []
         memory_bytes, scratch_bytes = int(limits.memory_mb * 2**20), int(limits.scratch_mb * 2**20)
         self._result_bytes = int(limits.result_mb * 2**20)
-        self._last_words = tempfile.TemporaryFile()  # noqa: SIM115
-        self._process = launcher.start(self._last_words)
+        self._process = launcher.start()
         self._scratch = Scratch(launcher.scratch_root, scratch_bytes)
         self._seconds = limits.cpu_seconds
         self._status: int | None = None
@@ -121,7 +119,7 @@ class RemoteWorker:
 
     def close(self) -> None:
         self._stop()
-        for stream in (self._process.requests, self._process.replies, self._last_words):
+        for stream in (self._process.requests, self._process.replies, self._process.last_words):
             with suppress(OSError):
                 stream.close()
         self._scratch.remove()
@@ -173,8 +171,7 @@ class RemoteWorker:
 
     def _cause_of_death(self) -> Fault:
         status = self._stop()
-        self._last_words.seek(0)
-        last_words = self._last_words.read(50_000).decode(errors="replace")
+        last_words = (self._process.last_words.read(50_000) or b"").decode(errors="replace")
         if self._watchdog.reason:
             fault = self._watchdog.reason
         elif -status == getattr(signal, "SIGPROF", None) or last_words.startswith("Timeout"):
