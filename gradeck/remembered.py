@@ -33,17 +33,23 @@ def installation() -> str:
 
 def recall(*key: object) -> Any:
     """What this installation last remembered under the key, or None."""
-    with suppress(OSError, ValueError):
-        made_by, value = json.loads(_file(key).read_bytes())
-        return value if made_by == installation() else None
+    with suppress(OSError):
+        seal, _, content = _file(key).read_bytes().partition(b"\n")
+        return json.loads(content) if seal == _seal(content) else None
     return None
 
 
 def remember(value: Any, *key: object) -> None:
+    content = json.dumps(value).encode()
     with suppress(OSError), replacing(_file(key)) as file:
-        file.write(json.dumps([installation(), value]).encode())
+        file.write(b"%b\n%b" % (_seal(content), content))
+
+
+def _seal(content: bytes) -> bytes:
+    """Differs for a damaged file, and for one that another installation wrote."""
+    return hashlib.sha256(installation().encode() + content).hexdigest().encode()
 
 
 def _file(key: tuple[object, ...]) -> Path:
     name = hashlib.sha256(repr(key).encode(errors="replace")).hexdigest()[:32]
-    return user_cache_path("gradeck", False) / "results" / f"{name}.json"
+    return user_cache_path("gradeck", False) / "results" / name

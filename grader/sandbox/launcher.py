@@ -117,9 +117,8 @@ class Forker(Spawner):
     def start(self) -> Process:
         self.missing()
         (their_input, requests), (replies, their_output) = os.pipe(), os.pipe()
-        last_words, their_errors = os.pipe2(
-            os.O_NONBLOCK | os.O_CLOEXEC
-        )  # nobody waits on this one
+        # Neither end may wait: the pipe is read only after the worker's death.
+        last_words, their_errors = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
         theirs = [their_input, their_output, their_errors]
         socket.send_fds(self._socket, [b"fork"], theirs)
         for descriptor in theirs:

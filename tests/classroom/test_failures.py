@@ -1,5 +1,6 @@
 """Real processes are killed part of the way through a class."""
 
+import os
 import subprocess
 import sys
 
@@ -21,16 +22,24 @@ def midway(tmp_path, course):
     """Starts `grade`, and returns its process once a result has been stored."""
     write(tmp_path / "class", slow_class(SIZE))
     log = tmp_path / "out" / f"{DATABASE_NAME}-wal"
+    (tmp_path / "temporary").mkdir()
 
     def start(*options):
         command = ["grade", "class", "-o", "out", "--course", course, "-j", "2", *options]
         process = psutil.Popen(
-            [sys.executable, "-m", "gradeck", *command], cwd=tmp_path, stdout=subprocess.DEVNULL
+            [sys.executable, "-m", "gradeck", *command],
+            cwd=tmp_path,
+            env={**os.environ, "TMPDIR": str(tmp_path / "temporary")},
+            stdout=subprocess.DEVNULL,
         )
         wait_until(lambda: log.exists() and log.read_bytes().count(b'"tasks"') > 2)
         return process
 
     return start
+
+
+def scratch_folders(tmp_path):
+    return list((tmp_path / "temporary").glob("gradeck-*"))
 
 
 def has_ended(process):
@@ -44,9 +53,11 @@ def has_ended(process):
 def test_a_stopped_run_leaves_no_process_and_resumes(gradeck, tmp_path, course, midway, signal):
     process = midway()
     family = process.children(recursive=True)
+    assert scratch_folders(tmp_path)
     process.send_signal(signal)
     assert process.wait() != 0
     wait_until(lambda: all(map(has_ended, family)))
+    assert not scratch_folders(tmp_path)
     assert "unchanged" in gradeck("grade", "class", "-o", "out", "--course", course).stdout
     assert scores(tmp_path / "out") == EXPECTED
 
@@ -72,6 +83,7 @@ def test_killed_helpers_of_the_run_cost_nobody(tmp_path, midway, generation):
         victim.kill()
     assert process.wait() == 0
     assert scores(tmp_path / "out") == EXPECTED
+    wait_until(lambda: not scratch_folders(tmp_path))
 
 
 def test_work_that_always_ends_its_judge_is_reported_and_not_marked(gradeck, tmp_path, course):
