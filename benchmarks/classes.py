@@ -7,10 +7,12 @@ import subprocess
 import sys
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
+from statistics import median
+from typing import Any
 
 from benchmarks import harness
 from benchmarks.cohort import faulty, peers
@@ -24,43 +26,67 @@ SIZE = 200
 LARGER_SIZES = (500, 5000)
 SAMPLE = 24
 """How many submissions the slow peers get. Their time is scaled to the whole class."""
+ROUNDS = 5
+PEERS = {
+    "pytest": (peers.with_pytest, SIZE, ()),
+    "nbgrader": (partial(peers.with_nbgrader, cores=cores()), SAMPLE, ()),
+    "otter-grader": (peers.with_otter, SAMPLE, ("ipykernel",)),
+}
+"""How each is set up, how many submissions it gets, and what else it needs installed."""
 
-# A third of the class makes a mistake, in the function that stands beside it.
-KINDS = (((NO_SLOPE,), "delta_rule_gradient"), ((UPHILL,), "delta_rule_step"), *[((), None)] * 4)
+Kinds = Sequence[tuple[tuple[tuple[str, str], ...], str | None]]
+"""The students' mistakes in turn, each with the function that it makes wrong."""
+ALL_RIGHT: Kinds = [((), None)]
+A_THIRD_WRONG: Kinds = [
+    ((NO_SLOPE,), "delta_rule_gradient"),
+    ((UPHILL,), "delta_rule_step"),
+    *[((), None)] * 4,
+]
 FAILING_TESTS = {None: 0, "delta_rule_step": 1, "delta_rule_gradient": 2}
 Row = tuple[object, ...]
 
 
-def class_work(size: int) -> dict[str, str]:
+def class_work(size: int, kinds: Kinds) -> dict[str, str]:
     return {
-        str(n): IMPORTS + own_version(n, "delta_rule", *KINDS[n % len(KINDS)][0])
+        str(n): IMPORTS + own_version(n, "delta_rule", *kinds[n % len(kinds)][0])
         for n in range(size)
     }
 
 
-def wrong_function(student: str) -> str | None:
-    return KINDS[int(student) % len(KINDS)][1]
+def wrong_function(student: str, kinds: Kinds) -> str | None:
+    return kinds[int(student) % len(kinds)][1]
 
 
-def time_gradeck(folder: Path, size: int, runs: int = 1) -> harness.Timing:
-    """From a Canvas download to the reports, in a new output folder each time."""
-    entries: dict[str, str | bytes] = {}
-    for student, code in class_work(size).items():
-        entries.update(handed_in(int(student), {"delta_rule.py": code}, platform=0))
-    (folder / "class.zip").write_bytes(zipped(entries))
+def time_grading(
+    folder: Path, work: Iterable[dict[str, str]], *exercises: str, runs: int = 1
+) -> tuple[harness.Timing, list[Any]]:
+    """From a Canvas download to the reports, in a new output folder. Also gives the students."""
+    entries = [handed_in(student, files, platform=0) for student, files in enumerate(work)]
+    (folder / "class.zip").write_bytes(zipped({k: v for e in entries for k, v in e.items()}))
     clear = partial(shutil.rmtree, folder / "out", ignore_errors=True)
-    timing = harness.measure(_grade("delta_rule"), runs=runs, before=clear, cwd=folder)
+    timing = harness.measure(_grade(*exercises), runs=runs, before=clear, cwd=folder)
     report = json.loads((folder / "out" / "results.json").read_bytes())
-    assert (report["isolation"], len(report["students"])) == ("required", size)
-    for student in report["students"]:
+    assert (report["isolation"], len(report["students"])) == ("required", len(entries))
+    return timing, report["students"]
+
+
+def time_gradeck(folder: Path, size: int, kinds: Kinds, runs: int = 1) -> harness.Timing:
+    work = ({"delta_rule.py": code} for code in class_work(size, kinds).values())
+    timing, students = time_grading(folder, work, "delta_rule", runs=runs)
+    for student in students:
         lost = [task for task in student["tasks"] if task["status"] != "passed"]
         assert len(student["tasks"]) == len(peers.FUNCTIONS), student
-        assert ([task["name"] for task in lost] or [None]) == [wrong_function(student["id"])]
+        assert ([task["name"] for task in lost] or [None]) == [wrong_function(student["id"], kinds)]
         assert all(task["mistake"] for task in lost), student
     return timing
 
 
-def time_peer(run: peers.Run, folder: Path, work: peers.Work) -> float:
+def time_peer(name: str, folder: Path, kinds: Kinds) -> float:
+    """Scaled to the whole class."""
+    prepare, size, extras = PEERS[name]
+    programs, work = harness.peer(f"class-{name}", name, "numpy", *extras), class_work(size, kinds)
+    shutil.rmtree(folder := folder / name, ignore_errors=True)
+    run = prepare(programs, folder, work)
     environment = {**os.environ, "OPENBLAS_NUM_THREADS": "1"}  # as gradeck's workers have it
     execute = partial(subprocess.run, cwd=folder, env=environment, capture_output=True)
     started = time.perf_counter()
@@ -68,53 +94,47 @@ def time_peer(run: peers.Run, folder: Path, work: peers.Work) -> float:
         list(pool.map(execute, run.commands))
     seconds = time.perf_counter() - started
     for student in work:
-        due = len(peers.FUNCTIONS) - FAILING_TESTS[wrong_function(student)]
-        assert run.passed(student) == due, f"{folder.name} misjudged student {student}"
-    return seconds
+        due = len(peers.FUNCTIONS) - FAILING_TESTS[wrong_function(student, kinds)]
+        assert run.passed(student) == due, f"{name} misjudged student {student}"
+    return seconds * SIZE / size
 
 
 def beside_peers(folder: Path) -> Iterator[Row]:
-    own = time_gradeck(folder, SIZE, runs=3).seconds
-    yield "gradeck, isolated", SIZE, harness.seconds(own), ""
-    for name, prepare, size, extras in (
-        ("pytest", peers.with_pytest, SIZE, ()),
-        ("nbgrader", partial(peers.with_nbgrader, cores=cores()), SAMPLE, ()),
-        ("otter-grader", peers.with_otter, SAMPLE, ("ipykernel",)),
+    """The two sides take turns, as a machine's speed drifts."""
+    for title, kinds, name, rounds in (
+        ("All right", ALL_RIGHT, "pytest", ROUNDS),
+        ("A third wrong", A_THIRD_WRONG, "pytest", ROUNDS),
+        ("A third wrong", A_THIRD_WRONG, "nbgrader", 1),
+        ("A third wrong", A_THIRD_WRONG, "otter-grader", 1),
     ):
-        programs, work = harness.peer(f"class-{name}", name, "numpy", *extras), class_work(size)
-        run = prepare(programs, folder / name, work)
-        seconds = time_peer(run, folder / name, work) * SIZE / size
-        yield name, size, harness.seconds(seconds), harness.ratio(seconds, own)
+        times = [
+            (time_gradeck(folder, SIZE, kinds, runs=3).seconds, time_peer(name, folder, kinds))
+            for _ in range(rounds)
+        ]
+        own, other = map(median, zip(*times, strict=True))
+        each = ", ".join(harness.ratio(theirs, ours) for ours, theirs in times)
+        yield (
+            title,
+            harness.seconds(own),
+            name,
+            harness.seconds(other),
+            harness.ratio(other, own),
+            each,
+        )
 
 
-def all_right(folder: Path) -> Iterator[Row]:
+def whole_course(folder: Path) -> Iterator[Row]:
     course = find_course(None)
     whole = {f"{name}.py": course.reference(name).read_text("utf-8") for name in course.exercises}
-
-    def one_exercise(student: int) -> dict[str, str]:
-        return {"delta_rule.py": IMPORTS + own_version(student, "delta_rule")}
-
-    def whole_course(student: int) -> dict[str, str]:
-        return {name: f"# {student}\n{code}" for name, code in whole.items()}
-
-    clear = partial(shutil.rmtree, folder / "out", ignore_errors=True)
-    for title, work, exercises in (
-        ("One exercise", one_exercise, ["delta_rule"]),
-        ("The whole course", whole_course, []),
-    ):
-        entries = [handed_in(student, work(student), platform=0) for student in range(SIZE)]
-        (folder / "class.zip").write_bytes(zipped({k: v for e in entries for k, v in e.items()}))
-        timing = harness.measure(
-            _grade(*exercises), runs=3 if exercises else 1, before=clear, cwd=folder
-        )
-        students = json.loads((folder / "out" / "results.json").read_bytes())["students"]
-        assert [s["score"] == s["max_score"] for s in students] == [True] * SIZE
-        yield title, harness.seconds(timing.seconds), f"{1000 * timing.seconds / SIZE:.0f} ms"
+    work = ({name: f"# {n}\n{code}" for name, code in whole.items()} for n in range(SIZE))
+    timing, students = time_grading(folder, work)
+    assert all(student["score"] == student["max_score"] for student in students)
+    yield SIZE, harness.seconds(timing.seconds), f"{1000 * timing.seconds / SIZE:.0f} ms"
 
 
 def at_larger_sizes(folder: Path) -> Iterator[Row]:
     for size in LARGER_SIZES:
-        first = time_gradeck(folder, size)
+        first = time_gradeck(folder, size, A_THIRD_WRONG)
         again = harness.run(_grade("delta_rule"), cwd=folder)
         assert f"{size:,} unchanged" in again.output
         yield (
@@ -149,9 +169,10 @@ def _grade(*exercises: str) -> list[str]:
 
 def main() -> None:
     with harness.scratch() as folder:
-        header = (f"Grader, on {cores()} cores", "Timed on", f"Class of {SIZE}", "gradeck's lead")
+        title = f"A class of {SIZE}, on {cores()} cores"
+        header = (title, "gradeck", "Peer", "Its time", "Speed", "In each round")
         harness.print_table(header, beside_peers(folder))
-        harness.print_table((f"A class of {SIZE}, all right", "Time", "Each"), all_right(folder))
+        harness.print_table(("The whole course, all right", "Time", "Each"), whole_course(folder))
         sizes = ("Submissions", "Time", "Each", "Largest process", "Rerun with no change")
         harness.print_table(sizes, at_larger_sizes(folder))
         faults = ("Submissions", "Faulty", "Kinds of fault", "Wrong marks", "Time")
