@@ -98,27 +98,27 @@ class Ledger:
         self._inside = None if private else folder / STATE_FOLDER / LEDGER
         name = digest(private or str(folder))
         self._outside = user_data_path("gradeck", False) / "ledgers" / f"{name}.tsv"
-        self._text = ""
+        self._lines: list[str] = []
         self._merged: list[str] = []
 
     @cached_property
     def checksum(self) -> int:
         """Of the text as it was last read or written, or 0 if there is none."""
-        return zlib.crc32(self._text.encode())
+        return zlib.crc32(_encoded(self._lines))
 
     def read(self) -> list[Entry]:
         """After a merge, there may be several versions of one card."""
         entries: list[Entry] = []
         for path in filter(None, (self._inside, self._outside)):
-            if (text := self._load(path)) is not None:
-                self._text, later = text, self._parse(path, text)
+            if (lines := self._load(path)) is not None:
+                self._lines, later = lines, self._parse(path, lines)
                 mods = {entry.guid: entry.mod for entry in later} if entries else {}
                 entries = later + [e for e in entries if e.mod > mods.get(e.guid, -1)]
         # A conflicted copy is merged once, or it would bring back what has since been changed.
         for path in self._conflicted_copies():
             text = path.read_text("utf-8-sig", errors="replace")
             self._merged.append(mark := _MERGED + digest(text))
-            if mark not in self._text:
+            if mark not in map(str.rstrip, self._lines):
                 entries += filter(None, map(self._entry, text.split("\n")))
         return entries
 
@@ -126,27 +126,24 @@ class Ledger:
         """These cards, or all. For another vault's ledger, whose faults must not stop a build."""
         for path in filter(None, (self._outside, self._inside)):
             with suppress(OSError, CardsError):
-                if text := self._load(path):
-                    lines = (
-                        line for line in text.split("\n") if guids is None or line[-16:] in guids
-                    )
-                    return list(filter(None, map(self._entry, lines)))
+                if lines := self._load(path):
+                    wanted = (line for line in lines if guids is None or line[-16:] in guids)
+                    return list(filter(None, map(self._entry, wanted)))
         return []
 
     def write(self, entries: Iterable[Entry]) -> None:
         """In the order of the notes, so that ledgers merge wherever the notes do."""
         start = len(self.prefix)
         ordered = sorted(entries, key=attrgetter("file"))
-        lines = ["\t".join((e.file[start:], *e[1:-2], str(e.mod), e.guid)) for e in ordered]
-        if not lines and not self._text:
+        cards = ["\t".join((e.file[start:], *e[1:-2], str(e.mod), e.guid)) for e in ordered]
+        if not cards and not self._lines:
             return
-        columns = "# " + "\t".join(Entry._fields)
-        text = "\n".join([_TITLE, columns, *lines, *self._merged, _END, ""])
-        content = text.encode()
-        if text != self._text and not self._write_inside(content):
+        lines = [_TITLE, "# " + "\t".join(Entry._fields), *cards, *self._merged, _END]
+        content = _encoded(lines)
+        if lines != self._lines and not self._write_inside(content):
             with replacing(self._outside, durable=True) as file:
                 file.write(content)
-        self._text, self.checksum = text, zlib.crc32(content)
+        self._lines, self.checksum = lines, zlib.crc32(content)
 
     def _write_inside(self, content: bytes) -> bool:
         if not self._inside or not self._inside.parent.parent.stat().st_mode & 0o222:
@@ -169,19 +166,20 @@ class Ledger:
         paths = self.folder.glob(f"{STATE_FOLDER}*/*ledger*") if self._inside else ()
         return sorted(path for path in paths if path != self._inside and path.is_file())
 
-    def _load(self, path: Path) -> str | None:
+    def _load(self, path: Path) -> list[str] | None:
+        """Line by line, as a large ledger in one piece would double the memory that it takes."""
         if path == self._inside and (path.is_symlink() or path.parent.is_symlink()):
             raise CardsError(f"{path} is reached through a link. Put the ledger itself there.")
         try:
-            return path.read_text("utf-8-sig")
+            with path.open(encoding="utf-8-sig") as file:
+                return [line.removesuffix("\n") for line in file]
         except (FileNotFoundError, NotADirectoryError):
             return None
         except UnicodeDecodeError:
             raise _damaged(path, "it is not UTF-8 text") from None
 
-    def _parse(self, path: Path, text: str) -> list[Entry]:
-        lines = text.split("\n")
-        if not (header := _HEADER.search(text)):
+    def _parse(self, path: Path, lines: list[str]) -> list[Entry]:
+        if not (header := next(filter(None, map(_HEADER.search, lines)), None)):
             raise _damaged(path, "its first line is missing")
         if int(header[1]) > FORMAT:
             raise CardsError(
@@ -212,6 +210,10 @@ class Ledger:
         except (ValueError, TypeError, OverflowError, RecursionError):
             return None
         return entry
+
+
+def _encoded(lines: Iterable[str]) -> bytes:
+    return b"\n".join([*map(str.encode, lines), b""])
 
 
 def _damaged(path: Path, reason: str) -> CardsError:
