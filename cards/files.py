@@ -6,12 +6,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+_SCRATCH = ".gradeck-{}.tmp"
+
 
 @contextmanager
 def replacing(path: Path, *, durable: bool = False) -> Iterator[BinaryIO]:
     """With `durable`, the content is on the disk before it takes the old file's place."""
     target = path.resolve()
-    scratch = target.with_name(f".gradeck-{os.urandom(6).hex()}.tmp")
+    scratch = target.with_name(_SCRATCH.format(os.urandom(6).hex()))
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         with scratch.open("xb") as file:
@@ -27,3 +29,9 @@ def replacing(path: Path, *, durable: bool = False) -> Iterator[BinaryIO]:
     finally:
         if os.path.exists(scratch):
             scratch.unlink()
+
+
+def remove_unfinished(folder: Path) -> None:
+    """What `replacing` left there when it was killed. Nothing else may be writing to the folder."""
+    for path in folder.glob(_SCRATCH.format("*")):
+        path.unlink()

@@ -33,23 +33,23 @@ def installation() -> str:
 
 def recall(*key: object) -> Any:
     """What this installation last remembered under the key, or None."""
-    with suppress(OSError):
-        seal, _, content = _file(key).read_bytes().partition(b"\n")
+    with suppress(OSError, ValueError):
+        seal, content = json.loads(_file(key).read_bytes())
         return json.loads(content) if seal == _seal(content) else None
     return None
 
 
 def remember(value: Any, *key: object) -> None:
-    content = json.dumps(value).encode()
+    content = json.dumps(value)
     with suppress(OSError), replacing(_file(key)) as file:
-        file.write(b"%b\n%b" % (_seal(content), content))
+        file.write(json.dumps([_seal(content), content]).encode())
 
 
-def _seal(content: bytes) -> bytes:
+def _seal(content: object) -> str:
     """Differs for a damaged file, and for one that another installation wrote."""
-    return hashlib.sha256(installation().encode() + content).hexdigest().encode()
+    return hashlib.sha256(f"{installation()}{content}".encode()).hexdigest()
 
 
 def _file(key: tuple[object, ...]) -> Path:
     name = hashlib.sha256(repr(key).encode(errors="replace")).hexdigest()[:32]
-    return user_cache_path("gradeck", False) / "results" / name
+    return user_cache_path("gradeck", False) / "results" / f"{name}.json"

@@ -205,8 +205,7 @@ def main() -> None:
         open(replies, "wb") as writer,
     ):
         _answer(reader, writer)
-    sys.stdout.flush()
-    os._exit(0)  # the parent would wait for Python to take every module apart
+    gc.freeze()  # spares the last collection, which the parent would wait for
 
 
 def _answer(requests: BinaryIO, replies: BinaryIO) -> None:

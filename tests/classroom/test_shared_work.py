@@ -56,7 +56,7 @@ def test_pages_from_several_cores_equal_those_from_one(gradeck, tmp_path, course
     gradeck(*command)
     shared = feedback(tmp_path / "out")
     for page in (tmp_path / "out" / "feedback").iterdir():
-        page.unlink()
+        page.rename(page.with_name(".gradeck-0123.tmp"))  # as a killed run leaves it
 
     this = psutil.Process()
     cores = this.cpu_affinity()

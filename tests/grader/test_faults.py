@@ -43,6 +43,11 @@ def test_other_ways_not_to_answer(check, line, status):
     assert verdicts["relu_prime"].status == "passed"
 
 
+def test_a_result_that_holds_itself_is_no_crash_at_any_recursion_limit(check):
+    line = "import sys; sys.setrecursionlimit(10**5); a = []; a.append(a); return a"
+    assert "RecursionError" in check("activations", f"def relu(z):\n    {line}")["relu"].message
+
+
 def test_a_failing_function_cannot_spoil_the_next(check):
     code = f"def sigmoid(z):\n    np.tanh = None\n    return np.tanh(z){REST}"
     assert check("activations", code)["tanh_prime"].status == "passed"

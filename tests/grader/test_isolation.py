@@ -7,6 +7,7 @@ import os
 import socket
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -141,6 +142,11 @@ def test_a_worker_inherits_no_socket(graders):
 def test_another_graders_scratch_cannot_be_read(graders):
     scratch = Path(tried(graders[1], "raise OSError(os.getcwd())").split()[-1].rstrip("."))
     assert_only_the_sandbox_stops(graders, f"os.listdir({str(scratch.parent)!r})")
+
+
+def test_a_folder_beside_the_scratch_folders_cannot_be_removed(graders):
+    with tempfile.TemporaryDirectory() as empty:
+        assert "PermissionError" in tried(graders[0], f"os.rmdir({empty!r})")
 
 
 def test_another_workers_scratch_cannot_be_read(graders):

@@ -14,7 +14,7 @@ from typing import IO, TYPE_CHECKING, Any
 from urllib.parse import quote
 
 from cards.cores import shared, spare_cores
-from cards.files import replacing
+from cards.files import remove_unfinished, replacing
 from gradeck.classroom.model import GradedStudent
 from gradeck.classroom.platforms import canvas, moodle
 from gradeck.classroom.platforms.gradebook import Filled
@@ -74,6 +74,7 @@ def write_reports(
         made = ((path, pages.feedback_page(student, title=title)) for path, student in batch)
         return [(path, _write(folder / path, [page.encode()])) for path, page in made]
 
+    remove_unfinished(folder / FEEDBACK)
     for batch in _with_files(students, links):
         written.update(
             shared(write_pages, batch, min(spare_cores(), len(batch) // _PAGES_FOR_A_FORK))

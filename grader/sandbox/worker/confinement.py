@@ -51,6 +51,12 @@ class Sandbox:
         except OSError as error:
             self.missing = f"Landlock cannot be used ({error.strerror})"
 
+    def allow_removing(self, folder: str) -> None:
+        """This covers empty folders beside it too, until `narrow_to` takes the right away."""
+        if self._rules:
+            ctypes.set_errno(0)
+            self._rules.allow(os.path.dirname(folder), rules=FSAccess.REMOVE_DIR)
+
     def restrict_files(self) -> None:
         if self._rules:
             _enforce(self._rules)

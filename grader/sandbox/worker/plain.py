@@ -65,7 +65,7 @@ def to_plain(value: Any, other: Callable[[Any], Any] | None = None) -> Any:
         if kind is np.ndarray and item.dtype.kind in _DTYPES:
             return item.astype(_DTYPES[item.dtype.kind], order="C")
         if kind is tuple or kind is list:
-            return kind(map(convert, item))
+            return kind([convert(part) for part in item])  # `map` would recurse in C, and crash
         if kind is dict:
             return {_as_key(convert(key)): convert(part) for key, part in item.items()}
         if isinstance(item, str):

@@ -40,8 +40,10 @@ def main(
         exempt_memory_in_use()
         serve(_settle)
     elif sys.platform == "linux":
-        _remove_in_the_end(scratch_root)
-        _fork_workers(isolation, list(map(Path, hidden)), scratch_root)
+        try:
+            _fork_workers(isolation, list(map(Path, hidden)), scratch_root)
+        finally:
+            shutil.rmtree(scratch_root, ignore_errors=True)  # the judge may have been killed
     os._exit(0)
 
 
@@ -67,18 +69,6 @@ def _settle(setup: Setup) -> None:
     limit_resources(setup)
 
 
-def _remove_in_the_end(folder: str) -> None:
-    """The judge may be killed, and the launcher is confined, so another process waits to do it."""
-    has_ended, is_alive = os.pipe()
-    if not os.fork():
-        os.close(0)  # or the judge would not notice the launcher's end
-        os.close(is_alive)
-        os.read(has_ended, 1)
-        shutil.rmtree(folder, ignore_errors=True)
-        os._exit(0)
-    os.close(has_ended)
-
-
 def _fork_workers(isolation: str, hidden: list[Path], scratch_root: str) -> None:
     """Serves the judge: `fork` with a worker's three streams, `signal PID N`, or `wait PID`."""
     from grader.sandbox.worker.confinement import Sandbox, readable_paths, volunteer_for_oom_kill
@@ -87,6 +77,7 @@ def _fork_workers(isolation: str, hidden: list[Path], scratch_root: str) -> None
     judge, sandbox = socket.socket(fileno=os.dup(0)), Sandbox()
     if isolation != "none":
         sandbox.prepare(readable_paths(hidden), scratch_root)
+        sandbox.allow_removing(scratch_root)
         keep_semaphores_in_process()
     if as_nobody := bool(sandbox.missing) and isolation == "other-user" and os.geteuid() == 0:
         os.chmod(scratch_root, 0o711)
