@@ -1,6 +1,13 @@
 """An exception, an endless loop or a crash costs that function only."""
 
+from dataclasses import replace
+
 import pytest
+
+from gradeck.courses import find_course
+from grader.engine import Grader
+from grader.limits import Limits
+from tests.grader.conftest import submission
 
 REST = "\ndef relu_prime(z):\n    return z > 0\ndef tanh_prime(z):\n    return 1 - np.tanh(z)**2"
 
@@ -33,8 +40,6 @@ def test_a_fault_shows_its_line_and_spares_the_rest(check, line, status, said, s
         ("import signal; signal.setitimer(signal.ITIMER_PROF, 0); sum(range(10**13))", "timeout"),
         ("import os; os._exit(0)", "error"),
         ("import os; os.closerange(0, 99); return z", "error"),
-        ("import itertools; return itertools.count()", "error"),
-        ("return np.zeros(10**7)", "error"),
     ],
 )
 def test_other_ways_not_to_answer(check, line, status):
@@ -43,9 +48,25 @@ def test_other_ways_not_to_answer(check, line, status):
     assert verdicts["relu_prime"].status == "passed"
 
 
-def test_a_result_that_holds_itself_is_no_crash_at_any_recursion_limit(check):
-    line = "import sys; sys.setrecursionlimit(10**5); a = []; a.append(a); return a"
-    assert "RecursionError" in check("activations", f"def relu(z):\n    {line}")["relu"].message
+@pytest.mark.parametrize(
+    ("line", "said"),
+    [
+        ("return np.zeros(10**7)", "larger than 32 MB"),
+        ("return [np.zeros(10**6)] * 200", "larger than 32 MB"),
+        ("return np.broadcast_to(0.0, (10**6, 10**6))", "larger than 32 MB"),  # no copy would fit
+        ("return 'x' * 2**25", "larger than 32 MB"),
+        ("import itertools; return itertools.count()", "more than 500,000 items"),
+        ("import sys; sys.setrecursionlimit(10**5); a = []; a.append(a); return a", "Recursion"),
+    ],
+)
+def test_a_result_that_cannot_be_sent_is_an_error_that_says_why(line, said):
+    course = replace(find_course(None), limits=Limits(cpu_seconds=60))  # so time decides nothing
+    with Grader(course, "if-available") as grader:
+        work = submission(f"def relu(z):\n    {line}{REST}")
+        verdicts = {task.name: task for task in grader.check(work, ["activations"], 0).tasks}
+    assert (verdicts["relu"].status, verdicts["relu"].score) == ("error", 0)
+    assert said in verdicts["relu"].message
+    assert verdicts["relu_prime"].status == "passed"
 
 
 def test_a_failing_function_cannot_spoil_the_next(check):

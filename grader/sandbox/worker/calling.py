@@ -18,7 +18,9 @@ Lookup = Callable[[str, str], Any]
 """From a name, and the task that asks for it, to what the code defines under that name."""
 
 
-def make_call(packed: bytes, lookup: Lookup, seed: int = 0) -> Outcome:
+def make_call(
+    packed: bytes, lookup: Lookup, seed: int = 0, max_bytes: int = sys.maxsize
+) -> Outcome:
     """Whatever the code raises is left to the caller."""
     with np.errstate(all="ignore"):
         call = pickle.loads(packed)
@@ -26,12 +28,12 @@ def make_call(packed: bytes, lookup: Lookup, seed: int = 0) -> Outcome:
         seed_globals(seed)
         if scenario:
             defined = {name: lookup(task if name == OWN else name, task) for name in definitions}
-            return _play(scenario(**arguments, **defined))
+            return _play(scenario(**arguments, **defined), max_bytes)
         before = {name: _snapshot(v) for name, v in arguments.items() if _is_changeable(v)}
         result = _apply(call, lookup)
         if cache_at is not None and isinstance(result, tuple | list) and len(result) > cache_at:
             result = (*result[:cache_at], None, *result[cache_at + 1 :])
-        value = to_plain(result)
+        value = to_plain(result, max_bytes=max_bytes)
         changed = (name for name in before if not _same(before[name], _snapshot(arguments[name])))
         return Outcome(value, changed=tuple(changed))
 
@@ -66,7 +68,7 @@ def scenario_line(error: BaseException) -> tuple[int, ...]:
     return tuple(line for (caller, _), (_, line) in frames if caller.f_code is _play.__code__)
 
 
-def _play(steps: Any) -> Outcome:
+def _play(steps: Any, max_bytes: int) -> Outcome:
     """What a scenario yields, each value as it is at that moment."""
     if not isinstance(steps, GeneratorType):
         raise TypeError('a scenario must yield pairs, as in `yield "Z", layer(A)`')
@@ -74,7 +76,8 @@ def _play(steps: Any) -> Outcome:
     lines, times = [], dict[str, int]()
     for name, value in steps:
         times[name] = times.get(name, 0) + 1
-        values[f"{name} ({times[name]})" if times[name] > 1 else name] = to_plain(value)
+        label = f"{name} ({times[name]})" if times[name] > 1 else name
+        values[label] = to_plain(value, max_bytes=max_bytes)
         lines.append(steps.gi_frame.f_lineno if steps.gi_frame else 0)
     return Outcome(values, lines=tuple(lines))
 

@@ -45,16 +45,23 @@ def to_array(tensor: Any) -> np.ndarray:
     return array
 
 
-def to_plain(value: Any, other: Callable[[Any], Any] | None = None) -> Any:
+def too_large(max_bytes: int) -> OverflowError:
+    return OverflowError(f"the result is larger than {max_bytes >> 20} MB")
+
+
+def to_plain(
+    value: Any, other: Callable[[Any], Any] | None = None, max_bytes: int = sys.maxsize
+) -> Any:
     """A copy that shares nothing with `value`.
 
     Iterators are run to their end, and other objects are described, unless `other` is there to
-    say what stands for them.
+    say what stands for them. Arrays past `max_bytes` are refused before they are copied, as that
+    would use up the student's time.
     """
-    room = MAX_ITEMS
+    room, size = MAX_ITEMS, 0
 
     def convert(item: Any) -> Any:
-        nonlocal room
+        nonlocal room, size
         room -= 1
         if room < 0:
             raise OverflowError(f"the result has more than {MAX_ITEMS:,} items")
@@ -63,7 +70,11 @@ def to_plain(value: Any, other: Callable[[Any], Any] | None = None) -> Any:
         if (kind := type(item)) in _AS_THEY_ARE:
             return item
         if kind is np.ndarray and item.dtype.kind in _DTYPES:
-            return item.astype(_DTYPES[item.dtype.kind], order="C")
+            dtype = _DTYPES[item.dtype.kind]
+            size += item.size * dtype.itemsize
+            if size > max_bytes:
+                raise too_large(max_bytes)
+            return item.astype(dtype, order="C")
         if kind is tuple or kind is list:
             return kind([convert(part) for part in item])  # `map` would recurse in C, and crash
         if kind is dict:

@@ -42,7 +42,7 @@ from grader.sandbox.worker.messages import (
     receive,
     send,
 )
-from grader.sandbox.worker.plain import encode
+from grader.sandbox.worker.plain import encode, too_large
 from grader.sandbox.worker.standins import StandIn
 from grader.sandbox.worker.stubs import Link
 
@@ -188,7 +188,7 @@ class _Worker:
         self._clear_output()
         try:
             with around:
-                outcome = make_call(packed, self.loader.definition)
+                outcome = make_call(packed, self.loader.definition, max_bytes=self._result_bytes)
         except BaseException as error:
             outcome = Outcome(
                 fault=self._fault(self.loader.cause(error)), lines=scenario_line(error)
@@ -196,8 +196,7 @@ class _Worker:
         printed = self._printed.getvalue().decode(errors="replace")
         message = _encoded(outcome, printed)
         if len(message) >= self._result_bytes:
-            text = f"OverflowError: the result is larger than {self._result_bytes >> 20} MB"
-            message = _encoded(Outcome(fault=Fault("exception", text)))
+            message = _encoded(Outcome(fault=self._fault(too_large(self._result_bytes))))
         return message
 
     def answer_stub(self, message: bytes) -> None:
