@@ -140,5 +140,5 @@ def error(message: str) -> None:
     say(("error: ", "red"), message, file=sys.stderr)
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+def count(number: float, noun: str) -> str:
+    return f"{number:,.12g} {noun}{'' if number == 1 else 's'}"

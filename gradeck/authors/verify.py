@@ -84,7 +84,7 @@ def _counts(key: LiveKey, exercises: tuple[str, ...]) -> str:
     questions = f"{terminal.count(len(by_hand), 'written question')}, " * bool(by_hand)
     total = round(sum(task.points for task in tasks) + sum(by_hand.values()), 4)
     return (
-        f"{terminal.count(len(tasks), 'task')}, {questions}{total:g} point{'s' * (total != 1)}, "
+        f"{terminal.count(len(tasks), 'task')}, {questions}{terminal.count(total, 'point')}, "
         f"{terminal.count(sum(bool(task.gradient) for task in tasks), 'gradient')} and "
         f"{terminal.count(len(mistakes), 'known mistake')}"
     )

@@ -310,7 +310,7 @@ class _Conversion:
 
 def _counted(points: list[float], noun: str) -> str:
     total = round(sum(points), 4)
-    return f"{terminal.count(len(points), noun)} with {total:g} point{'s' * (total != 1)}"
+    return f"{terminal.count(len(points), noun)} with {terminal.count(total, 'point')}"
 
 
 def _attempts(course: Course, tasks: list[Task]) -> dict[str, list[Attempt]]:
