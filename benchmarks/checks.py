@@ -11,6 +11,7 @@ from pathlib import Path
 from benchmarks import harness
 from benchmarks.cohort import peers
 from benchmarks.cohort.styles import IMPORTS, own_version
+from benchmarks.harness import Timed
 from gradeck.courses import find_course
 from gradeck.samples import UPHILL
 
@@ -20,22 +21,30 @@ WRONG = IMPORTS + own_version(0, "delta_rule", UPHILL)
 Row = tuple[object, ...]
 
 
-def with_gradeck(folder: Path, code: str) -> float:
+def with_gradeck(folder: Path, code: str) -> Timed:
     (folder / "delta_rule.py").write_text(code)
     command = [*harness.GRADECK, "check", "delta_rule.py"]
-    timing = harness.measure(command, runs=RUNS, cwd=folder, status=int(code == WRONG))
-    assert ("10 / 10" if code == RIGHT else "Fix first: delta_rule_step") in timing.output
-    return timing.seconds
+
+    def timed() -> harness.Timing:
+        timing = harness.run(command, cwd=folder, status=int(code == WRONG))
+        assert ("10 / 10" if code == RIGHT else "Fix first: delta_rule_step") in timing.output
+        return timing
+
+    return timed
 
 
-def with_pytest(folder: Path, code: str) -> float:
+def with_pytest(folder: Path, code: str) -> Timed:
     run = peers.with_pytest(harness.peer("class-pytest", "pytest", "numpy"), folder, {"s": code})
-    timing = harness.measure(run.commands[0], runs=RUNS, cwd=folder, status=int(code == WRONG))
-    assert run.passed("s") == len(peers.FUNCTIONS) - (code == WRONG)
-    return timing.seconds
+
+    def timed() -> harness.Timing:
+        timing = harness.run(run.commands[0], cwd=folder, status=int(code == WRONG))
+        assert run.passed("s") == len(peers.FUNCTIONS) - (code == WRONG)
+        return timing
+
+    return timed
 
 
-def with_check50(folder: Path, code: str) -> float:
+def with_check50(folder: Path, code: str) -> Timed:
     checks = "".join(
         f"\n@check50.check()\ndef test_{name}():\n    '''{name}'''\n    try:\n"
         f"        check_{name}(check50.py.import_('delta_rule.py').{name})\n"
@@ -51,15 +60,19 @@ def with_check50(folder: Path, code: str) -> float:
         (folder / path).write_text(text)
     program = harness.peer("check50", "check50", "numpy") / "check50"
     command = [program, "--dev", folder / "checks", "--log-level", "error", "-o", "ansi"]
-    timing = harness.measure(command, runs=RUNS, cwd=folder / "student", status=int(code == WRONG))
-    assert timing.output.count(":)") == len(peers.FUNCTIONS) - (code == WRONG), timing.output
-    return timing.seconds
+
+    def timed() -> harness.Timing:
+        timing = harness.run(command, cwd=folder / "student", status=int(code == WRONG))
+        assert timing.output.count(":)") == len(peers.FUNCTIONS) - (code == WRONG), timing.output
+        return timing
+
+    return timed
 
 
 def one_exercise(folder: Path) -> Iterator[Row]:
     for title, code in (("right", RIGHT), ("with a mistake", WRONG)):
-        own = with_gradeck(folder, code)
-        others = [peer(folder, code) for peer in (with_pytest, with_check50)]
+        tools = (tool(folder, code) for tool in (with_gradeck, with_pytest, with_check50))
+        own, *others = (timing.seconds for timing in harness.in_turns(RUNS, *tools))
         cells = [f"{harness.seconds(other)} ({harness.ratio(other, own)})" for other in others]
         yield title, harness.seconds(own), *cells
 

@@ -9,10 +9,23 @@ from contextlib import closing
 from pathlib import Path
 from zipfile import ZipFile
 
-from benchmarks.harness import GRADECK, Timing, measure, peer, print_table, ratio, scratch, seconds
+from benchmarks.harness import (
+    GRADECK,
+    Timed,
+    Timing,
+    in_turns,
+    measure,
+    peer,
+    print_table,
+    ratio,
+    run,
+    scratch,
+    seconds,
+)
 
 CARDS_PER_FILE = 50
 EDIT = "corrected"
+ROUNDS = 15
 FORMS = {
     "gradeck": "## {} #card\n\n{}\n\n",
     "ankdown": "{}\n%\n{}\n---\n",
@@ -63,11 +76,13 @@ def packaged(*packages: Path) -> dict[str, str]:
 class Notes:
     """A vault, and the timed things that happen to it."""
 
-    def __init__(self, work: Path, number: int, per_file: int = CARDS_PER_FILE) -> None:
+    def __init__(
+        self, work: Path, number: int, per_file: int = CARDS_PER_FILE, runs: int = 1
+    ) -> None:
         self.number = number
         self.folder = write_notes(work / f"gradeck-{number}", "gradeck", number, per_file)
         self._work = work
-        self._runs = 5 if number <= 10_000 else 1
+        self._runs = runs
         self._guids: set[str] = set()
 
     def first_build(self) -> Timing:
@@ -135,11 +150,15 @@ class Notes:
         return timing
 
 
-def ankdown(work: Path, number: int) -> Timing:
+def ankdown(work: Path, number: int) -> Timed:
     notes, package = write_notes(work / f"ankdown-{number}", "ankdown", number), work / "peer.apkg"
-    timing = measure([peer("ankdown") / "ankdown", "-r", notes, "-p", package])
-    assert len(packaged(package)) == number
-    return timing
+
+    def build() -> Timing:
+        timing = run([peer("ankdown") / "ankdown", "-r", notes, "-p", package])
+        assert len(packaged(package)) == number
+        return timing
+
+    return build
 
 
 def markdown_anki_decks(work: Path, number: int) -> Timing:
@@ -157,12 +176,17 @@ def against_peers(work: Path) -> Iterator[tuple[str, ...]]:
         wall, cpu = ratio(other.seconds, own.seconds), ratio(other.cpu_seconds, own.cpu_seconds)
         return label, *times, wall, cpu
 
-    notes, quick = Notes(work, 100), ankdown(work, 100)
-    yield row("100 cards, first build", notes.first_build(), "ankdown", quick)
-    yield row("100 cards, first build of another vault", notes.new_vault(), "ankdown", quick)
-    yield row("100 cards, after one edit", notes.one_edit(), "ankdown", quick)
+    notes = Notes(work, 100)
+    first, another, rebuilt, quick = in_turns(
+        ROUNDS, notes.first_build, notes.new_vault, notes.one_edit, ankdown(work, 100)
+    )
+    yield row("100 cards, first build", first, "ankdown", quick)
+    yield row("100 cards, first build of another vault", another, "ankdown", quick)
+    yield row("100 cards, after one edit", rebuilt, "ankdown", quick)
     notes = Notes(work, 10_000)
-    first, rebuilt, quick = notes.first_build(), notes.one_edit(), ankdown(work, 10_000)
+    first, rebuilt, quick = in_turns(
+        ROUNDS, notes.first_build, notes.one_edit, ankdown(work, 10_000)
+    )
     yield row("10,000 cards, after one edit", rebuilt, "ankdown", quick)
     yield row("10,000 cards, first build", first, "ankdown", quick)
     slow = markdown_anki_decks(work, 10_000)
@@ -178,7 +202,7 @@ def growth(work: Path) -> Iterator[tuple[str, ...]]:
         "preview": Notes.preview,
     }
     for number, per_file in ((500, 500), (5_000, 5_000), (10_000, 50), (100_000, 50)):
-        notes = Notes(work, number, per_file)
+        notes = Notes(work, number, per_file, runs=5 if number <= 10_000 else 1)
         size = f"{number:,} cards{' in one note' if number == per_file else ''}"
         for name, step in steps.items():
             timing = step(notes)

@@ -30,6 +30,9 @@ class Timing:
     output: str
 
 
+Timed = Callable[[], Timing]
+
+
 def peer(name: str, *requirements: str) -> Path:
     """The `bin` folder of a kept environment that holds `requirements` (default: `name`)."""
     folder, wanted = _PEERS / name, requirements or (name,)
@@ -94,6 +97,16 @@ def measure(
     for _ in range(runs):
         before()
         timings.append(run(command, cwd=cwd, env=env, status=status))
+    return _medians(timings)
+
+
+def in_turns(rounds: int, *timed: Timed) -> list[Timing]:
+    """The medians of each. They take turns, as a machine's speed drifts."""
+    timings = [[one() for one in timed] for _ in range(rounds)]
+    return list(map(_medians, zip(*timings, strict=True)))
+
+
+def _medians(timings: Sequence[Timing]) -> Timing:
     return Timing(
         statistics.median(timing.seconds for timing in timings),
         statistics.median(timing.cpu_seconds for timing in timings),
