@@ -24,24 +24,18 @@ Row = tuple[object, ...]
 def with_gradeck(folder: Path, code: str) -> Timed:
     (folder / "delta_rule.py").write_text(code)
     command = [*harness.GRADECK, "check", "delta_rule.py"]
-
-    def timed() -> harness.Timing:
-        timing = harness.run(command, cwd=folder, status=int(code == WRONG))
-        assert ("10 / 10" if code == RIGHT else "Fix first: delta_rule_step") in timing.output
-        return timing
-
-    return timed
+    says = "10 / 10" if code == RIGHT else "Fix first: delta_rule_step"
+    return harness.checked(
+        command, lambda output: says in output, cwd=folder, status=int(code == WRONG)
+    )
 
 
 def with_pytest(folder: Path, code: str) -> Timed:
     run = peers.with_pytest(harness.peer("class-pytest", "pytest", "numpy"), folder, {"s": code})
-
-    def timed() -> harness.Timing:
-        timing = harness.run(run.commands[0], cwd=folder, status=int(code == WRONG))
-        assert run.passed("s") == len(peers.FUNCTIONS) - (code == WRONG)
-        return timing
-
-    return timed
+    due = len(peers.FUNCTIONS) - (code == WRONG)
+    return harness.checked(
+        run.commands[0], lambda _: run.passed("s") == due, cwd=folder, status=int(code == WRONG)
+    )
 
 
 def with_check50(folder: Path, code: str) -> Timed:
@@ -60,13 +54,13 @@ def with_check50(folder: Path, code: str) -> Timed:
         (folder / path).write_text(text)
     program = harness.peer("check50", "check50", "numpy") / "check50"
     command = [program, "--dev", folder / "checks", "--log-level", "error", "-o", "ansi"]
-
-    def timed() -> harness.Timing:
-        timing = harness.run(command, cwd=folder / "student", status=int(code == WRONG))
-        assert timing.output.count(":)") == len(peers.FUNCTIONS) - (code == WRONG), timing.output
-        return timing
-
-    return timed
+    due = len(peers.FUNCTIONS) - (code == WRONG)
+    return harness.checked(
+        command,
+        lambda output: output.count(":)") == due,
+        cwd=folder / "student",
+        status=int(code == WRONG),
+    )
 
 
 def one_exercise(folder: Path) -> Iterator[Row]:

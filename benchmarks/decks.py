@@ -13,12 +13,12 @@ from benchmarks.harness import (
     GRADECK,
     Timed,
     Timing,
+    checked,
     in_turns,
     measure,
     peer,
     print_table,
     ratio,
-    run,
     scratch,
     seconds,
 )
@@ -152,13 +152,8 @@ class Notes:
 
 def ankdown(work: Path, number: int) -> Timed:
     notes, package = write_notes(work / f"ankdown-{number}", "ankdown", number), work / "peer.apkg"
-
-    def build() -> Timing:
-        timing = run([peer("ankdown") / "ankdown", "-r", notes, "-p", package])
-        assert len(packaged(package)) == number
-        return timing
-
-    return build
+    command = [peer("ankdown") / "ankdown", "-r", notes, "-p", package]
+    return checked(command, lambda _: len(packaged(package)) == number)
 
 
 def markdown_anki_decks(work: Path, number: int) -> Timing:

@@ -100,6 +100,19 @@ def measure(
     return _medians(timings)
 
 
+def checked(
+    command: Command, did_work: Callable[[str], bool], *, cwd: Path | None = None, status: int = 0
+) -> Timed:
+    """A run for `in_turns`. `did_work` is given its output, and can stop the benchmark."""
+
+    def timed() -> Timing:
+        timing = run(command, cwd=cwd, status=status)
+        assert did_work(timing.output), timing.output
+        return timing
+
+    return timed
+
+
 def in_turns(rounds: int, *timed: Timed) -> list[Timing]:
     """The medians of each. They take turns, as a machine's speed drifts."""
     timings = [[one() for one in timed] for _ in range(rounds)]
